@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25...4.1)
+
+# The one statement of the version: pyproject.toml reads it from this line.
+project(dotbench VERSION 1.0.0 LANGUAGES CXX)
+
+set(DOTBENCH_CUDA AUTO CACHE STRING "Build the GPU variants: AUTO (when nvcc is found), ON or OFF")
+set_property(CACHE DOTBENCH_CUDA PROPERTY STRINGS AUTO ON OFF)
+set(DOTBENCH_CCCL_DIR "" CACHE PATH "CCCL headers to use in place of the CUDA toolkit's")
+option(DOTBENCH_WERROR "Treat compiler warnings as errors" OFF)
+option(DOTBENCH_BUILD_BENCH "Build the dotbench program" ${PROJECT_IS_TOP_LEVEL})
+option(DOTBENCH_BUILD_TESTS "Build the tests (needs DOTBENCH_BUILD_BENCH)" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+add_subdirectory(kernels)
+
+if(DOTBENCH_BUILD_BENCH)
+  set(CMAKE_CXX_STANDARD 17)
+  set(CMAKE_CXX_STANDARD_REQUIRED ON)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  include(cmake/Cuda.cmake)
+  include(cmake/CompileOptions.cmake)
+  include(cmake/Dependencies.cmake)
+  add_subdirectory(bench)
+
+  if(DOTBENCH_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+    if(EXISTS "${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt")
+      add_subdirectory(examples)
+    endif()
+  endif()
+endif()

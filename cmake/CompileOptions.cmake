@@ -1,0 +1,31 @@
+# dotbench::options holds the flags of the project's own programs. The library imposes none of them.
+# There is no -march=native and no fast math: results must not depend on the machine that built them.
+
+add_library(dotbench_options INTERFACE)
+add_library(dotbench::options ALIAS dotbench_options)
+
+set(cxx_options -Wall -Wextra)
+set(cuda_options -Xcompiler=-Wall,-Wextra)
+if(DOTBENCH_WERROR)
+  list(APPEND cxx_options -Werror)
+  list(APPEND cuda_options -Xcompiler=-Werror --Werror=all-warnings)
+endif()
+
+find_package(OpenMP COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  list(APPEND cuda_options "-Xcompiler=${OpenMP_CXX_FLAGS}")
+endif()
+
+target_compile_options(dotbench_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
+
+if(DOTBENCH_HAS_CUDA AND DOTBENCH_CCCL_DIR)
+  if(NOT EXISTS "${DOTBENCH_CCCL_DIR}/cub/cub.cuh")
+    message(FATAL_ERROR "DOTBENCH_CCCL_DIR (${DOTBENCH_CCCL_DIR}) holds no cub/cub.cuh. Name the "
+      "folder that holds cub/, cuda/ and thrust/.")
+  endif()
+  # Not a system folder: those are searched after the toolkit's own copy.
+  target_include_directories(dotbench_options INTERFACE
+    "$<$<COMPILE_LANGUAGE:CUDA>:${DOTBENCH_CCCL_DIR}>")
+endif()

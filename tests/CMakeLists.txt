@@ -1,0 +1,25 @@
+include(GoogleTest)
+
+# One GoogleTest program from the files that match `pattern`, with its tests under a ctest `label`.
+function(dotbench_add_tests target pattern label)
+  file(GLOB sources CONFIGURE_DEPENDS "${pattern}")
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${target} ${sources})
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(${target} PRIVATE dotbench_bench GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${target} PRIVATE
+    "DOTBENCH_TEST_CASES_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}/cases\"")
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES LABELS ${label})
+endfunction()
+
+dotbench_add_tests(dotbench_unit_tests unit/*.cpp unit)
+if(DOTBENCH_HAS_CUDA)
+  dotbench_add_tests(dotbench_gpu_tests gpu/*.cu gpu)
+endif()
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt")
+  add_subdirectory(fuzz)
+endif()
