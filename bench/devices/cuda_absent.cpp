@@ -1,0 +1,24 @@
+// What a build without the CUDA toolkit has in place of a GPU.
+#ifndef DOTBENCH_HAS_CUDA
+
+#include "devices/device.hpp"
+#include "variants/variant.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+constexpr const char* kReason =
+    "this build has no CUDA. Install the CUDA toolkit, 12 or later, and build again";
+
+}  // namespace
+
+std::vector<GpuIdentity> list_gpus() { throw NoUsableGpu(kReason); }
+std::unique_ptr<Device> open_gpu(int /*index*/) { throw NoUsableGpu(kReason); }
+std::vector<Variant> gpu_variants() { return {}; }
+
+ProfilerRange::ProfilerRange(const std::string& /*name*/) {}
+ProfilerRange::~ProfilerRange() = default;
+
+}  // namespace dotbench::bench
+
+#endif

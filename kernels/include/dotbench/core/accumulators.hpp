@@ -1,0 +1,106 @@
+// What a reduction does with its terms. An accumulator is an aggregate that starts from {}, takes
+// add(term) and merge(other) in any order, and offers finish(output), which returns false if it
+// cannot vouch for the output. failure() is the output of a call that went wrong.
+#pragma once
+
+#include <cmath>
+
+#include "dotbench/core/numbers.hpp"
+#include "dotbench/core/proven_sum.hpp"
+
+namespace dotbench::detail {
+
+template <class T>
+struct Term {
+  T x;
+  T y;
+  Index position;
+};
+
+// One rounding per product added.
+template <class Real>
+struct PlainSum {
+  Real sum;
+
+  DOTBENCH_HOST_DEVICE void add(Real x, Real y) { sum = std::fma(x, y, sum); }
+  DOTBENCH_HOST_DEVICE void merge(const PlainSum& other) { sum += other.sum; }
+  DOTBENCH_HOST_DEVICE bool round(Real& rounded) const {
+    rounded = sum;
+    return true;
+  }
+};
+
+// A dot product over T, with one real Sum for each part of the result.
+template <class T, class Sum>
+struct DotOf {
+  using Output = Result<T>;
+  Sum parts[kParts<T>];
+
+  DOTBENCH_HOST_DEVICE void add(const Term<T>& term) {
+    for (int p = 0; p < kParts<T>; ++p) {
+      for_real_products(term.x, term.y, p, [&](auto a, auto b) { parts[p].add(a, b); });
+    }
+  }
+  DOTBENCH_HOST_DEVICE void merge(const DotOf& other) {
+    for (int p = 0; p < kParts<T>; ++p) parts[p].merge(other.parts[p]);
+  }
+  DOTBENCH_HOST_DEVICE bool finish(Output& output) const {
+    RealOf<T> rounded[kParts<T>];
+    bool certain = true;
+    for (int p = 0; p < kParts<T>; ++p) certain = parts[p].round(rounded[p]) && certain;
+    output = from_parts<T>(rounded);
+    return certain;
+  }
+  DOTBENCH_HOST_DEVICE static Output failure() { return not_a_number<Output>(); }
+};
+
+template <class T>
+using PlainDot = DotOf<T, PlainSum<RealOf<T>>>;
+template <class T>
+using ProvenDot = DotOf<T, ProvenSum>;
+
+// Whether finish() can return false, so that the sum must be redone in fixed point.
+template <class Accumulator>
+inline constexpr bool kMayDecline = false;
+template <class T>
+inline constexpr bool kMayDecline<ProvenDot<T>> = true;
+
+// BLAS's measure of size: |re| + |im| for a complex number, rounded to its precision.
+template <class T>
+DOTBENCH_HOST_DEVICE inline RealOf<T> magnitude(T value) {
+  if constexpr (kIsComplex<T>) {
+    return std::fabs(value.re) + std::fabs(value.im);
+  } else {
+    return std::fabs(widen(value));
+  }
+}
+
+// iamax or iamin of the terms' x: 1-based and first on ties. NaN is passed over, so the position
+// stays 0 until a number is seen; finish() then gives 1, as BLAS does for a vector of NaN. An empty
+// vector is the caller's to answer.
+template <class T, bool kLargest>
+struct Extreme {
+  using Output = Index;
+  RealOf<T> best;
+  Index position;
+
+  DOTBENCH_HOST_DEVICE void add(const Term<T>& term) {
+    const RealOf<T> size = magnitude(term.x);
+    if (size >= 0) consider(size, term.position + 1);
+  }
+  DOTBENCH_HOST_DEVICE void merge(const Extreme& other) {
+    if (other.position != 0) consider(other.best, other.position);
+  }
+  DOTBENCH_HOST_DEVICE bool finish(Output& output) const {
+    output = larger<Index>(position, 1);
+    return true;
+  }
+  DOTBENCH_HOST_DEVICE static Output failure() { return -1; }
+
+  DOTBENCH_HOST_DEVICE void consider(RealOf<T> size, Index at) {
+    const bool better = kLargest ? size > best : size < best;
+    if (better || position == 0 || (size == best && at < position)) *this = {size, at};
+  }
+};
+
+}  // namespace dotbench::detail
