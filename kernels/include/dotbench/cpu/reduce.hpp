@@ -1,0 +1,76 @@
+// The skeleton of every fast CPU kernel. The terms are cut into chunks, which threads share, and
+// those into tiles, which a vector loop adds. The cuts depend on the length alone and the chunks
+// merge in order, so the bits are the same for any number of threads.
+#pragma once
+
+#include <vector>
+
+#include "dotbench/cpu/loaders.hpp"
+#include "dotbench/cpu/machine.hpp"
+
+namespace dotbench::detail::host {
+
+template <class T>
+struct Terms {
+  const Loader<T>& x;
+  const Loader<T>* y;  // Null for an operation on one vector.
+  Index size;
+  bool conjugate = false;  // Of x.
+};
+
+// Dense terms. An accumulator takes them through an overload of add_tile(accumulator, tile).
+template <class T>
+struct Tile {
+  const T* x;
+  const T* y;
+  Index size;
+  Index position;
+  bool conjugate;
+};
+
+// Two packed tiles fit the first-level cache with room to spare.
+template <class T>
+inline constexpr Index kTileSize = 8192 / sizeof(T);
+
+template <class T>
+constexpr Index chunk_size(Index terms) {
+  constexpr Index kMostChunks = 512;
+  return kTileSize<T> * larger<Index>(4, divide_up(terms, kMostChunks * kTileSize<T>));
+}
+
+template <class Accumulator, class T>
+Accumulator reduce_chunk(const Terms<T>& terms, Index begin, Index end) {
+  alignas(64) T spare_x[kTileSize<T>];
+  alignas(64) T spare_y[kTileSize<T>];
+  Accumulator sum{};
+  for (Index at = begin; at < end; at += kTileSize<T>) {
+    const Index size = smaller(kTileSize<T>, end - at);
+    const T* x = terms.x.load(at, size, spare_x);
+    const T* y = terms.y ? terms.y->load(at, size, spare_y) : nullptr;
+    add_tile(sum, Tile<T>{x, y, size, at, terms.conjugate});
+  }
+  return sum;
+}
+
+template <class Accumulator, class T>
+Accumulator reduce(const Terms<T>& terms, int allowed_threads) {
+  const Index step = chunk_size<T>(terms.size);
+  if (terms.size <= step) return reduce_chunk<Accumulator>(terms, 0, terms.size);
+
+  const Index chunks = divide_up(terms.size, step);
+  const auto chunk = [&](Index c) {
+    return reduce_chunk<Accumulator>(terms, c * step, smaller((c + 1) * step, terms.size));
+  };
+  Accumulator total{};
+  const int threads = useful_threads(allowed_threads, 2.0 * sizeof(T) * terms.size);
+  if (threads == 1) {
+    for (Index c = 0; c < chunks; ++c) total.merge(chunk(c));
+  } else {
+    std::vector<Accumulator> sums(chunks);
+    parallel_for(chunks, threads, [&](Index c) { sums[c] = chunk(c); });
+    for (const Accumulator& sum : sums) total.merge(sum);
+  }
+  return total;
+}
+
+}  // namespace dotbench::detail::host
