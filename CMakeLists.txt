@@ -34,3 +34,7 @@ if(DOTBENCH_BUILD_BENCH)
     endif()
   endif()
 endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+endif()

@@ -21,11 +21,14 @@ target_compile_options(dotbench_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
 
 if(DOTBENCH_HAS_CUDA AND DOTBENCH_CCCL_DIR)
-  if(NOT EXISTS "${DOTBENCH_CCCL_DIR}/cub/cub.cuh")
+  # The headers themselves, a conda prefix, or where pip unpacked nvidia-cuda-cccl.
+  find_path(cccl_headers cub/cub.cuh PATHS "${DOTBENCH_CCCL_DIR}"
+    PATH_SUFFIXES include include/cccl nvidia/cu13/include/cccl NO_DEFAULT_PATH NO_CACHE)
+  if(NOT cccl_headers)
     message(FATAL_ERROR "DOTBENCH_CCCL_DIR (${DOTBENCH_CCCL_DIR}) holds no cub/cub.cuh. Name the "
       "folder that holds cub/, cuda/ and thrust/.")
   endif()
   # Not a system folder: those are searched after the toolkit's own copy.
   target_include_directories(dotbench_options INTERFACE
-    "$<$<COMPILE_LANGUAGE:CUDA>:${DOTBENCH_CCCL_DIR}>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:${cccl_headers}>")
 endif()

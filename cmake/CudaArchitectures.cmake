@@ -36,8 +36,8 @@ function(dotbench_choose_architectures nvcc result)
       endforeach()
       list(APPEND chosen ${closest}-virtual)
     else()
-      message(WARNING "This CUDA toolkit no longer supports the sm_${gpu} GPU in this machine: it "
-        "starts at sm_${oldest}. Install an older toolkit to run the GPU variants on that card.")
+      message(NOTICE "dotbench: this CUDA toolkit no longer supports the sm_${gpu} GPU in this "
+        "machine: it starts at sm_${oldest}. Install an older toolkit to use that card.")
     endif()
   endforeach()
 

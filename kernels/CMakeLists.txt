@@ -1,10 +1,10 @@
+# cmake/dotbench-config.cmake.in describes the same target for an installed copy.
 add_library(dotbench_kernels INTERFACE)
 add_library(dotbench::kernels ALIAS dotbench_kernels)
-target_include_directories(dotbench_kernels INTERFACE
-  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+target_include_directories(dotbench_kernels INTERFACE include)
 target_compile_features(dotbench_kernels INTERFACE cxx_std_17)
 
 find_package(OpenMP QUIET COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
-  target_link_libraries(dotbench_kernels INTERFACE "$<BUILD_INTERFACE:OpenMP::OpenMP_CXX>")
+  target_link_libraries(dotbench_kernels INTERFACE OpenMP::OpenMP_CXX)
 endif()

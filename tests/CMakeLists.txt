@@ -1,6 +1,7 @@
 include(GoogleTest)
 
 # One GoogleTest program from the files that match `pattern`, with its tests under a ctest `label`.
+# Any further arguments are properties of those tests.
 function(dotbench_add_tests target pattern label)
   file(GLOB sources CONFIGURE_DEPENDS "${pattern}")
   if(NOT sources)
@@ -12,12 +13,15 @@ function(dotbench_add_tests target pattern label)
   target_compile_definitions(${target} PRIVATE
     "DOTBENCH_TEST_CASES_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}/cases\"")
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    PROPERTIES LABELS ${label})
+    PROPERTIES LABELS ${label} ${ARGN})
 endfunction()
 
 dotbench_add_tests(dotbench_unit_tests unit/*.cpp unit)
 if(DOTBENCH_HAS_CUDA)
-  dotbench_add_tests(dotbench_gpu_tests gpu/*.cu gpu)
+  dotbench_add_tests(dotbench_gpu_tests gpu/*.cu gpu RESOURCE_LOCK gpu)
+else()
+  add_test(NAME GpuTests COMMAND "${CMAKE_COMMAND}" -E echo "built without CUDA")
+  set_tests_properties(GpuTests PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "without CUDA")
 endif()
 
 if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt")

@@ -1,0 +1,28 @@
+# Installs the headers, the CMake package and the program. A wheel gets the same layout under the
+# Python environment's prefix, so the program finds ../include in both.
+
+include(CMakePackageConfigHelpers)
+
+set(program_dir bin)
+set(include_dir include)
+set(package_dir share/cmake/dotbench)
+set(data_root .)
+if(SKBUILD)
+  set(program_dir "${SKBUILD_SCRIPTS_DIR}")
+  set(data_root "${SKBUILD_DATA_DIR}")
+endif()
+
+configure_package_config_file("${CMAKE_CURRENT_LIST_DIR}/dotbench-config.cmake.in"
+  dotbench-config.cmake INSTALL_DESTINATION ${package_dir} PATH_VARS include_dir)
+write_basic_package_version_file(dotbench-config-version.cmake
+  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+
+install(DIRECTORY kernels/include/ DESTINATION "${data_root}/${include_dir}")
+install(FILES "${PROJECT_BINARY_DIR}/dotbench-config.cmake"
+  "${PROJECT_BINARY_DIR}/dotbench-config-version.cmake" DESTINATION "${data_root}/${package_dir}")
+
+if(TARGET dotbench)
+  # The CUDA libraries are often outside the loader's path.
+  set_target_properties(dotbench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS dotbench DESTINATION "${program_dir}")
+endif()

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Usage: run_tests.sh [--setup-only] [--build-dir DIR] [arguments for pytest]
+#
+# Installs what is missing, builds everything, and runs ctest and pytest. Tests that need a GPU or
+# an optional tool are counted as skipped where there is none.
+#
+#   --setup-only     install and build, so that a later run works offline
+#   --build-dir DIR  where to build (build/ in the checkout)
+#
+# Exit status: 0 all passed; 1 a test failed; 2 the set-up or the build failed.
+scripts=$(dirname -- "$(realpath -- "$0")")/scripts
+source "$scripts/lib/common.sh"
+source "$scripts/lib/install.sh"
+source "$scripts/lib/build.sh"
+
+build=$root/build setup_only=false pytest_arguments=()
+while (($#)); do
+  words=1
+  case ${1%%=*} in
+    -h | --help) usage && exit ;;
+    --setup-only) setup_only=true ;;
+    --build-dir) read_option "$@" && build=$(realpath -m -- "$value") ;;
+    *) pytest_arguments+=("$1") ;;
+  esac
+  shift "$words"
+done
+
+need_python dependencies test
+lock "$build"
+build_project "$build" all
+write_report_command "$build"
+unlock "$build"
+if $setup_only; then exit; fi
+
+cd "$root" || exit 2
+status=0
+run ctest --test-dir "$build" --parallel "$jobs" --output-on-failure --no-tests=error --progress ||
+  status=1
+DOTBENCH_BINARY=$build/dotbench run "$python" -m pytest "${pytest_arguments[@]}" || status=1
+if ((status != 0)); then say "some tests failed: see above."; fi
+exit "$status"

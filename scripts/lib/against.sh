@@ -1,0 +1,85 @@
+# shellcheck shell=bash disable=SC2154 # $root, $program and $build come from the calling script
+# run_bench.sh --against: builds another commit, and runs it and this checkout in turns.
+
+# Prints the commit that a revision names.
+resolve_commit() {
+  have git || debian_install git
+  have git || fail "--against needs git."
+  [[ -e $root/.git ]] || fail "--against needs a git checkout, and $root is not one."
+  git -C "$root" rev-parse --quiet --verify --end-of-options "$1^{commit}" ||
+    fail "--against $1 names no commit of this repository. Is it fetched?"
+}
+
+# check_out COMMIT FOLDER: the tree has a repository of its own, so the user's gains no entry and
+# runs no hook. It is kept, and the next comparison recompiles only what differs.
+check_out() (
+  # Inside a git hook, these would point the commands below at the user's repository.
+  # shellcheck disable=SC2046
+  unset $(git rev-parse --local-env-vars)
+  git -c init.defaultBranch=main init --quiet "$2" &&
+    git -C "$2" -c protocol.version=2 fetch --quiet --no-tags --depth 1 "$root" "$1" &&
+    git -C "$2" -c core.hooksPath=/dev/null checkout --quiet --force --detach "$1"
+)
+
+# Builds COMMIT with this build's compilers, flags and libraries, and sets $old_program.
+build_commit() {
+  local folder=$build/against options=(-DDOTBENCH_BUILD_TESTS=OFF) name value fetched program
+  lock "$folder"
+  check_out "$1" "$folder/source" || fail "cannot check out $1 into $folder/source."
+  for name in DOTBENCH_{CUDA,CCCL_DIR} CMAKE_{BUILD_TYPE,PREFIX_PATH,CUDA_ARCHITECTURES} \
+    CMAKE_{CXX,CUDA}_{COMPILER,COMPILER_LAUNCHER,FLAGS}; do
+    value=$(cached "$build" "$name")
+    if [[ -n $value ]]; then options+=("-D$name=$value"); else options+=("-U$name"); fi
+  done
+  for fetched in "$build"/_deps/*-src; do
+    name=$(basename "$fetched" -src)
+    if [[ -d $fetched ]]; then options+=("-DFETCHCONTENT_SOURCE_DIR_${name^^}=$fetched"); fi
+  done
+  # CMake forgets the other options when a compiler changes under it.
+  for name in CMAKE_{CXX,CUDA}_COMPILER; do
+    [[ $(cached "$build" "$name") == "$(cached "$folder/build" "$name")" ]] || rm -rf "$folder/build"
+  done
+  make_folder "$folder/build"
+  configure "$folder/source" "$folder/build" "${options[@]}"
+  compile "$folder/build" dotbench
+  hold_program "$folder/build"
+  old_program=$program
+}
+
+# run_round SIDE FILE FLAG..: one round of the old or the new program. Returns 1 after a finding.
+run_round() {
+  local side=$1 file=$2 log=${2%.json}.log binary=$program status=0
+  if [[ $side == old ]]; then binary=$old_program; fi
+  run "$binary" run "${@:3}" --rounds 1 --out "$file" >"$log" 2>&1 || status=$?
+  if ((status > 1)) || [[ ! -e $file ]]; then
+    cat "$log" >&2
+    fail "the $side build wrote no complete round (status $status), so nothing was compared."
+  fi
+  return "$status"
+}
+
+# record_rounds OUT ROUNDS FLAG..: fills OUT/old and OUT/new, which replace those of an earlier
+# comparison only when complete. Sets $finding to the log of a round in which the new build failed.
+record_rounds() {
+  local out=$1 rounds=$2 partial round sides side name
+  partial=$(mktemp -d "$out/partial-XXXXXX") || fail "cannot write to the folder $out."
+  mkdir "$partial"/{old,new}
+  new_folders=("$partial"/{old,new} "$partial" "${new_folders[@]}")
+  for ((round = 1; round <= rounds; round++)); do
+    # Old, new, new, old: a steady drift of the machine then favours neither.
+    if ((round % 2)); then sides=(old new); else sides=(new old); fi
+    printf -v name 'round-%03d' "$round"
+    for side in "${sides[@]}"; do
+      say "round $round of $rounds, $side build"
+      if ! run_round "$side" "$partial/$side/$name.json" "${@:3}" && [[ $side == new ]]; then
+        # shellcheck disable=SC2034
+        finding=$out/new/$name.log
+      fi
+    done
+  done
+  for side in old new; do
+    make_folder "$out/$side"
+    rm -f "$out/$side"/round-*.{json,log}
+    mv "$partial/$side"/* "$out/$side/"
+  done
+}

@@ -1,0 +1,86 @@
+# shellcheck shell=bash disable=SC2154 # $root and $python come from common.sh and install.sh
+# Configures and builds, one run at a time in each build folder.
+
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)}
+
+# cached BUILD NAME: the value of a variable in that build folder's CMake cache, if it has one.
+cached() { sed -n "s/^$2:[A-Z]*=//p" "$1/CMakeCache.txt" 2>/dev/null || true; }
+
+# configure SOURCE BUILD [OPTION]..: runs every time, because the toolkit or the GPUs may have
+# changed. $CMAKE_ARGS adds the user's options.
+configure() {
+  local source=$1 build=$2 options=("${@:3}") user_options home
+  home=$(cached "$build" CMAKE_HOME_DIRECTORY)
+  if [[ -n $home && $(cached "$build" CMAKE_PROJECT_NAME) != dotbench ]]; then
+    fail "$build is the build folder of another project. Name another with --build-dir."
+  fi
+  if [[ -n $home ]] &&
+    ! [[ $home -ef $source && $(cached "$build" CMAKE_CACHEFILE_DIR) -ef $build ]]; then
+    say "$build was made in another place: configuring it afresh"
+    options+=(--fresh)
+    home=
+  fi
+  if [[ -z $home && -z ${CMAKE_GENERATOR:-} ]] && have ninja; then options+=(-G Ninja); fi
+  # xargs splits words as a shell does, without running anything.
+  mapfile -d '' user_options < <(xargs -r printf '%s\0' <<<"${CMAKE_ARGS:-}")
+  run cmake -S "$source" -B "$build" --no-warn-unused-cli "${options[@]}" "${user_options[@]}" \
+    >"$build/configure.log" || fail "CMake could not configure $build: see above, and configure.log."
+}
+
+# compile BUILD TARGET..: calls Ninja or make itself, so that a signal reaches the compilers.
+compile() {
+  say "building in $1"
+  run "$(cached "$1" CMAKE_MAKE_PROGRAM)" -C "$1" -j "$jobs" "${@:2}" >&2 ||
+    fail "the build in $1 failed: see above."
+}
+
+# build_project BUILD TARGET: sets up and builds this checkout. The caller holds the folder's lock.
+# Every target but `dotbench` turns the tests on.
+build_project() {
+  local build=$1 target=$2 options=()
+  need_build_tools
+  # A folder that was configured has its libraries, so an offline run does not ask for them again.
+  if [[ ! -e $build/cmake_install.cmake ]]; then
+    need_libraries benchmark/benchmark.h=libbenchmark-dev CLI/CLI.hpp=libcli11-dev \
+      nlohmann/json.hpp=nlohmann-json3-dev fmt/core.h=libfmt-dev openblas_config.h=libopenblas-dev
+    options=(-DDOTBENCH_BUILD_TESTS=OFF)
+  fi
+  if [[ $target != dotbench ]]; then
+    [[ -e $build/tests/CTestTestfile.cmake ]] ||
+      need_libraries gtest/gtest.h=libgtest-dev gmock/gmock.h=libgmock-dev
+    options=(-DDOTBENCH_BUILD_TESTS=ON)
+  fi
+  configure "$root" "$build" "${options[@]}"
+  compile "$build" "$target"
+}
+
+# Writes BUILD/dotbench-report, which runs this checkout's Python package with $python.
+write_report_command() {
+  local command=$1/dotbench-report
+  # shellcheck disable=SC2016 # the written script expands these
+  printf '#!/usr/bin/env bash\nPYTHONPATH=%q${PYTHONPATH:+:$PYTHONPATH} exec %q -m %s "$@"\n' \
+    "$root/plots" "$python" dotbench_report >"$command.new"
+  chmod +x "$command.new"
+  mv "$command.new" "$command"
+}
+
+# Sets $program to a link to BUILD/dotbench as it is now, so that a rebuild by another run cannot
+# change the code between two rounds. From there too, the program finds ../include.
+hold_program() {
+  local folder
+  folder=$(mktemp -d "$1/.run-XXXXXX") || fail "cannot write to the folder $1."
+  temporary_folders+=("$folder")
+  program=$folder/dotbench
+  ln "$1/dotbench" "$program" 2>/dev/null || cp "$1/dotbench" "$program" ||
+    fail "cannot copy the program into $folder."
+}
+
+# prepare_benchmark BUILD: leaves the program in $program, and BUILD/dotbench-report ready.
+prepare_benchmark() {
+  need_python dependencies
+  lock "$1"
+  build_project "$1" dotbench
+  write_report_command "$1"
+  hold_program "$1"
+  unlock "$1"
+}

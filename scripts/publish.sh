@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Usage: publish.sh [--from DIR] [--name NAME] [--build-dir DIR] [flags for `dotbench run`]
+#
+# Regenerates reports/h100/: runs the suites default, classic, accuracy and ops, and keeps their
+# results as SUITE.json.gz and each plot that README.md or docs/ links to as SUITE/PLOT.png.
+# The earlier run is replaced only when all of that has succeeded.
+#
+#   --from DIR       run nothing: take SUITE.json or SUITE.json.gz from DIR, which may be reports/h100
+#   --name NAME      the folder under reports/ (h100); the device's name must contain it
+#   --build-dir DIR  where to build (build/ in the checkout)
+scripts=$(dirname -- "$(realpath -- "$0")")
+source "$scripts/lib/common.sh"
+source "$scripts/lib/install.sh"
+source "$scripts/lib/build.sh"
+
+readonly suites=(default classic accuracy ops)
+build=$root/build from='' name=h100 flags=()
+while (($#)); do
+  words=1
+  case ${1%%=*} in
+    -h | --help) usage && exit ;;
+    --build-dir) read_option "$@" && build=$(realpath -m -- "$value") ;;
+    --from) read_option "$@" && from=$(realpath -m -- "$value") ;;
+    --name) read_option "$@" && name=$value ;;
+    *) flags+=("$1") ;;
+  esac
+  shift "$words"
+done
+[[ $name =~ ^[a-z][a-z0-9-]*$ ]] || fail "--name $name is not a plain lower-case name such as h200."
+
+if [[ -n $from ]]; then
+  ((${#flags[@]} == 0)) || fail "${flags[0]} has no effect with --from."
+  need_python dependencies
+else
+  prepare_benchmark "$build"
+  from=$(mktemp -d "$build/recorded-XXXXXX") || fail "cannot write to the folder $build."
+  new_folders+=("$from")
+  say "recording into $from"
+  for suite in "${suites[@]}"; do
+    run "$program" run --suite "$suite" "${flags[@]}" --out "$from/$suite.json" || {
+      status=$?
+      say "the suite $suite ended with status $status, so reports/$name is unchanged."
+      exit "$status"
+    }
+  done
+fi
+
+lock "$root/reports"
+PYTHONPATH=$root/plots run "$python" "$scripts/publish_results.py" "$from" "$name" "${suites[@]}"
