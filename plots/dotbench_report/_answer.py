@@ -1,0 +1,245 @@
+"""The report's opening: which variant to use, what correct rounding costs, when the GPU pays."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import geometric_mean
+
+from . import _text
+from ._model import Result, Run, Variant, group_by
+from ._statistics import LogTimes, welch
+from ._sweeps import Study, Sweep, by_type
+
+HEADER = ("Type", "Length", "Fastest", "Fastest with repeatable bits", "Most accurate")
+
+_RANGE_ENDS = (2**14, 2**20, 2**24)
+_TIE_GAP = 1.01
+_TIE_GAP_UNTESTED = 1.05
+_TIE_P = 0.05
+
+
+@dataclass(frozen=True)
+class Pick:
+    names: tuple[str, ...] = ()
+    detail: str = ""
+
+    @property
+    def tie(self) -> bool:
+        return len(self.names) > 1
+
+    def __str__(self) -> str:
+        names = ("tie: " if self.tie else "") + (", ".join(self.names) or "none")
+        return f"{names} ({self.detail})" if self.detail else names
+
+
+@dataclass(frozen=True)
+class Advice:
+    type: str
+    sizes: str
+    picks: tuple[Pick, Pick, Pick]  # in the order of HEADER
+
+
+@dataclass(frozen=True)
+class AdviceTable:
+    title: str
+    rows: list[Advice]
+
+
+@dataclass(frozen=True)
+class Answer:
+    label: str
+    warnings: list[str]
+    findings: list[str]
+    tables: list[AdviceTable]  # the first is the main one
+
+
+def answer(run: Run) -> Answer:
+    study = Study([run])
+    findings = [*_cost_of_correct_rounding(study), *_where_the_gpu_pays(study)]
+    return Answer(run.label, list(_warnings(run)), findings, list(_tables(study)))
+
+
+def _warnings(run: Run) -> Iterator[str]:
+    if reason := run.fact("gpu_unavailable"):
+        yield f"The GPU variants did not run, so these are CPU results. The reason: {reason}"
+    if failed := [result for result in run.results if result.failed]:
+        names = _text.listing(sorted({result.variant.name for result in failed}))
+        yield f"{_text.count(len(failed), 'result')} failed and cannot be ranked, from {names}."
+    if run.flag("partial"):
+        yield "This run is partial: it was stopped before its end."
+    if run.flag("gpu_busy"):
+        yield "Another process used the GPU during this run, so its times may be too long."
+    if run.flag("gpu_throttled"):
+        yield "The GPU was throttled during this run, so its times may be too long."
+    if run.timed and all(len(result.round_times) == 1 for result in run.timed):
+        yield "This run has one round, so the noise between processes is unknown."
+
+
+def _tables(study: Study) -> Iterator[AdviceTable]:
+    failed = {(r.variant.name, r.case.op, r.case.type) for r in study.runs[0].results if r.failed}
+    sweeps = study.sweeps(["n", "batch", "target_condition"], lambda case: case.n, at_least=1)
+    for sweep in sweeps:
+        ranked = [
+            result
+            for result in sweep.results
+            if not result.variant.is_floor
+            and (result.variant.name, result.case.op, result.case.type) not in failed
+        ]
+        rows = []
+        for type_name, results in by_type(ranked).items():
+            ranges = group_by(results, lambda result: bisect_left(_RANGE_ENDS, result.case.n))
+            rows += [_advise(type_name, ranges[index]) for index in sorted(ranges)]
+        if rows:
+            title = f"{study.device_name(sweep.device)}: {study.conditions(sweep.setting)}"
+            yield AdviceTable(title, rows)
+
+
+def _advise(type_name: str, results: list[Result]) -> Advice:
+    """Ranks the variants that ran every case of the range, so that their means can be compared."""
+    variants = group_by(results, lambda result: result.variant)
+    cases = {result.case for result in max(variants.values(), key=len)}
+    entrants = {
+        variant: [result for result in own if result.case in cases]
+        for variant, own in variants.items()
+        if cases <= {result.case for result in own}
+    }
+    repeatable = {variant: own for variant, own in entrants.items() if variant.repeatable}
+    picks = _fastest(entrants), _fastest(repeatable), _most_accurate(entrants)
+    return Advice(type_name, _text.size_range(case.n for case in cases), picks)
+
+
+def _fastest(entrants: dict[Variant, list[Result]]) -> Pick:
+    if not entrants:
+        return Pick()
+    time = {v: geometric_mean(r.time for r in own) for v, own in entrants.items()}
+    order = sorted(entrants, key=lambda variant: time[variant])
+    rounds = [
+        [
+            geometric_mean(times)
+            for times in zip(*(r.round_times for r in entrants[v]), strict=False)
+        ]
+        for v in order
+    ]
+    test = welch(LogTimes.of(rounds[:1] * len(rounds)), LogTimes.of(rounds))
+    tied = []
+    for variant, p, low in zip(order, test.p, test.low, strict=True):
+        gap = time[variant] / time[order[0]]
+        if gap <= _TIE_GAP_UNTESTED if math.isnan(low) else gap <= _TIE_GAP or p > _TIE_P:
+            tied.append(variant.name)
+    return Pick(tuple(tied), _against_baseline(entrants[order[0]]))
+
+
+def _against_baseline(results: list[Result]) -> str:
+    speedups = [result.speedup for result in results if result.speedup]
+    if len(speedups) < len(results) or results[0].variant.is_baseline:
+        return ""
+    return f"{geometric_mean(speedups):.2f}× as fast as {_baseline_name(results)}"
+
+
+def _baseline_name(results: list[Result]) -> str:
+    return " or ".join(sorted({r.baseline.variant.name for r in results if r.baseline}))
+
+
+def _most_accurate(entrants: dict[Variant, list[Result]]) -> Pick:
+    def worst(results: list[Result]) -> float:
+        errors = [result.worst("ulp_error") for result in results]
+        # Half a unit in the last place is as close as a rounded result can be.
+        return max(0.5, *(math.inf if error is None else error for error in errors))
+
+    errors = {variant: worst(own) for variant, own in entrants.items()}
+    least = min(errors.values())
+    if math.isinf(least):
+        return Pick()
+    best = [variant for variant, error in errors.items() if error == least]
+    best.sort(key=lambda variant: (not variant.correctly_rounded, variant.name))
+    if least > 0.5:
+        detail = f"at most {_text.number(least)} ulp off"
+    elif best[0].correctly_rounded:
+        detail = f"{best[0].name} is correctly rounded on any data"
+    else:
+        detail = "correctly rounded on this data"
+    return Pick(tuple(variant.name for variant in best), detail)
+
+
+def _cost_of_correct_rounding(study: Study) -> Iterator[str]:
+    def priced(sweep: Sweep) -> list[Result]:
+        return [
+            r for r in sweep.results if r.variant.correctly_rounded and not r.variant.is_control
+        ]
+
+    sweep = next(filter(priced, study.sweeps(["n"], lambda case: case.n, at_least=1)), None)
+    if sweep is None:
+        return
+    for name, own in group_by(priced(sweep), lambda result: result.variant.name).items():
+        peers = {result.case: peer for result in own if (peer := _price_peer(result, sweep))}
+        costs = []
+        for type_name, results in by_type(r for r in own if r.case in peers).items():
+            ratios = [result.time / peers[result.case].time for result in results]
+            costs.append(
+                f"{geometric_mean(ratios):.2f}× in {type_name} (at worst {max(ratios):.2f}×)"
+            )
+        if costs:
+            peer_names = " or ".join(sorted({peer.variant.name for peer in peers.values()}))
+            yield (
+                f"{name} is always correctly rounded. Against {peer_names}, its time is "
+                f"{_text.listing(costs)}, as a geometric mean over n = "
+                f"{_text.size_range(case.n for case in peers)} ({study.conditions(sweep.setting)})."
+                + _cost_of_fallback(study, name)
+            )
+
+
+def _price_peer(result: Result, sweep: Sweep) -> Result | None:
+    """The vendor's variant, or without one the fastest that is not correctly rounded."""
+    rivals = (
+        other
+        for other in sweep.results
+        if other.case == result.case
+        and not (other.variant.is_floor or other.variant.correctly_rounded)
+    )
+    return result.baseline or min(rivals, key=lambda other: other.time, default=None)
+
+
+def _cost_of_fallback(study: Study, name: str) -> str:
+    slow = [r for r in study.results if r.variant.name == name and r.path == "fallback"]
+    ratios = [1 / result.speedup for result in slow if result.speedup]
+    if not ratios:
+        return ""
+    cases = _text.count(len(ratios), "case")
+    return f" In the {cases} that needed its fallback, it took up to {max(ratios):.1f}×."
+
+
+def fastest_by_size(results: list[Result]) -> dict[int, Result]:
+    ranked = (result for result in results if not result.variant.is_floor)
+    sizes = group_by(ranked, lambda result: result.case.n)
+    return {n: min(sizes[n], key=lambda result: result.time) for n in sorted(sizes)}
+
+
+def device_pairs(study: Study) -> list[tuple[Sweep, Sweep]]:
+    """The size sweeps that ran on both devices, as (GPU, CPU)."""
+    on_cpu = {sweep.setting: sweep for sweep in study.main_sweeps if sweep.device == "cpu"}
+    on_gpu = [sweep for sweep in study.main_sweeps if sweep.device == "gpu"]
+    return [(sweep, on_cpu[sweep.setting]) for sweep in on_gpu if sweep.setting in on_cpu]
+
+
+def _where_the_gpu_pays(study: Study) -> Iterator[str]:
+    for gpu_sweep, cpu_sweep in device_pairs(study):
+        phrases = []
+        for type_name, results in by_type(gpu_sweep.results).items():
+            gpu = fastest_by_size(results)
+            cpu = fastest_by_size([r for r in cpu_sweep.results if r.case.type == type_name])
+            sizes = [n for n in gpu if n in cpu]
+            if not sizes:
+                continue
+            last_loss = max((n for n in sizes if gpu[n].time >= cpu[n].time), default=-1)
+            wins = [n for n in sizes if n > last_loss]
+            if not wins:
+                phrases.append(f"at no size up to {_text.size(sizes[-1])} in {type_name}")
+            else:
+                smallest = " (the smallest tried)" if wins == sizes else ""
+                phrases.append(f"from n = {_text.size(wins[0])}{smallest} in {type_name}")
+        if phrases:
+            yield (
+                f"With the inputs already in its memory, the GPU beats the CPU "
+                f"{_text.listing(phrases)} ({study.conditions(gpu_sweep.setting)})."
+            )

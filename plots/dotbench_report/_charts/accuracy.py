@@ -1,0 +1,176 @@
+"""Plots of error, of the declared bounds, and of how results vary between runs and launches."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from .._model import Result, group_by
+from .._sweeps import Sweep, by_type, describe
+from .chart import Axis, Chart, Panel, Point, Rule, Series, Style
+from .series import LENGTH, TIME, Plotter, is_forward
+
+_ERROR = Axis("relative error", "error")
+_CONDITION = Axis("condition number", "log")
+_REFERENCE = Style("#000000", "x", ":")
+_TYPE_LINES = ("-", "--", "-.")
+_SCATTER_PANELS = 6
+_TIMING_ONLY = ("cache", "result_on")
+
+Position = Callable[[Result], float | None]
+
+
+def error_against_size(plotter: Plotter) -> Iterator[Chart]:
+    panel = partial(_error_panel, plotter, LENGTH, _length)
+    for sweep in _one_per_input(plotter.main_sweeps):
+        name = plotter.file_name("error", sweep, *_TIMING_ONLY)
+        yield from plotter.charts(name, "Error against length", sweep, panel)
+
+
+def error_against_condition(plotter: Plotter) -> Iterator[Chart]:
+    panel = partial(_error_panel, plotter, _CONDITION, _condition)
+    for sweep in _one_per_input(plotter.condition_sweeps):
+        name = plotter.file_name("condition", sweep, *_TIMING_ONLY, "data")
+        yield from plotter.charts(name, "Error against condition number", sweep, panel)
+
+
+def error_against_time(plotter: Plotter) -> Iterator[Chart]:
+    def panel(title: str, results: list[Result]) -> Panel:
+        sizes = group_by(results, lambda result: result.case.n)
+        # The longest vectors that nearly all variants ran: the slowest few drop out early.
+        most = max(map(len, sizes.values()))
+        n = max(n for n, own in sizes.items() if len(own) >= 0.8 * most)
+        return _scatter(plotter, f"{title}, {describe([('n', n)])}", sizes[n])
+
+    title = "Error against time (lower left is better)"
+    sweeps = [s for s in _one_per_input(plotter.main_sweeps) if s.device == plotter.main_device]
+    for sweep in sweeps:
+        name = plotter.file_name("error_time", sweep, *_TIMING_ONLY)
+        yield from plotter.charts(name, title, sweep, panel)
+    if not sweeps:
+        on_device = (r for r in plotter.unswept if r.variant.device == plotter.main_device)
+        cases = sorted(group_by(on_device, lambda r: r.case).items(), key=lambda c: -len(c[1]))
+        panels = [
+            _scatter(plotter, plotter.conditions(case.setting()), results)
+            for case, results in cases[:_SCATTER_PANELS]
+        ]
+        yield Chart("error_time", title, plotter.device_name(plotter.main_device), panels)
+
+
+def bounds(plotter: Plotter) -> Iterator[Chart]:
+    """A small panel for each variant, since a dozen errors and their bounds would be a tangle."""
+    for stem, axis, position, sweeps in (
+        ("bounds", LENGTH, _length, plotter.main_sweeps),
+        ("bounds-condition", _CONDITION, _condition, plotter.condition_sweeps),
+    ):
+        for sweep in _one_per_input(sweeps):
+            types = list(by_type(sweep.results))
+            judged = [result for result in sweep.results if not result.variant.is_floor]
+            judged.sort(key=lambda result: (not is_forward(result.variant), result.variant.name))
+            panels = [
+                _bound_panel(plotter, axis, position, types, own)
+                for own in group_by(judged, plotter.label).values()
+            ]
+            yield Chart(
+                plotter.file_name(stem, sweep, *_TIMING_ONLY),
+                "Each variant's error (in colour) under its declared bound (grey)",
+                f"{plotter.device_name(sweep.device)}: {plotter.conditions(sweep.setting)}",
+                panels,
+                columns=4,
+            )
+
+
+def repeats(plotter: Plotter) -> Iterator[Chart]:
+    return _variation(plotter, "repeats", "repeat", "repeat_runs", "runs of the same call")
+
+
+def launches(plotter: Plotter) -> Iterator[Chart]:
+    return _variation(plotter, "launches", "launch", "launch_shapes", "launch shapes")
+
+
+def _variation(
+    plotter: Plotter, name: str, prefix: str, tries_key: str, tried: str
+) -> Iterator[Chart]:
+    studied = [r for r in plotter.results if r.worst(tries_key) and not r.variant.is_floor]
+    if not studied:
+        return
+    tries = max(result.worst(tries_key) or 0 for result in studied)
+
+    def panel(title: str, results: list[Result], key: str, axis: Axis) -> Panel:
+        names = sorted({(r.variant.device != plotter.main_device, r.variant.name) for r in results})
+        rows = [name for _, name in names]
+
+        def measure(result: Result) -> Point | None:
+            value = result.worst(key)
+            return None if value is None else Point(value, rows.index(result.variant.name))
+
+        series = plotter.series(results, measure, joined=False)
+        return Panel(title, axis, Axis("", "category", tuple(rows)), series)
+
+    panels = [
+        panel(type_name, results, f"{prefix}_{key}", axis)
+        for type_name, results in by_type(studied).items()
+        for key, axis in (
+            ("distinct", Axis("different results", "log")),
+            ("spread_ulps", Axis("largest minus smallest result (ulp)", "error")),
+        )
+    ]
+    subtitle = f"{plotter.device_name(plotter.main_device)}: one mark for each case"
+    yield Chart(name, f"How results differ over {tries:g} {tried}", subtitle, panels)
+
+
+def _length(result: Result) -> float | None:
+    return result.case.n
+
+
+def _condition(result: Result) -> float | None:
+    return result.worst("condition")
+
+
+def _point(position: Position, key: str, result: Result) -> Point | None:
+    x, y = position(result), result.worst(key)
+    return None if x is None or y is None else Point(x, y)
+
+
+def _points(position: Position, key: str, results: list[Result]) -> list[Point]:
+    found = {point for result in results if (point := _point(position, key, result))}
+    return sorted(found, key=lambda point: point.x)
+
+
+def _one_per_input(sweeps: list[Sweep]) -> list[Sweep]:
+    """The cache's state and the result's place change the time, but not the error."""
+    groups = group_by(
+        sweeps,
+        lambda s: (s.device, *(item for item in s.setting if item[0] not in _TIMING_ONLY)),
+    )
+    return [group[0] for group in groups.values()]
+
+
+def _error_panel(
+    plotter: Plotter, axis: Axis, position: Position, title: str, results: list[Result]
+) -> Panel:
+    series = plotter.series(results, partial(_point, position, "rel_error"))
+    reference = _points(position, "reference_rel_error", results)
+    if any(point.y for point in reference):
+        series.append(Series("Kahan in long double", _REFERENCE, reference))
+    lost = any(point.y > 1 for line in series for point in line.points)
+    return Panel(title, axis, _ERROR, series, [Rule("y", 1.0, "no digit right")] if lost else [])
+
+
+def _bound_panel(
+    plotter: Plotter, axis: Axis, position: Position, types: list[str], results: list[Result]
+) -> Panel:
+    series = []
+    for type_name, own in by_type(results).items():
+        index = types.index(type_name)
+        line = _TYPE_LINES[index % len(_TYPE_LINES)]
+        style = replace(plotter.style(own[0]), line=line, forward=True, hollow=index % 2 == 1)
+        bound = Style("#999999", line=line)
+        series.append(Series(type_name, bound, _points(position, "rel_bound", own)))
+        series.append(Series("", style, _points(position, "rel_error", own)))
+    return Panel(plotter.label(results[0]), axis, _ERROR, series)
+
+
+def _scatter(plotter: Plotter, title: str, results: list[Result]) -> Panel:
+    series = plotter.series(results, partial(_point, lambda r: r.time, "rel_error"), joined=False)
+    floors = [Rule("x", r.time, plotter.label(r)) for r in results if r.variant.is_floor]
+    return Panel(title, TIME, _ERROR, series, floors)

@@ -1,0 +1,114 @@
+"""Plots of time and bandwidth along a sweep."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from .._answer import device_pairs, fastest_by_size
+from .._model import Result, group_by
+from .._sweeps import Sweep, strides
+from .chart import Axis, Chart, Panel, Point, Rule, Series, Style
+from .series import LENGTH, TIME, Plotter, forward, time_span
+
+_BANDWIDTH = Axis("bandwidth (GB/s)")
+_DEVICE_COLORS = {"gpu": "#5b2a86", "cpu": "#8c6d31"}
+
+
+def time_against_size(plotter: Plotter) -> Iterator[Chart]:
+    for sweep in plotter.main_sweeps:
+        name = plotter.file_name("time", sweep)
+        yield from plotter.charts(name, "Time against length", sweep, partial(time_panel, plotter))
+
+
+def bandwidth_against_size(plotter: Plotter) -> Iterator[Chart]:
+    def measure(result: Result) -> Point | None:
+        rate = result.gigabytes_per_second
+        return None if rate is None else Point(result.case.n, rate)
+
+    def panel(title: str, results: list[Result]) -> Panel:
+        series = plotter.series(results, measure)
+        return Panel(title, LENGTH, _BANDWIDTH, series, _peak(plotter, results))
+
+    for sweep in _on_main_device(plotter):
+        name = plotter.file_name("bandwidth", sweep)
+        yield from plotter.charts(name, "Bandwidth against length", sweep, panel)
+
+
+def speedup_against_size(plotter: Plotter) -> Iterator[Chart]:
+    for sweep in _on_main_device(plotter):
+        name = plotter.file_name("speedup", sweep)
+        title = f"Speed-up over {baseline_name(sweep.results)} (higher is faster)"
+        yield from plotter.charts(name, title, sweep, partial(speedup_panel, plotter))
+
+
+def bandwidth_against_stride(plotter: Plotter) -> Iterator[Chart]:
+    def panel(title: str, results: list[Result]) -> Panel:
+        steps = sorted(
+            {strides(result.case) for result in results},
+            key=lambda pair: [(0, s) if isinstance(s, str) else (s, "") for s in pair],
+        )
+        labels = tuple(str(x) if x == y else f"{x}, {y}" for x, y in steps)
+
+        def measure(result: Result) -> Point | None:
+            rate = result.gigabytes_per_second
+            return Point(steps.index(strides(result.case)), rate) if rate else None
+
+        x = Axis("stride (elements)", "category", labels)
+        y = Axis("bandwidth of the elements used (GB/s)", "log")
+        return Panel(title, x, y, plotter.series(results, measure))
+
+    for sweep in plotter.stride_sweeps:
+        name = plotter.file_name(
+            "stride" if sweep.op == plotter.main_op else f"stride-{sweep.op}", sweep
+        )
+        yield from plotter.charts(name, "Bandwidth against stride", sweep, panel)
+
+
+def gpu_against_cpu(plotter: Plotter) -> Iterator[Chart]:
+    def panel(title: str, results: list[Result]) -> Panel:
+        series = []
+        for (run, device), own in group_by(results, lambda r: (r.run, r.variant.device)).items():
+            points = [Point(n, r.time, time_span(r)) for n, r in fastest_by_size(own).items()]
+            label = f"fastest on the {device.upper()}"
+            label += f", {run}" if len(plotter.runs) > 1 else ""
+            line = "-" if run == plotter.runs[0].label else "--"
+            series.append(Series(label, Style(_DEVICE_COLORS[device], "o", line), points))
+        return Panel(title, LENGTH, TIME, series)
+
+    for gpu, cpu in device_pairs(plotter):
+        both = Sweep("gpu", gpu.setting, gpu.results + cpu.results)
+        title = f"GPU against CPU ({plotter.runs[0].device_name('cpu')}), without copying inputs"
+        yield from plotter.charts(plotter.file_name("crossover", both), title, both, panel)
+
+
+def time_panel(plotter: Plotter, title: str, results: list[Result]) -> Panel:
+    series = plotter.series(results, lambda r: Point(r.case.n, r.time, time_span(r)))
+    return Panel(title, LENGTH, TIME, series)
+
+
+def speedup_panel(plotter: Plotter, title: str, results: list[Result]) -> Panel:
+    series = plotter.series(
+        forward(results), lambda r: Point(r.case.n, r.speedup) if r.speedup else None
+    )
+    y = Axis(f"time of {baseline_name(results)} ÷ time", "log")
+    return Panel(title, LENGTH, y, series, [Rule("y", 1.0)])
+
+
+def baseline_name(results: list[Result]) -> str:
+    names = {result.baseline.variant.name for result in results if result.baseline}
+    return names.pop() if len(names) == 1 else "the best vendor call"
+
+
+def _on_main_device(plotter: Plotter) -> list[Sweep]:
+    return [sweep for sweep in plotter.main_sweeps if sweep.device == plotter.main_device]
+
+
+def _peak(plotter: Plotter, results: list[Result]) -> list[Rule]:
+    peak = plotter.runs[0].files[0].context.get("peak_bytes_per_second")
+    if (
+        len(plotter.runs) == 1
+        and results[0].variant.device == "gpu"
+        and isinstance(peak, int | float)
+        and peak > 0
+    ):
+        return [Rule("y", peak / 1e9, "peak of the memory")]
+    return []

@@ -1,0 +1,140 @@
+"""`history`: follows cases across stored runs, and finds where their time stepped."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+from pathlib import Path
+from statistics import geometric_mean
+
+import numpy as np
+
+from . import _files, _text
+from ._charts.chart import Axis, Chart, Panel, Point, Rule, Series, Style
+from ._charts.drawing import draw
+from ._charts.series import TIME, time_span
+from ._compare.comparison import matches
+from ._model import InputError, Result, ResultFile, Run
+from ._pooling import pool
+from ._reading import read_files
+from ._statistics import ALPHA, LogTimes, welch
+
+_PANELS = 12
+_ROUNDS_PER_LEVEL = 3
+
+
+@dataclass(frozen=True)
+class Step:
+    run: int  # the first at the new level
+    ratio: float
+
+
+@dataclass(frozen=True)
+class Track:
+    """One case and variant on one device, by the index of the run."""
+
+    title: str
+    results: dict[int, Result]
+    steps: list[Step]
+
+
+def load(directory: Path) -> list[Run]:
+    if not directory.is_dir():
+        raise InputError(f"{directory} is not a folder. `history` takes a folder of result files.")
+    files = sorted(read_files(directory), key=_when)
+    return [pool([file], _label(file)) for file in files]
+
+
+def _when(file: ResultFile) -> float:
+    try:
+        return datetime.fromisoformat(file.fact("date").replace("Z", "+00:00")).timestamp()
+    except ValueError as error:
+        raise InputError(f"{file.path} has no readable `date` to order it by.") from error
+
+
+def _label(file: ResultFile) -> str:
+    commit = file.fact("commit")
+    if commit in ("", "unknown"):
+        return file.fact("date")[:10]
+    return commit[:7] + ("+" if commit.endswith("-dirty") else "")
+
+
+def follow(runs: Sequence[Run], patterns: Sequence[str], threshold: float) -> list[Track]:
+    """The chosen tracks: the largest steps first, then the featured and the longest cases."""
+    chosen: dict[tuple[str, str], dict[int, Result]] = {}
+    for index, run in enumerate(runs):
+        for result in run.timed:
+            if not patterns or matches(result.name, patterns):
+                chosen.setdefault((run.fact("device"), result.name), {})[index] = result
+    if not chosen:
+        raise InputError("no timed case matches the selection.")
+    # Any boundary between two runs of any track could have been picked as a step.
+    alpha = ALPHA / max(1, sum(len(results) - 1 for results in chosen.values()))
+    several_devices = len({device for device, _ in chosen}) > 1
+    tracks = [
+        Track(name + f" on {device}" * several_devices, results, _steps(results, threshold, alpha))
+        for (device, name), results in chosen.items()
+    ]
+    return sorted(tracks, key=_interest, reverse=True)
+
+
+def _interest(track: Track) -> tuple[float, bool, bool, int]:
+    first = next(iter(track.results.values()))
+    step = max((abs(math.log(step.ratio)) for step in track.steps), default=0)
+    return step, not first.variant.is_control, first.variant.featured, first.case.n
+
+
+def _steps(results: dict[int, Result], threshold: float, alpha: float) -> list[Step]:
+    """Merges the closest neighbouring levels until every boundary that is left is a real step."""
+    starts = list(results)
+    levels = [list(result.round_times) for result in results.values()]
+    while len(levels) > 1:
+        before, after = LogTimes.of(levels[:-1]), LogTimes.of(levels[1:])
+        test, gap = welch(before, after), np.abs(after.mean - before.mean)
+        real = (test.p < alpha) & (gap > math.log1p(threshold))
+        real &= np.minimum(before.rounds, after.rounds) >= _ROUNDS_PER_LEVEL
+        if real.all():
+            return [Step(run, float(r)) for run, r in zip(starts[1:], test.ratio, strict=True)]
+        closest = int(np.where(real, np.inf, gap).argmin())
+        levels[closest] += levels.pop(closest + 1)
+        del starts[closest + 1]
+    return []
+
+
+def report(runs: Sequence[Run], tracks: list[Track], out: Path, formats: Sequence[str]) -> str:
+    """Writes the plot, and returns what to tell the user."""
+    shown = tracks[:_PANELS]
+    devices = _text.listing(dict.fromkeys(run.fact("device") or "one machine" for run in runs))
+    extent = (
+        f"{len(shown)} of {_text.count(len(tracks), 'case')} in {_text.count(len(runs), 'run')}"
+    )
+    panels = [_panel(runs, track) for track in shown]
+    _files.make_directory(out)
+    chart = Chart("history", "Time across runs", f"{devices}: {extent}", panels)
+    for ending, image in draw(chart, formats).items():
+        _files.write(out / f"history.{ending}", image)
+    lines = [
+        f"{track.title}: {step.ratio - 1:+.1%} at {runs[step.run].label} "
+        f"({runs[step.run].files[0].path})"
+        for track in tracks
+        for step in track.steps
+    ]
+    plot = out / f"history.{formats[0]}"
+    return "\n".join([*lines, f"{_text.count(len(lines), 'step')}. {plot} shows {extent}."])
+
+
+def _panel(runs: Sequence[Run], track: Track) -> Panel:
+    points = [Point(run, r.time, time_span(r)) for run, r in track.results.items()]
+    series = [Series("median and range of the rounds", Style("#0072b2", "o"), points)]
+    edges = [0, *(step.run for step in track.steps), len(runs)]
+    for start, end in pairwise(edges):
+        level = geometric_mean(point.y for point in points if start <= point.x < end)
+        line = [Point(start - 0.5, level), Point(end - 0.5, level)]
+        series.append(Series("level", Style("#d55e00", forward=False), line))
+    rules = [
+        Rule("x", s.run - 0.5, f"{s.ratio - 1:+.1%} at {runs[s.run].label}") for s in track.steps
+    ]
+    every = math.ceil(len(runs) / 6)
+    labels = tuple(run.label if index % every == 0 else "" for index, run in enumerate(runs))
+    return Panel(track.title, Axis("run, oldest first", "category", labels), TIME, series, rules)

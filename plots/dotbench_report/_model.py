@@ -1,0 +1,174 @@
+"""What a result file says, with the rounds of each case and variant gathered in one place."""
+
+import statistics
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+Parameter = int | float | str
+Setting = tuple[tuple[str, Parameter], ...]
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+TIMED = "timed"
+SKIPPED = "skipped"
+
+
+class InputError(Exception):
+    """The call or its input cannot be used. The message names the cause."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """One workload. A plain Google Benchmark row is a case without parameters."""
+
+    id: str
+    params: Mapping[str, Parameter] = field(compare=False)
+
+    @property
+    def n(self) -> int:
+        return int(self.params.get("n", 0))
+
+    @property
+    def type(self) -> str:
+        return str(self.params.get("type", ""))
+
+    @property
+    def op(self) -> str:
+        return str(self.params.get("op", ""))
+
+    def setting(self, *apart_from: str) -> Setting:
+        """The parameters that two cases must share to differ only in `apart_from`."""
+        return tuple(item for item in self.params.items() if item[0] not in apart_from)
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    device: str = "cpu"
+    role: str = "candidate"
+    featured: bool = False
+    repeatable: bool = False
+    correctly_rounded: bool = False
+
+    @property
+    def is_floor(self) -> bool:
+        return self.role == "floor"
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.role == "baseline"
+
+    @property
+    def is_control(self) -> bool:
+        """No commit changes it, so a change in its time is the machine's."""
+        return self.is_floor or self.is_baseline
+
+
+@dataclass
+class Result:
+    """One variant on one case: timed, or else the reason why not."""
+
+    case: Case
+    variant: Variant
+    status: str = TIMED
+    reason: str = ""
+    run: str = ""
+    round_times: list[float] = field(default_factory=list)  # µs, one median per round
+    numbers: dict[str, list[float]] = field(default_factory=dict)  # errors and so on, per row
+    bits: set[str] = field(default_factory=set)
+    exact: str = ""
+    path: str = ""
+    structure_only: bool = False
+    floor: "Result | None" = field(default=None, repr=False, compare=False)
+    baseline: "Result | None" = field(default=None, repr=False, compare=False)
+
+    @property
+    def name(self) -> str:
+        return f"{self.case.id}/{self.variant.name}" if self.variant.name else self.case.id
+
+    @property
+    def timed(self) -> bool:
+        return self.status == TIMED
+
+    @property
+    def failed(self) -> bool:
+        return self.status not in (TIMED, SKIPPED)
+
+    @cached_property
+    def time(self) -> float:
+        """The median over rounds, in µs."""
+        return statistics.median(self.round_times)
+
+    @property
+    def spread(self) -> float | None:
+        """Half the range of the rounds, as a share of the time."""
+        if len(self.round_times) < 2:
+            return None
+        return (max(self.round_times) - min(self.round_times)) / 2 / self.time
+
+    @property
+    def gigabytes_per_second(self) -> float | None:
+        size = self.worst("bytes")
+        return None if size is None else size / self.time / 1e3
+
+    @property
+    def share_of_floor(self) -> float | None:
+        return self.floor.time / self.time if self.floor else None
+
+    @property
+    def speedup(self) -> float | None:
+        return self.baseline.time / self.time if self.baseline else None
+
+    def worst(self, key: str) -> float | None:
+        """The largest finite value that any row gave for `key`."""
+        return max(self.numbers.get(key, ()), default=None)
+
+
+@dataclass(frozen=True)
+class ResultFile:
+    path: Path
+    context: Mapping[str, Any]
+    rows: list[Result]  # one per row of the file, not yet gathered
+    round_of_row: list[int]
+
+    @property
+    def plain(self) -> bool:
+        """Written by Google Benchmark alone, so it holds nothing but times."""
+        return "dotbench_format" not in self.context
+
+    def fact(self, key: str) -> str:
+        value = self.context.get(key)
+        return "" if value is None else str(value)
+
+
+@dataclass
+class Run:
+    """The pooled rounds of one or more files from one machine."""
+
+    label: str
+    files: list[ResultFile]
+    results: list[Result]
+
+    def fact(self, key: str) -> str:
+        """What the files' contexts say for `key`, each different value once."""
+        return ", ".join(dict.fromkeys(filter(None, (file.fact(key) for file in self.files))))
+
+    def flag(self, key: str) -> bool:
+        return any(file.context.get(key) for file in self.files)
+
+    @property
+    def timed(self) -> list[Result]:
+        return [result for result in self.results if result.timed]
+
+    def device_name(self, device: str) -> str:
+        return (self.fact("cpu") if device == "cpu" else "") or self.fact("device") or device
+
+
+def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

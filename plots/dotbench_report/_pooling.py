@@ -1,0 +1,90 @@
+"""Gathers the rows of result files into runs, with one time for each round."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ._model import InputError, Result, ResultFile, Run, group_by
+
+
+def pool(files: Sequence[ResultFile], label: str = "") -> Run:
+    """Every file brings rounds of its own, whatever their numbers."""
+    rows: dict[str, list[Result]] = {}
+    times: dict[str, dict[tuple[int, int], list[float]]] = {}
+    for index, file in enumerate(files):
+        # A lone Google Benchmark file is one process: its repetitions must stand in for rounds.
+        lone = file.plain and len(files) == 1
+        rounds = range(len(file.rows)) if lone else file.round_of_row
+        for row, number in zip(file.rows, rounds, strict=True):
+            rows.setdefault(row.name, []).append(row)
+            if row.timed:
+                by_round = times.setdefault(row.name, {})
+                by_round.setdefault((index, number), []).extend(row.round_times)
+    results = []
+    for name, group in rows.items():
+        result = _gather(group, label)
+        if result.timed:
+            result.round_times = [statistics.median(t) for _, t in sorted(times[name].items())]
+        results.append(result)
+    _link_peers(results)
+    return Run(label, list(files), results)
+
+
+def pool_one_build(files: Sequence[ResultFile], label: str) -> Run:
+    """Pools files that must all come from one commit on one device."""
+    for key in ("dotbench_format", "device", "commit"):
+        for file in files:
+            if file.fact(key) != files[0].fact(key):
+                raise InputError(
+                    f"{files[0].path} and {file.path} cannot be pooled: their `{key}` differs "
+                    f"({files[0].fact(key) or 'none'} and {file.fact(key) or 'none'})."
+                )
+    return pool(files, label)
+
+
+def labelled_runs(files: Sequence[ResultFile], labels: Sequence[str] = ()) -> list[Run]:
+    """One run per label. Unlabelled, the different suites of one build share a run."""
+    if labels and len(labels) != len(files):
+        raise InputError(f"--label gives {len(labels)} labels for {len(files)} result files.")
+    named = zip(labels or _default_labels(files), files, strict=True)
+    groups = group_by(named, lambda pair: pair[0])
+    return [pool([file for _, file in group], label) for label, group in groups.items()]
+
+
+def _default_labels(files: Sequence[ResultFile]) -> list[str]:
+    labels = []
+    for file in files:
+        device = file.fact("device") or "unknown device"
+        others = [f for f in files if f is not file and f.fact("device") == file.fact("device")]
+        same_build = [f for f in others if f.fact("commit") == file.fact("commit")]
+        if any(f.fact("suite") == file.fact("suite") for f in same_build):
+            labels.append(f"{device} ({file.path.parent.name}/{file.path.name})")
+        elif len(same_build) < len(others):
+            labels.append(f"{device} ({file.fact('commit')[:12]})")
+        else:
+            labels.append(device)
+    return labels
+
+
+def _gather(rows: list[Result], label: str) -> Result:
+    """A failure in any round counts for all: it must never look like a time."""
+    timed = [row for row in rows if row.timed]
+    failed = [row for row in rows if row.failed]
+    if failed or not timed:
+        return replace((failed or rows)[0], run=label)
+    result = replace(timed[0], run=label, numbers={}, bits=set())
+    for row in timed:
+        result.bits |= row.bits
+        for key, values in row.numbers.items():
+            result.numbers.setdefault(key, []).extend(values)
+    return result
+
+
+def _link_peers(results: list[Result]) -> None:
+    timed = (result for result in results if result.timed)
+    for peers in group_by(timed, lambda r: (r.case.id, r.variant.device)).values():
+        peers.sort(key=lambda result: result.time)
+        floor = next((r for r in peers if r.variant.is_floor), None)
+        baseline = next((r for r in peers if r.variant.is_baseline), None)
+        for result in peers:
+            result.floor, result.baseline = floor, baseline

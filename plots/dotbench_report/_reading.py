@@ -1,0 +1,208 @@
+"""Reads one result file, dotbench's or plain Google Benchmark's, and checks its shape."""
+
+import gzip
+import json
+import math
+import zlib
+from pathlib import Path
+from typing import Any
+
+from ._model import SKIPPED, TIMED, Case, InputError, Parameter, Result, ResultFile, Variant
+from ._text import printable
+
+FORMAT = 1
+COMPARISON_KEY = "dotbench_comparison_format"
+
+_MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
+_FLAT_KEYS = ("op", "type", "n", "batch", "incx", "incy", "layout", "data", "cache", "result_on")
+_NUMBERS = (
+    *("bytes", "condition", "ulp_error", "rel_error", "kahan_rel_error", "rel_bound"),
+    *("reference_rel_error", "repeat_runs", "repeat_distinct", "repeat_spread_ulps"),
+    *("launch_shapes", "launch_distinct", "launch_spread_ulps"),
+)
+
+Row = dict[str, Any]
+
+
+class _BadRowError(Exception):
+    pass
+
+
+def read_file(path: Path) -> ResultFile:
+    return _interpret(path, read_json(path))
+
+
+def read_files(path: Path) -> list[ResultFile]:
+    """One file, or all result files below a directory."""
+    if not path.is_dir():
+        return [read_file(path)]
+    files = []
+    for found in sorted([*path.rglob("*.json"), *path.rglob("*.json.gz")]):
+        if any(part.startswith(".") for part in found.relative_to(path).parts):
+            continue
+        document = read_json(found)
+        if not (isinstance(document, dict) and COMPARISON_KEY in document):
+            files.append(_interpret(found, document))
+    if not files:
+        raise InputError(f"{path} holds no result files (*.json or *.json.gz).")
+    return files
+
+
+def read_json(path: Path) -> Any:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    try:
+        if content.startswith(b"\x1f\x8b"):
+            content = gzip.decompress(content)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a truncated or damaged gzip file: {error}.") from error
+    if not content.strip():
+        raise InputError(f"{path} is empty.")
+    try:
+        # Python also accepts the bare NaN and Infinity that Google Benchmark writes.
+        return json.loads(content.decode(json.detect_encoding(content), errors="replace"))
+    except json.JSONDecodeError as error:
+        text = error.doc.strip()
+        cut_short = text.startswith("{") and text.count("{") > text.count("}")
+        cause = "is truncated: its JSON breaks off" if cut_short else f"is not JSON: {error.msg}"
+        raise InputError(f"{path} {cause} at line {error.lineno}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a result file: {error}.") from error
+
+
+def _interpret(path: Path, document: Any) -> ResultFile:
+    if not isinstance(document, dict):
+        raise InputError(f"{path} is not a result file: it is not a JSON object.")
+    context = document.get("context", {})
+    if not isinstance(context, dict):
+        raise InputError(f"{path} is not a result file: `context` is not an object.")
+    plain = "dotbench_format" not in context
+    if not plain:
+        _check_format(path, context["dotbench_format"])
+    context = {key: printable(v) if isinstance(v, str) else v for key, v in context.items()}
+    file = ResultFile(path, context, [], [])
+    cases: dict[str, Case] = {}
+    for section in ("benchmarks", "untimed"):
+        rows = document.get(section, None if section == "benchmarks" else [])
+        if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+            raise InputError(f"{path} is not a result file: it has no list of `{section}` rows.")
+        for number, row in _measurements(rows):
+            try:
+                result = _plain_row(row) if plain else _dotbench_row(row, section, cases)
+                file.round_of_row.append(int(_number(row, "round") or 0))
+            except _BadRowError as error:
+                raise InputError(f"{path}: row {number} of `{section}` {error}.") from error
+            file.rows.append(result)
+    if not file.rows and not context.get("partial"):
+        raise InputError(f"{path} is empty: it holds no benchmarks.")
+    return file
+
+
+def _check_format(path: Path, version: Any) -> None:
+    if str(version) == str(FORMAT):
+        return
+    if str(version).isdecimal() and int(version) > FORMAT:
+        raise InputError(
+            f"{path} has the newer format {version}, and this version reads format {FORMAT}. "
+            "Update dotbench-report."
+        )
+    raise InputError(f"{path} has the unknown format {version!r}.")
+
+
+def _measurements(rows: list[Row]) -> list[tuple[int, Row]]:
+    """Numbered rows without the aggregates, unless a median is all that a benchmark left."""
+    measured = {str(row.get("name")) for row in rows if row.get("run_type") != "aggregate"}
+    return [
+        (number, row)
+        for number, row in enumerate(rows, start=1)
+        if row.get("run_type") != "aggregate"
+        or (row.get("aggregate_name") == "median" and str(row.get("run_name")) not in measured)
+    ]
+
+
+def _plain_row(row: Row) -> Result:
+    name = _text(row, "run_name" if row.get("run_type") == "aggregate" else "name")
+    return _with_time(Result(Case(name, {}), Variant("")), row)
+
+
+def _dotbench_row(row: Row, section: str, cases: dict[str, Case]) -> Result:
+    case_id = _text(row, "case_id")
+    if case_id not in cases:
+        cases[case_id] = Case(case_id, _parameters(row))
+    variant = Variant(
+        name=_text(row, "variant"),
+        device=_text(row, "device", "cpu"),
+        role=_text(row, "role", "candidate"),
+        featured=bool(row.get("featured")),
+        repeatable=bool(row.get("repeatable")),
+        correctly_rounded=bool(row.get("correctly_rounded")),
+    )
+    result = Result(cases[case_id], variant)
+    if section == "untimed":
+        result.status, result.reason = _text(row, "status"), _text(row, "reason", "")
+        if result.timed:
+            raise _BadRowError(f"has the status `{TIMED}`")
+        return result
+    result.numbers = {key: [v] for key in _NUMBERS if (v := _number(row, key)) is not None}
+    result.bits = {f"{row.get('value')} {row.get('value_digest')}"}
+    result.exact = str(row.get("exact"))
+    result.path = _text(row, "path", "")
+    result.structure_only = bool(row.get("structure_only"))
+    return _with_time(result, row)
+
+
+def _with_time(result: Result, row: Row) -> Result:
+    if row.get("error_occurred"):
+        result.status, result.reason = "error", _text(row, "error_message", "")
+    elif row.get("skipped"):
+        result.status, result.reason = SKIPPED, _text(row, "skip_message", "")
+    else:
+        unit = _text(row, "time_unit", "ns")
+        if unit not in _MICROSECONDS:
+            raise _BadRowError(f"has the unknown time unit `{unit}`")
+        if "real_time" not in row:
+            raise _BadRowError("has no `real_time`")
+        time = (_number(row, "real_time") or 0) * _MICROSECONDS[unit]
+        if 0 < time < math.inf:
+            result.round_times = [time]
+        else:
+            result.status, result.reason = "error", f"its time is {row['real_time']}"
+    return result
+
+
+def _parameters(row: Row) -> dict[str, Parameter]:
+    stated = row.get("params", {})
+    if not isinstance(stated, dict):
+        raise _BadRowError("has `params` that are not an object")
+    merged = {key: row.get(key) for key in _FLAT_KEYS} | dict(sorted(stated.items()))
+    size = _number(merged, "n")
+    if size is None or size < 0:
+        raise _BadRowError("has no length `n`")
+    return {printable(k): _parameter(v) for k, v in merged.items() if v not in (None, "", [])}
+
+
+def _parameter(value: Any) -> Parameter:
+    if isinstance(value, list):
+        return ",".join(str(_parameter(part)) for part in value)
+    return value if isinstance(value, int | float) else printable(str(value))
+
+
+def _text(row: Row, key: str, default: str | None = None) -> str:
+    value = row.get(key)
+    if value is None and default is not None:
+        return default
+    if not isinstance(value, str):
+        raise _BadRowError(f"has no text `{key}`")
+    return printable(value)
+
+
+def _number(row: Row, key: str) -> float | None:
+    value = row.get(key)
+    if value is None:
+        return None
+    try:
+        return float(value) if math.isfinite(value) else None
+    except (TypeError, OverflowError) as error:
+        raise _BadRowError(f"has a `{key}` that is not a number") from error

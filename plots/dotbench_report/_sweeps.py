@@ -1,0 +1,186 @@
+"""Finds the cases that differ in one parameter, and puts what they share into words."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from . import _text
+from ._model import Case, Parameter, Result, Run, Setting, group_by
+
+# What goes without saying in a title or a file name.
+_USUAL: dict[str, tuple[Parameter, ...]] = {
+    "batch": (1,),
+    "incx": (1,),
+    "incy": (1,),
+    "layout": ("contiguous",),
+    "offset": (0, "0", "0,0"),
+    "data": ("uniform",),
+    "cache": ("cold",),
+    "result_on": ("device",),
+}
+_PHRASES = {
+    "op": "{}",
+    "type": "{}",
+    "layout": "{}",
+    "n": "n = {}",
+    "data": "{} data",
+    "cache": "{} cache",
+    "result_on": "result on {}",
+    "index_bits": "{}-bit indices",
+    "index_order": "{}",
+    "target_condition": "condition {}",
+}
+_SELF_EXPLAINING = ("layout", "data", "cache", "result_on", "index_order")
+_TYPE_ORDER = {name: rank for rank, name in enumerate(("f32", "f64", "f16", "bf16", "c64", "c128"))}
+
+
+def type_order(name: str) -> tuple[int, str]:
+    return _TYPE_ORDER.get(name, len(_TYPE_ORDER)), name
+
+
+def case_order(case: Case) -> tuple[object, ...]:
+    values = [(k, (v, "") if not isinstance(v, str) else (0, v)) for k, v in case.params.items()]
+    return case.op, type_order(case.type), case.n, values
+
+
+def by_type(results: Iterable[Result]) -> dict[str, list[Result]]:
+    groups = group_by(results, lambda result: result.case.type)
+    return {name: groups[name] for name in sorted(groups, key=type_order)}
+
+
+def describe(setting: Iterable[tuple[str, Parameter]]) -> str:
+    phrases = []
+    for key, value in setting:
+        if key in ("n", "batch") and isinstance(value, int):
+            shown = _text.size(value)
+        else:
+            shown = f"{value:g}" if isinstance(value, float) else str(value)
+        phrases.append(_PHRASES[key].format(shown) if key in _PHRASES else f"{key} {shown}")
+    return ", ".join(phrases)
+
+
+def shared_setting(cases: Iterable[Case]) -> Setting:
+    first, *others = cases
+    return tuple((k, v) for k, v in first.setting() if all(c.params.get(k) == v for c in others))
+
+
+@dataclass
+class Sweep:
+    """Results on one device that share a setting, in any type."""
+
+    device: str
+    setting: Setting
+    results: list[Result]
+
+    @property
+    def op(self) -> str:
+        return self.results[0].case.op
+
+
+class Study:
+    """The timed results of all runs in a report, and the sweeps that they form."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.runs = runs
+        self.results = [result for run in runs for result in run.timed]
+        devices = {result.variant.device for result in self.results}
+        self.main_device = "gpu" if "gpu" in devices else "cpu"
+        self._cases = {result.case for result in self.results}
+        self.main_op = max(
+            sorted(counts := Counter(result.case.op for result in self.results)),
+            key=lambda op: counts[op],
+            default="",
+        )
+        self._unvaried = {
+            key
+            for key in ("seed", "threads")
+            if len({case.params.get(key) for case in self._cases} - {None}) <= 1
+        }
+
+    def sweeps(
+        self,
+        along: Sequence[str],
+        position: Callable[[Case], Hashable],
+        at_least: int,
+    ) -> list[Sweep]:
+        """Sweeps over the parameters `along`, the main device's most usual one first."""
+        groups = group_by(
+            self.results,
+            lambda r: (r.variant.device, self._canonical(r.case.setting("type", *along))),
+        )
+        found = []
+        for (device, setting), results in groups.items():
+            kept = [
+                result
+                for typed in by_type(results).values()
+                if len({position(result.case) for result in typed}) >= at_least
+                for result in typed
+            ]
+            if kept:
+                found.append(Sweep(device, setting, kept))
+        return sorted(found, key=self._prominence)
+
+    @cached_property
+    def size_sweeps(self) -> list[Sweep]:
+        return self.sweeps(["n"], lambda case: case.n, at_least=3)
+
+    @cached_property
+    def main_sweeps(self) -> list[Sweep]:
+        return [sweep for sweep in self.size_sweeps if sweep.op == self.main_op]
+
+    @cached_property
+    def stride_sweeps(self) -> list[Sweep]:
+        return self.sweeps(["incx", "incy", "layout"], strides, at_least=3)
+
+    @cached_property
+    def condition_sweeps(self) -> list[Sweep]:
+        key = "target_condition"
+        return self.sweeps([key], lambda case: case.params.get(key), at_least=3)
+
+    @cached_property
+    def unswept(self) -> list[Result]:
+        sweeps = (*self.size_sweeps, *self.stride_sweeps, *self.condition_sweeps)
+        swept = {id(result) for sweep in sweeps for result in sweep.results}
+        return [result for result in self.results if id(result) not in swept]
+
+    def unusual(self, setting: Setting) -> Setting:
+        return tuple(
+            (key, value)
+            for key, value in setting
+            if key not in self._unvaried and value not in _USUAL.get(key, ())
+        )
+
+    def conditions(self, setting: Setting) -> str:
+        """For a title: the cache state and data always, the rest where it is unusual."""
+        unusual = dict(self.unusual(setting))
+        return describe((k, v) for k, v in setting if k in unusual or k in ("cache", "data"))
+
+    def device_name(self, device: str) -> str:
+        if len(self.runs) == 1:
+            return self.runs[0].device_name(device)
+        return _text.listing(run.label for run in self.runs)
+
+    def file_name(self, stem: str, sweep: Sweep, *without: str) -> str:
+        parts = [stem] + [sweep.device] * (sweep.device != self.main_device)
+        for key, value in self.unusual(sweep.setting):
+            if key not in ("op", "n", *without):
+                parts.append(str(value) if key in _SELF_EXPLAINING else f"{key}{value}")
+        return _text.slug("-".join(parts))
+
+    @staticmethod
+    def _canonical(setting: Setting) -> Setting:
+        # A zero offset may be stated or left out.
+        return tuple((k, v) for k, v in setting if k != "offset" or v not in _USUAL[k])
+
+    def _prominence(self, sweep: Sweep) -> tuple[object, ...]:
+        return (
+            sweep.device != self.main_device,
+            sweep.op != self.main_op,
+            len(self.unusual(sweep.setting)),
+            -len(sweep.results),
+        )
+
+
+def strides(case: Case) -> tuple[Parameter, Parameter]:
+    return case.params.get("incx", 1), case.params.get("incy", 1)

@@ -1,0 +1,186 @@
+"""The tables of a report, as rows that HTML, Markdown and CSV all draw from."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from . import _text
+from ._model import Result, ResultFile, Run, group_by
+from ._sweeps import Study, case_order, describe
+
+Value = str | float | None
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    value: Callable[[Result], Value]
+    show: Callable[[float], str] | None = None  # only columns of numbers have one
+    filter: bool = False
+
+    def text(self, result: Result) -> str:
+        value = self.value(result)
+        if value is None or isinstance(value, str):
+            return value or ""
+        return self.show(value) if self.show else str(value)
+
+
+def columns(study: Study) -> list[Column]:
+    def conditions(result: Result) -> str:
+        setting = result.case.setting("op", "type", "n", "cache")
+        return describe(study.unusual(setting))
+
+    run = [Column("Run", lambda r: r.run, filter=True)] if len(study.runs) > 1 else []
+    return [
+        *run,
+        Column("Operation", lambda r: r.case.op, filter=True),
+        Column("Type", lambda r: r.case.type, filter=True),
+        Column("n", lambda r: r.case.n, lambda n: _text.size(int(n)), filter=True),
+        Column("Cache", lambda r: str(r.case.params.get("cache", "")), filter=True),
+        Column("Other parameters", conditions),
+        Column("Device", lambda r: r.variant.device, filter=True),
+        Column("Variant", lambda r: r.variant.name, filter=True),
+        Column("Time (µs)", lambda r: r.time, _text.number),
+        Column("Spread", lambda r: r.spread, "±{:.1%}".format),
+        Column("GB/s", lambda r: r.gigabytes_per_second, _text.number),
+        Column("Share of floor", lambda r: r.share_of_floor, "{:.0%}".format),
+        Column("Speed-up", lambda r: r.speedup, lambda ratio: f"{_text.number(ratio)}×"),
+        Column("Error (ulp)", lambda r: r.worst("ulp_error"), _text.number),
+        Column("Notes", _notes),
+    ]
+
+
+def _notes(result: Result) -> str:
+    notes = {
+        "floor": result.variant.is_floor,
+        "baseline": result.baseline is result,
+        "fallback": result.path == "fallback",
+        "structure only": result.structure_only,
+    }
+    return ", ".join(note for note, applies in notes.items() if applies)
+
+
+def ranked(study: Study) -> list[Result]:
+    """Case by case: the floor, then the fastest first."""
+    cases = sorted({result.case for result in study.results}, key=case_order)
+    place = {case: index for index, case in enumerate(cases)}
+    return sorted(
+        study.results,
+        key=lambda r: (
+            r.variant.device != study.main_device,
+            place[r.case],
+            r.run,
+            not r.variant.is_floor,
+            r.time,
+        ),
+    )
+
+
+@dataclass(frozen=True)
+class Untimed:
+    """The cases that one variant left untimed with one status."""
+
+    status: str
+    variant: str
+    results: list[Result]
+
+
+def untimed(runs: Sequence[Run]) -> list[Untimed]:
+    left_out = [result for run in runs for result in run.results if not result.timed]
+    left_out.sort(key=lambda r: (not r.failed, r.status, r.variant.name, case_order(r.case)))
+    groups = group_by(
+        left_out, lambda r: (r.status, r.variant.name + (f" ({r.run})" if len(runs) > 1 else ""))
+    )
+    return [Untimed(status, variant, results) for (status, variant), results in groups.items()]
+
+
+_FACTS = {
+    "device": "Device",
+    "compute_capability": "Compute capability",
+    "sm_count": "Multiprocessors",
+    "sm_clock_mhz": "Core clock (MHz)",
+    "memory_clock_mhz": "Memory clock (MHz)",
+    "memory_bytes": "Memory (GiB)",
+    "l2_bytes": "L2 cache (MiB)",
+    "peak_bytes_per_second": "Peak bandwidth (GB/s)",
+    "driver": "Driver",
+    "cuda": "CUDA",
+    "cublas": "cuBLAS",
+    "cccl": "CCCL",
+    "cpu": "CPU",
+    "threads": "CPU threads",
+    "compiler": "Compiler",
+    "cuda_compiler": "CUDA compiler",
+    "flags": "Flags",
+    "dotbench_version": "dotbench",
+    "commit": "Commit",
+    "date": "Date",
+    "suite": "Suite",
+    "rounds": "Rounds",
+    "seed": "Seed",
+    "wall_seconds": "Duration (s)",
+}
+_UNITS = {"memory_bytes": 2**30, "l2_bytes": 2**20, "peak_bytes_per_second": 1e9, "wall_seconds": 1}
+
+
+def machine(run: Run) -> Iterator[tuple[str, str]]:
+    def shown(file: ResultFile, key: str) -> str:
+        value = file.context.get(key)
+        if key in _UNITS and isinstance(value, int | float):
+            return _text.number(value / _UNITS[key])
+        return file.fact(key)
+
+    for key, title in _FACTS.items():
+        if values := list(dict.fromkeys(filter(None, (shown(file, key) for file in run.files)))):
+            yield title, ", ".join(values)
+
+
+def commands(run: Run) -> list[str]:
+    return list(dict.fromkeys(filter(None, (file.fact("command") for file in run.files))))
+
+
+_CSV_NUMBERS = ("bytes", "condition", "ulp_error", "rel_error", "kahan_rel_error", "rel_bound")
+
+
+def as_csv(runs: Sequence[Run]) -> str:
+    """Every result, untimed ones too, at full precision."""
+    results = [result for run in runs for result in run.results]
+    records = [_record(result) for result in results]
+    keys = list(dict.fromkeys(key for r in results for key in r.case.params))
+    measured = dict.fromkeys(key for record in records for key in record)
+    header = ["run", "case_id", *keys, *measured]
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, lineterminator="\n")
+    writer.writerow(map(_text.spreadsheet, header))
+    for result, record in zip(results, records, strict=True):
+        cells = [result.run, result.case.id, *map(result.case.params.get, keys)]
+        row = [*cells, *map(record.get, measured)]
+        writer.writerow(_text.spreadsheet(cell) if isinstance(cell, str) else cell for cell in row)
+    return buffer.getvalue()
+
+
+def _record(result: Result) -> dict[str, Value]:
+    variant = result.variant
+    record: dict[str, Value] = {
+        "variant": variant.name,
+        "device": variant.device,
+        "role": variant.role,
+        "repeatable": variant.repeatable,
+        "correctly_rounded": variant.correctly_rounded,
+        "status": result.status,
+        "reason": result.reason,
+    }
+    if not result.timed:
+        return record
+    return record | {
+        "rounds": len(result.round_times),
+        "time_us": result.time,
+        "min_us": min(result.round_times),
+        "max_us": max(result.round_times),
+        "gb_per_s": result.gigabytes_per_second,
+        "share_of_floor": result.share_of_floor,
+        "speedup": result.speedup,
+        **{key: result.worst(key) for key in _CSV_NUMBERS},
+        "path": result.path,
+    }

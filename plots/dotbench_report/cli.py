@@ -1,0 +1,168 @@
+"""The `dotbench-report` command. Each subcommand imports only the libraries that it needs."""
+
+import argparse
+import math
+import os
+import sys
+from collections.abc import Callable, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import NoReturn
+
+from ._model import InputError
+from ._text import printable
+
+__all__ = ["main"]
+
+_FORMATS = ("png", "svg", "pdf", "csv", "md", "html")
+_DEFAULT_FORMATS = ("png", "svg", "csv", "md")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs the command and returns its exit status."""
+    try:
+        arguments = _parser().parse_args(argv)
+        command: Callable[[argparse.Namespace], int] = arguments.command
+        return command(arguments)
+    except InputError as error:
+        print(f"dotbench-report: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _render(arguments: argparse.Namespace) -> int:
+    from ._charts.catalog import PLOTS
+    from ._render import load, render, select
+
+    _check_names("--plot", arguments.plot, list(PLOTS))
+    _check_names("--format", arguments.format, _FORMATS)
+    runs = load(arguments.results, arguments.label)
+    runs = select(runs, "--type", arguments.type, lambda result: result.case.type)
+    runs = select(runs, "--variant", arguments.variant, lambda result: result.variant.name)
+    plots = list(dict.fromkeys(arguments.plot))
+    page = render(runs, arguments.out, plots, arguments.format or _DEFAULT_FORMATS)
+    print(f"Report: {page}")
+    return 0
+
+
+def _compare(arguments: argparse.Namespace) -> int:
+    from ._compare import output
+    from ._compare.comparison import Options, compare
+    from ._pooling import pool_one_build
+    from ._reading import read_files
+
+    old, new = (pool_one_build(read_files(p), str(p)) for p in (arguments.old, arguments.new))
+    options = Options(
+        threshold=arguments.threshold,
+        strict=arguments.strict,
+        ignore=arguments.ignore,
+        allow_different_devices=arguments.allow_different_devices,
+    )
+    comparison = compare(old, new, options)
+    if arguments.out:
+        output.save(comparison, arguments.out)
+    output.show(comparison)
+    return comparison.status
+
+
+def _history(arguments: argparse.Namespace) -> int:
+    from . import _history
+    from ._render import IMAGE_FORMATS, select
+
+    _check_names("--format", arguments.format, IMAGE_FORMATS)
+    runs = _history.load(arguments.directory)
+    runs = select(runs, "--type", arguments.type, lambda result: result.case.type)
+    runs = select(runs, "--variant", arguments.variant, lambda result: result.variant.name)
+    tracks = _history.follow(runs, arguments.case, arguments.threshold)
+    out = arguments.out or arguments.directory
+    print(_history.report(runs, tracks, out, arguments.format or ("png", "svg")))
+    return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="dotbench-report", description="Reads dotbench's result files.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {_version()}")
+    commands = parser.add_subparsers(required=True, metavar="render|compare|history")
+
+    render = commands.add_parser("render", help="draw the plots and the page")
+    render.set_defaults(command=_render)
+    render.add_argument("results", nargs="+", type=Path, metavar="RESULTS", help="result files")
+    render.add_argument("--out", required=True, type=Path, metavar="DIR", help="where to write")
+    _add_list(render, "--plot", "only these plots, such as time,speedup,error")
+    _add_list(render, "--label", "a name for each file; files with the same name are pooled")
+    _add_list(render, "--format", "what to write beside report.html: png, svg, pdf, csv, md")
+
+    compare = commands.add_parser(
+        "compare",
+        help="judge each case of NEW against OLD",
+        epilog="Exit status: 0 pass, 1 regression, 2 unusable input, 3 too little evidence.",
+    )
+    compare.set_defaults(command=_compare)
+    for side in ("old", "new"):
+        text = "a result file, or a folder of them whose rounds are pooled"
+        compare.add_argument(side, type=Path, metavar=side.upper(), help=text)
+    compare.add_argument("--strict", action="store_true", help="an undecided case gives status 3")
+    compare.add_argument(
+        "--allow-different-devices", action="store_true", help="compare two GPUs or CPUs anyway"
+    )
+    _add_patterns(compare, "--ignore", "leave out the rows")
+    compare.add_argument("--out", type=Path, metavar="DIR", help="write Markdown, JSON and a plot")
+
+    history = commands.add_parser("history", help="plot cases across stored runs, and mark steps")
+    history.set_defaults(command=_history)
+    history.add_argument("directory", type=Path, metavar="DIR", help="holds the result files")
+    _add_patterns(history, "--case", "follow only the rows")
+    history.add_argument("--out", type=Path, metavar="DIR", help="where to write (default: DIR)")
+    _add_list(history, "--format", "png, svg or pdf (default: png,svg)")
+
+    for command in (render, history):
+        _add_list(command, "--variant", "only these variants")
+        _add_list(command, "--type", "only these types")
+    for command in (compare, history):
+        text = "the smallest change in time that counts, in percent (default: 3)"
+        command.add_argument("--threshold", type=_percent, default=0.03, metavar="PCT", help=text)
+    return parser
+
+
+def _add_list(parser: argparse.ArgumentParser, flag: str, text: str) -> None:
+    def names(value: str) -> list[str]:
+        return [name.strip() for name in value.split(",")]
+
+    parser.add_argument(flag, action="extend", type=names, default=[], metavar="A,B", help=text)
+
+
+def _add_patterns(parser: argparse.ArgumentParser, flag: str, action: str) -> None:
+    text = f"{action} whose name contains PATTERN, with * and ? as wildcards; may repeat"
+    parser.add_argument(flag, action="append", default=[], metavar="PATTERN", help=text)
+
+
+def _percent(text: str) -> float:
+    try:
+        value = float(text.removesuffix("%"))
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a percentage, such as 3 or 2.5")
+    return value / 100
+
+
+def _check_names(flag: str, given: Sequence[str], known: Sequence[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise InputError(f"{flag} {name} is unknown. Choose from: {', '.join(known)}.")
+
+
+def _version() -> str:
+    try:
+        return metadata.version("dotbench")
+    except metadata.PackageNotFoundError:
+        return "(not installed: running from a checkout)"
