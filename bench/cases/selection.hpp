@@ -1,0 +1,44 @@
+// What the user chose. An empty list leaves the choice to the command.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cases/generator.hpp"
+#include "variants/variant.hpp"
+
+namespace dotbench::bench {
+
+struct Selection {
+  std::optional<DeviceKind> device;
+  std::string gpu;  // For open_gpu_in_turn: an index, a UUID or nothing.
+  std::vector<std::string> variants;
+  std::vector<Op> ops;
+  std::vector<Type> types;
+  std::vector<Index> sizes;
+  std::vector<Index> strides;
+  std::vector<Data> data;
+  std::vector<Cache> caches;
+  std::vector<ResultOn> results_on;
+  std::vector<LaunchShape> launches;
+  int threads = 1;  // selection_flags starts it at default_threads().
+  std::uint64_t seed = 1;
+  std::optional<std::size_t> max_memory;  // For one case, on either device.
+};
+
+// Whether a list of choices admits a value.
+template <class T>
+bool admits(const std::vector<T>& chosen, const T& value) {
+  return chosen.empty() || std::find(chosen.begin(), chosen.end(), value) != chosen.end();
+}
+
+// The variants that --variant and --device leave. Throws UsageError for an unknown name, or for one
+// that runs on the other device.
+std::vector<const Variant*> selected_variants(const std::vector<Variant>& table,
+                                              const Selection& selection);
+
+}  // namespace dotbench::bench

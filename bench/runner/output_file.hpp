@@ -1,0 +1,15 @@
+// Files that are whole or absent, never half written. Both throw UsageError.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace dotbench::bench {
+
+// To be called before the work whose result goes there. It changes nothing.
+void require_writable(const std::string& path);
+
+// Follows a symbolic link, and writes straight into a device or a pipe.
+void write_atomically(const std::string& path, std::string_view text);
+
+}  // namespace dotbench::bench
