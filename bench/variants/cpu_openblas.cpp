@@ -178,7 +178,9 @@ Kernel prepare(const Call& call, Device& /*device*/) {
       return bind_call<decltype(element)>(call);
     }
   });
-  return {run, {scalar, finds_a_position(call.op) ? Scalar::i64 : scalar}};
+  Promise promise{scalar, finds_a_position(call.op) ? Scalar::i64 : scalar};
+  promise.passes_over_nan = false;
+  return {run, promise};
 }
 
 }  // namespace

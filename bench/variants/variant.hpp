@@ -31,6 +31,7 @@ struct Promise {
   Summation summation = Summation::any_order;
   Index depth = 0;
   bool flushes_subnormals = false;
+  bool passes_over_nan = true;  // For iamax and iamin. If not, NaN leaves the answer undefined.
 };
 
 // A variant bound to one call. Its handles and scratch live as long as it does.

@@ -41,8 +41,9 @@ bool keeps_error_terms() {
   Real x[2 * kCount] = {};
   x[0] = one;
   x[kCount] = one * Real{0x1p-40};
-  const ProvenSum sum = add_products<ProvenSum, 1>(+x, +x, 2 * kCount).get(0);
-  return sum.high == 1 && sum.low == 0x1p-80;
+  ProvenDot<Real> sum{};
+  add_in_lanes(sum, Tile<Real>{x, x, 2 * kCount, 0, false});
+  return sum.parts[0].high == 1 && sum.parts[0].low == 0x1p-80;
 }
 
 template <class T>

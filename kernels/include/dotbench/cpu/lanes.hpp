@@ -63,59 +63,76 @@ inline void fold(Lanes<Sum>& lanes) {
   }
 }
 
-// The sum of x[i] * y[i] over real numbers, left in the first lane; with kKept = 2, the even and
-// the odd positions apart.
-template <class Sum, int kKept, class Real>
-Lanes<Sum> add_products(const Real* x, const Real* y, Index size) {
-  return with_widest_vectors([=] {
-    constexpr int kCount = Lanes<Sum>::kCount;
-    Lanes<Sum> lanes;
-    for_lanes<kCount>([&](int lane) { lanes.set(lane, Sum{}); });
-    const auto add_row = [&lanes](const Real* a, const Real* b) {
-      for_lanes<kCount>([&](int lane) {
-        Sum sum = lanes.get(lane);
-        sum.add(widen(a[lane]), widen(b[lane]));
-        lanes.set(lane, sum);
-      });
-    };
-    const Index whole = size - size % kCount;
-    for (Index i = 0; i < whole; i += kCount) add_row(x + i, y + i);
-    if (whole < size) {
-      Real last_x[kCount] = {};
-      Real last_y[kCount] = {};
-      memcpy(last_x, x + whole, (size - whole) * sizeof(Real));
-      memcpy(last_y, y + whole, (size - whole) * sizeof(Real));
-      add_row(last_x, last_y);
-    }
-    fold<kKept, kCount>(lanes);
-    return lanes;
+template <class Sum, class Number>
+inline void add_row(Lanes<Sum>& lanes, const Number* x, const Number* y) {
+  for_lanes<Lanes<Sum>::kCount>([&](int lane) {
+    Sum sum = lanes.get(lane);
+    sum.add(widen(x[lane]), widen(y[lane]));
+    lanes.set(lane, sum);
   });
+}
+
+// Calls `add(x, y)` for each row of kCount numbers. The last is padded with zeros.
+template <int kCount, class Number, class Add>
+inline void for_rows(const Number* x, const Number* y, Index size, const Add& add) {
+  const Index whole = size - size % kCount;
+  for (Index i = 0; i < whole; i += kCount) add(x + i, y + i);
+  if (whole == size) return;
+  Number last_x[kCount];
+  Number last_y[kCount];
+  const int rest = static_cast<int>(size - whole);
+  for_lanes<kCount>([&](int lane) {
+    last_x[lane] = lane < rest ? x[whole + lane] : Number{};
+    last_y[lane] = lane < rest ? y[whole + lane] : Number{};
+  });
+  add(last_x, last_y);
+}
+
+template <class Sum>
+inline void clear(Lanes<Sum>& lanes) {
+  for_lanes<Lanes<Sum>::kCount>([&](int lane) { lanes.set(lane, Sum{}); });
 }
 
 template <class T, class Sum>
 void add_in_lanes(DotOf<T, Sum>& total, const Tile<T>& tile) {
-  if constexpr (kIsComplex<T>) {
-    // Two real dots, of x with y and with y's parts swapped, hold all four sums of products.
-    using Real = RealOf<T>;
-    const auto* x = reinterpret_cast<const Real*>(tile.x);
-    const auto* y = reinterpret_cast<const Real*>(tile.y);
-    const auto straight = add_products<Sum, 2>(x, y, 2 * tile.size);
-    alignas(64) Real swapped[2 * kTileSize<T>];
-    with_widest_vectors([&swapped, y, size = tile.size] {
-      for (Index i = 0; i < size; ++i) {
-        swapped[2 * i] = y[2 * i + 1];
-        swapped[2 * i + 1] = y[2 * i];
-      }
-    });
-    const auto crossed = add_products<Sum, 2>(x, +swapped, 2 * tile.size);
+  with_widest_vectors([&] {
+    Lanes<Sum> lanes;
+    clear(lanes);
+    for_rows<Lanes<Sum>::kCount>(tile.x, tile.y, tile.size,
+                                 [&](const T* x, const T* y) { add_row(lanes, x, y); });
+    fold<1, Lanes<Sum>::kCount>(lanes);
+    total.parts[0].merge(lanes.get(0));
+  });
+}
+
+// Two real dots, of x with y and with y's parts swapped, hold the four sums of products in their
+// even and odd lanes.
+template <class Real, class Sum>
+void add_in_lanes(DotOf<Complex<Real>, Sum>& total, const Tile<Complex<Real>>& tile) {
+  with_widest_vectors([&] {
+    constexpr int kCount = Lanes<Sum>::kCount;
+    Lanes<Sum> straight;
+    Lanes<Sum> crossed;
+    clear(straight);
+    clear(crossed);
+    for_rows<kCount>(reinterpret_cast<const Real*>(tile.x), reinterpret_cast<const Real*>(tile.y),
+                     2 * tile.size, [&](const Real* x, const Real* y) {
+                       Real swapped[kCount];
+                       for (int lane = 0; lane < kCount; lane += 2) {
+                         swapped[lane] = y[lane + 1];
+                         swapped[lane + 1] = y[lane];
+                       }
+                       add_row(straight, x, y);
+                       add_row(crossed, x, +swapped);
+                     });
+    fold<2, kCount>(straight);
+    fold<2, kCount>(crossed);
     const auto negative = Lanes<Sum>::negative;
     total.parts[0].merge(straight.get(0));
     total.parts[0].merge(tile.conjugate ? straight.get(1) : negative(straight.get(1)));
     total.parts[1].merge(crossed.get(0));
     total.parts[1].merge(tile.conjugate ? negative(crossed.get(1)) : crossed.get(1));
-  } else {
-    total.parts[0].merge(add_products<Sum, 1>(tile.x, tile.y, tile.size).get(0));
-  }
+  });
 }
 
 template <class T>
@@ -130,8 +147,8 @@ constexpr Index plain_depth(Index terms) {
   constexpr Index kLanes = Lanes<PlainSum<RealOf<T>>>::kCount;
   constexpr Index kFoldLevels = 6;
   const Index chunk = smaller(terms, chunk_size<T>(terms));
-  const Index depth = divide_up(kParts<T> * smaller(terms, kTileSize<T>), kLanes) + kFoldLevels +
-                      kParts<T> * divide_up(chunk, kTileSize<T>) +
+  const Index depth = divide_up(kParts<T> * smaller(terms, kDenseTileSize<T>), kLanes) +
+                      kFoldLevels + kParts<T> * divide_up(chunk, kTileSize<T>) +
                       divide_up(terms, chunk_size<T>(terms));
   return smaller(depth, kParts<T> * terms);
 }
@@ -139,25 +156,30 @@ constexpr Index plain_depth(Index terms) {
 // A vector loop finds the tile's extreme, and only a tile that sets a record is searched for it.
 template <class T, bool kLargest>
 void add_tile(Extreme<T, kLargest>& total, const Tile<T>& tile) {
-  using Real = RealOf<T>;
-  const auto better = [](Real a, Real b) { return (kLargest ? a > b : a < b) ? a : b; };
-  const Real best = with_widest_vectors([better, x = tile.x, size = tile.size] {
-    constexpr int kCount = 128 / sizeof(Real);
+  with_widest_vectors([&total, x = tile.x, size = tile.size, position = tile.position] {
+    using Real = RealOf<T>;
+    constexpr int kCount = 256 / sizeof(Real);
+    const auto better = [](Real a, Real b) { return (kLargest ? a > b : a < b) ? a : b; };
+    const Index whole = size - size % kCount;
     Real lanes[kCount];
     for (Real& lane : lanes) lane = kLargest ? 0 : std::numeric_limits<Real>::infinity();
-    Index i = 0;
-    for (; i + kCount <= size; i += kCount) {
+    for (Index i = 0; i < whole; i += kCount) {
       for_lanes<kCount>([&](int l) { lanes[l] = better(magnitude(x[i + l]), lanes[l]); });
     }
-    Real extreme = lanes[0];
-    for (const Real lane : lanes) extreme = better(lane, extreme);
-    for (; i < size; ++i) extreme = better(magnitude(x[i]), extreme);
-    return extreme;
+    Real best = lanes[0];
+    for (const Real lane : lanes) best = better(lane, best);
+    if (total.position == 0 || better(best, total.best) != total.best) {
+      for (Index i = 0; i < whole; i += kCount) {
+        int found = 0;
+        for (int l = 0; l < kCount; ++l) found += magnitude(x[i + l]) == best ? 1 : 0;
+        if (found == 0) continue;
+        while (magnitude(x[i]) != best) ++i;
+        total.consider(best, position + i + 1);
+        break;
+      }
+    }
+    for (Index i = whole; i < size; ++i) total.add({x[i], T{}, position + i});
   });
-  if (total.position != 0 && better(best, total.best) == total.best) return;
-  for (Index i = 0; i < tile.size; ++i) {
-    if (magnitude(tile.x[i]) == best) return total.consider(best, tile.position + i + 1);
-  }
 }
 
 }  // namespace dotbench::detail::host

@@ -14,6 +14,8 @@ class Loader {
   // The logical elements from `begin` on: in place if they lie side by side, or else copied to
   // `spare`. One virtual call for thousands of elements costs nothing and saves much compile time.
   virtual const T* load(Index begin, Index count, T* spare) const = 0;
+  // Whether load() never needs `spare`.
+  virtual bool dense() const { return false; }
 
  protected:
   ~Loader() = default;
@@ -27,6 +29,7 @@ class ViewLoader final : public Loader<T> {
   explicit ViewLoader(const View<T>& view) : ViewLoader(view.data(), view.layout()) {}
 
   const T* load(Index begin, Index count, T* spare) const override {
+    if (dense()) return first_ + begin;
     const Index length = layout_.shape[layout_.rank - 1];
     const Index stride = layout_.strides[layout_.rank - 1];
     Index column = layout_.rank == 1 ? begin : begin % length;
@@ -39,6 +42,8 @@ class ViewLoader final : public Loader<T> {
     }
     return spare;
   }
+
+  bool dense() const override { return layout_.rank == 1 && layout_.strides[0] == 1; }
 
  private:
   const T* first_;

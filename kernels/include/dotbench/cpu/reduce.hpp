@@ -1,5 +1,5 @@
 // The skeleton of every fast CPU kernel. The terms are cut into chunks, which threads share, and
-// those into tiles, which a vector loop adds. The cuts depend on the length alone and the chunks
+// those into tiles, which a vector loop adds. The cuts depend on the layout alone and the chunks
 // merge in order, so the bits are the same for any number of threads.
 #pragma once
 
@@ -31,11 +31,14 @@ struct Tile {
 // Two packed tiles fit the first-level cache with room to spare.
 template <class T>
 inline constexpr Index kTileSize = 8192 / sizeof(T);
+// Tiles that need no packing are longer, so that the lanes are folded less often.
+template <class T>
+inline constexpr Index kDenseTileSize = 8 * kTileSize<T>;
 
 template <class T>
 constexpr Index chunk_size(Index terms) {
   constexpr Index kMostChunks = 512;
-  return kTileSize<T> * larger<Index>(4, divide_up(terms, kMostChunks * kTileSize<T>));
+  return kDenseTileSize<T> * larger<Index>(1, divide_up(terms, kMostChunks * kDenseTileSize<T>));
 }
 
 template <class Accumulator, class T>
@@ -43,8 +46,10 @@ Accumulator reduce_chunk(const Terms<T>& terms, Index begin, Index end) {
   alignas(64) T spare_x[kTileSize<T>];
   alignas(64) T spare_y[kTileSize<T>];
   Accumulator sum{};
-  for (Index at = begin; at < end; at += kTileSize<T>) {
-    const Index size = smaller(kTileSize<T>, end - at);
+  const bool dense = terms.x.dense() && (!terms.y || terms.y->dense());
+  const Index step = dense ? kDenseTileSize<T> : kTileSize<T>;
+  for (Index at = begin; at < end; at += step) {
+    const Index size = smaller(step, end - at);
     const T* x = terms.x.load(at, size, spare_x);
     const T* y = terms.y ? terms.y->load(at, size, spare_y) : nullptr;
     add_tile(sum, Tile<T>{x, y, size, at, terms.conjugate});
