@@ -1,6 +1,7 @@
 """What the tests of the scripts and of the installation share."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -42,3 +43,22 @@ def fetched_library_options():
         f"-DFETCHCONTENT_SOURCE_DIR_{source.name.removesuffix('-src').upper()}={source}"
         for source in BINARY.parent.glob("_deps/*-src")
     ]
+
+
+def copy_as_repository(folder):
+    """A git repository of the sources as they are now, with or without uncommitted work."""
+    for name in ["bench", "cmake", "kernels", "plots"]:
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ["CMakeLists.txt", "LICENSE", "README.md", "pyproject.toml"]:
+        shutil.copy(ROOT / name, folder)
+    commit_everything(folder)
+    return folder
+
+
+def run_consumer(kind, build, *options):
+    """Builds and runs a project under consumer/, which is denied the benchmark's dependencies."""
+    packages = ["benchmark", "CLI11", "nlohmann_json", "fmt", "GTest", "CUDAToolkit"]
+    denied = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{package}=ON" for package in packages]
+    succeed("cmake", "-S", ROOT / "tests/setup/consumer" / kind, "-B", build, *denied, *options)
+    succeed("cmake", "--build", build)
+    return succeed(build / "consumer")

@@ -1,0 +1,68 @@
+import os
+import shutil
+
+import pytest
+from setup_support import BINARY, ROOT, copy_as_repository, git, run_consumer, succeed
+
+INCLUDE = ROOT / "kernels/include"
+HEADERS = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.*"))
+
+
+@pytest.fixture
+def find_library(tmp_path):
+    """The CMake option that finds the library, which was installed alone and then moved."""
+    succeed("cmake", "-S", ROOT, "-B", tmp_path / "build", "-DDOTBENCH_BUILD_BENCH=OFF")
+    succeed("cmake", "--install", tmp_path / "build", "--prefix", tmp_path / "prefix")
+    prefix = (tmp_path / "prefix").rename(tmp_path / "moved prefix")
+    return f"-DCMAKE_PREFIX_PATH={prefix}"
+
+
+def test_a_project_uses_the_installed_library(tmp_path, find_library):
+    assert run_consumer("find_package", tmp_path / "app", find_library) == "6\n"
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_a_cuda_project_uses_the_installed_library(tmp_path, find_library):
+    output = run_consumer("cuda", tmp_path / "app", find_library)
+    if output == "no GPU\n":
+        pytest.skip("it compiled and linked, but needs a GPU to run")
+    assert output == "6\n"
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_fetch_content_builds_nothing_of_the_benchmark_and_leaves_the_build_type(tmp_path):
+    source = copy_as_repository(tmp_path / "source")
+    pin = [f"-DDOTBENCH_REPOSITORY={source}", f"-DDOTBENCH_TAG={git(source, 'rev-parse', 'HEAD')}"]
+    app = tmp_path / "app"
+    assert run_consumer("fetch_content", app, *pin) == "6\n"
+    assert [path.name for path in app.glob("_deps/*-src")] == ["dotbench-src"]
+    assert not (app / "_deps/dotbench-build/bench").exists()
+    assert "CMAKE_BUILD_TYPE:STRING=Release" not in (app / "CMakeCache.txt").read_text()
+
+
+def test_the_installed_program_starts_and_has_its_headers(tmp_path):
+    succeed("cmake", "--install", BINARY.parent, "--prefix", tmp_path)
+    assert succeed(tmp_path / "bin/dotbench", "--version") == succeed(BINARY, "--version")
+    assert all((tmp_path / "include" / header).exists() for header in HEADERS)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["bin", "include", "share"]
+
+
+def test_the_program_needs_no_driver_to_start():
+    libraries = succeed("ldd", BINARY)
+    assert "libcuda.so" not in libraries
+    assert "libnvidia-ml" not in libraries
+
+
+@pytest.mark.parametrize("header", HEADERS)
+def test_a_header_compiles_alone_twice_and_without_warnings(tmp_path, header):
+    if header.endswith(".cuh"):
+        if not shutil.which("nvcc"):
+            pytest.skip("needs nvcc")
+        source = tmp_path / "alone.cu"
+        command = ["nvcc", "-c", "--Werror=all-warnings", "-Xcompiler=-Wall,-Wextra,-Werror"]
+    else:
+        source = tmp_path / "alone.cpp"
+        command = [*os.environ.get("CXX", "c++").split(), "-fsyntax-only"]
+        command += ["-Wall", "-Wextra", "-Werror"]
+    source.write_text(f"#include <{header}>\n" * 2)
+    succeed(*command, "-std=c++17", "-I", INCLUDE, source, cwd=tmp_path)

@@ -1,0 +1,107 @@
+"""One wheel, built from a git URL and installed, serves all these tests.
+
+It is for the CPU, which builds soonest. DOTBENCH_TEST_WHEEL_CUDA=ON makes it a CUDA wheel, and the
+tests then need a GPU. Nothing is downloaded: the new environment borrows this one's packages.
+"""
+
+import json
+import os
+import shutil
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+from setup_support import (
+    ROOT,
+    copy_as_repository,
+    fetched_library_options,
+    git,
+    run_consumer,
+    succeed,
+)
+
+pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+
+CUDA = os.environ.get("DOTBENCH_TEST_WHEEL_CUDA", "OFF")
+DEVICE, KERNEL = ("gpu", "my_dot.cu") if CUDA == "ON" else ("cpu", "my_dot.cpp")
+PIP_OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
+
+
+class Environment:
+    """A new virtual environment, and an empty folder to work in."""
+
+    def __init__(self, folder):
+        self.prefix = folder / "venv"
+        self.cwd = folder / "work"
+        self.cwd.mkdir()
+        venv.create(self.prefix, symlinks=True)
+        borrowed = [path for path in sys.path if Path(path).name.endswith("-packages")]
+        (packages,) = self.prefix.glob("lib/python*/site-packages")
+        (packages / "borrowed.pth").write_text("\n".join(borrowed))
+
+    def run(self, command, *arguments):
+        env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        return succeed(self.prefix / "bin" / command, *arguments, cwd=self.cwd, env=env)
+
+    def install(self, *arguments):
+        self.run("python", "-m", "pip", "install", "--ignore-installed", *PIP_OFFLINE, *arguments)
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    source = copy_as_repository(folder / "source")
+    options = [f"-DDOTBENCH_CUDA={CUDA}", *fetched_library_options()]
+    settings = [f"--config-settings=cmake.args={';'.join(options)}"]
+    build = ["wheel", *PIP_OFFLINE, *settings, "--wheel-dir", folder, f"git+{source.as_uri()}"]
+    succeed(sys.executable, "-m", "pip", *build)
+
+    environment = Environment(folder)
+    environment.commit = git(source, "rev-parse", "--short=12", "HEAD")
+    shutil.rmtree(source)
+    environment.install(*folder.glob("*.whl"))
+    return environment
+
+
+def run_suite(installed, *flags):
+    selection = ["--suite", "quick", "--device", DEVICE, "--size", "2^10,2^12", "--rounds", "1"]
+    installed.run("dotbench", "run", *selection, *flags, "--out", "results.json")
+    return json.loads((installed.cwd / "results.json").read_text())
+
+
+def test_both_commands_state_the_version_of_the_wheel(installed):
+    (wheel,) = installed.prefix.parent.glob("*.whl")
+    version = wheel.name.split("-")[1]
+    assert installed.run("dotbench", "--version").split()[:2] == ["dotbench", version]
+    assert installed.run("dotbench-report", "--version").split() == ["dotbench-report", version]
+
+
+def test_runs_a_suite_and_draws_its_report(installed):
+    results = run_suite(installed)
+    assert results["context"]["commit"] == installed.commit
+    assert DEVICE in {row["device"] for row in results["benchmarks"]}
+    installed.run("dotbench-report", "render", "results.json", "--out", "report")
+    assert "tuned" in (installed.cwd / "report/report.html").read_text()
+    assert list(installed.cwd.glob("report/*.png"))
+
+
+def test_builds_and_times_a_users_kernel(installed):
+    shutil.copy(ROOT / "examples" / KERNEL, installed.cwd)
+    results = run_suite(installed, "--kernel", KERNEL)
+    assert "my_dot" in {row["variant"] for row in results["benchmarks"]}
+
+
+def test_cmake_finds_the_library_in_the_environment(installed, tmp_path):
+    assert (
+        run_consumer("find_package", tmp_path, f"-DCMAKE_PREFIX_PATH={installed.prefix}") == "6\n"
+    )
+
+
+def test_the_report_command_installs_from_a_git_url_without_a_build(tmp_path):
+    source = copy_as_repository(tmp_path / "source")
+    environment = Environment(tmp_path)
+    environment.install("--config-settings=wheel.cmake=false", f"git+{source.as_uri()}")
+    shutil.rmtree(source)
+    assert "compare" in environment.run("dotbench-report", "--help")
+    assert not (environment.prefix / "bin/dotbench").exists()
