@@ -100,6 +100,8 @@ measure() {
 compare() {
   local finding='' status=0
   record_rounds "$out" "$rounds" "${flags[@]}"
+  run "$build/dotbench-report" render "$out/new" --out "$out" ||
+    say "the report of this checkout could not be drawn."
   run "$build/dotbench-report" compare "$out/old" "$out/new" "${compare_flags[@]}" --out "$out" ||
     status=$?
   # A comparison passes over what was already wrong in the old commit. A run does not.

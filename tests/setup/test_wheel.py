@@ -93,9 +93,8 @@ def test_builds_and_times_a_users_kernel(installed):
 
 
 def test_cmake_finds_the_library_in_the_environment(installed, tmp_path):
-    assert (
-        run_consumer("find_package", tmp_path, f"-DCMAKE_PREFIX_PATH={installed.prefix}") == "6\n"
-    )
+    search = f"-DCMAKE_PREFIX_PATH={installed.prefix}"
+    assert run_consumer("find_package", tmp_path, search) == "6\n"
 
 
 def test_the_report_command_installs_from_a_git_url_without_a_build(tmp_path):
