@@ -68,7 +68,9 @@ class _Grid:
         panels = chart.panels
         columns = min(chart.columns, len(panels))
         names = [_shorten(name) for panel in panels for name in panel.y.categories]
-        left = max(1.0 if chart.columns <= 2 else 0.85, 0.3 + _CHARACTER * max(map(len, names), default=0))
+        left = max(
+            1.0 if chart.columns <= 2 else 0.85, 0.3 + _CHARACTER * max(map(len, names), default=0)
+        )
         shared = bool(names) and all(p.y == panels[i - i % columns].y for i, p in enumerate(panels))
         gap = 0.3 if shared else left
         width = (_WIDTH - left - gap * (columns - 1) - 0.3) / columns

@@ -2,7 +2,12 @@
 
 import json
 import random
+import tempfile
 from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dotbench_report._pooling import pool
+from dotbench_report._reading import read_file
 
 
 @dataclass(frozen=True)
@@ -124,3 +129,17 @@ def every_kind_of_case():
             for k in (2, 8, 14, 20)
         ]
     return cases
+
+
+def run_of(document, label="Test GPU"):
+    with tempfile.TemporaryDirectory() as folder:
+        return pool([read_file(save(Path(folder, "results.json"), document))], label)
+
+
+def plain(*rows):
+    """A Google Benchmark file from (name, time, unit) rows, or from whole rows."""
+    keys = ("name", "real_time", "time_unit")
+    return {
+        "context": {"date": "2026-01-01T00:00:00+00:00"},
+        "benchmarks": [r if isinstance(r, dict) else dict(zip(keys, r, strict=True)) for r in rows],
+    }

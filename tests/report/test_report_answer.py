@@ -1,0 +1,75 @@
+from report_samples import (
+    ATOMIC,
+    CPU_TUNED,
+    CUBLAS,
+    EXACT,
+    GPU,
+    READ,
+    SIZES,
+    TUNED,
+    case,
+    fail,
+    results,
+    run_of,
+)
+
+from dotbench_report._answer import answer
+
+
+def picks(document):
+    rows = answer(run_of(document)).tables[0].rows
+    return {row.sizes: [pick.names for pick in row.picks] for row in rows}
+
+
+def test_each_range_names_the_fastest_the_fastest_repeatable_and_the_most_accurate():
+    found = picks(results(kernels=[READ, CUBLAS, TUNED, EXACT, ATOMIC.but(latency=1, rate=800)]))
+    assert found["2¹⁰ to 2¹⁴"] == [("atomic",), ("tuned",), ("exact",)]
+    assert found["2²⁶ to 2²⁸"] == [("tuned",), ("tuned",), ("exact",)]
+
+
+def test_a_gap_under_one_percent_is_a_tie():
+    document = results([case(1024)], [TUNED, TUNED.but(name="twin")], noise=0, slow={"twin": 1.005})
+    assert picks(document)["2¹⁰"] == [("tuned", "twin")] * 3
+
+
+def test_a_gap_within_the_noise_is_a_tie():
+    def fastest(noise):
+        kernels = [TUNED, TUNED.but(name="twin")]
+        return picks(results([case(1024)], kernels, 5, noise, slow={"twin": 1.04}))["2¹⁰"][0]
+
+    assert fastest(0.001) == ("tuned",)
+    assert set(fastest(0.2)) == {"tuned", "twin"}
+
+
+def test_a_variant_that_is_wrong_anywhere_is_never_recommended():
+    document = fail(results(), "tuned", "wrong", n=2**28)
+    assert picks(document)["2¹⁰ to 2¹⁴"][0] == ("exact",)
+    assert "1 result failed" in answer(run_of(document)).warnings[0]
+
+
+def test_skipping_the_long_cases_does_not_win_a_range():
+    document = fail(results(kernels=[TUNED, TUNED.but(name="b", latency=9)]), "b", "skipped", 2**28)
+    assert picks(document)["2²⁶ to 2²⁸"][0] == ("tuned",)
+
+
+def test_the_cost_of_correct_rounding_is_stated():
+    rounded = CUBLAS.but(name="mine", role="candidate", correctly_rounded=True)
+    run = run_of(results(kernels=[CUBLAS, rounded], noise=0, slow={"mine": 1.25}))
+    (finding,) = answer(run).findings
+    assert finding.startswith("mine is always correctly rounded. Against cublas")
+    assert "1.25× in f32" in finding
+
+
+def test_the_gpu_pays_from_the_size_where_it_stays_ahead():
+    # 5 µs against 0.2 µs + 8 bytes at 50 GB/s: they cross near 30,000 elements.
+    findings = answer(run_of(results(kernels=[TUNED, CPU_TUNED]))).findings
+    assert "the GPU beats the CPU from n = 2¹⁶ in f32" in findings[0]
+    small = results([case(n) for n in SIZES[:3]], [TUNED, CPU_TUNED])
+    assert "at no size up to 2¹⁴" in answer(run_of(small)).findings[0]
+
+
+def test_a_cpu_report_says_why_the_gpu_did_not_run():
+    document = results(kernels=[CPU_TUNED], gpu_unavailable="There is no NVIDIA driver.")
+    (warning,) = answer(run_of(document)).warnings
+    assert "GPU variants did not run" in warning and "There is no NVIDIA driver." in warning
+    assert not answer(run_of(results(kernels=GPU))).warnings
