@@ -21,6 +21,16 @@ struct Array {
   std::shared_ptr<const void> data;
 };
 
+// How far a view reaches below and above its first logical element. Throws LayoutError past 2^56.
+struct Reach {
+  Index below = 0;
+  Index above = 0;
+};
+Reach reach_of(const Layout& layout);
+
+// Elements that a stride of zero repeats count once.
+Index distinct_elements(const Layout& layout);
+
 // A generated operand in the smallest buffer that has `lead` unused elements at its start.
 Array generated_array(const Layout& layout, Index lead = 0);
 Array generated_vector(Index size, Index stride = 1, Index lead = 0);
@@ -75,8 +85,17 @@ std::string answer_key(const Problem& problem);
 
 enum class Side : std::uint8_t { x, y };
 
+inline const Array& array_of(const Problem& problem, Side side) {
+  return side == Side::x ? problem.x : problem.y;
+}
+
 Fill element_fill(const Problem& problem, Side side);
 Fill index_fill(const Problem& problem);
+
+inline IndexGenerator index_generator(const Problem& problem) {
+  return {problem.index.order, scramble(problem.index.seed), problem.x.layout.shape[0],
+          problem.y.layout.shape[0]};
+}
 
 // Reads an operand on the host by logical position, whether it is stored or generated.
 class ElementReader {

@@ -26,6 +26,14 @@ struct Flag {
   std::function<void(const std::string&)> read;
 };
 
+// A flag that appends each of its comma-separated values, parsed, to `values`.
+template <class T, class Parse>
+Flag list_flag(const char* name, const char* value_name, const char* help, std::vector<T>& values,
+               Parse parse) {
+  return {name, value_name, help, Takes::list,
+          [&values, parse](const std::string& text) { values.push_back(parse(text)); }};
+}
+
 // The flags and `run` share their state through a shared_ptr that `run` holds.
 struct Command {
   std::string name;

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "devices/device.hpp"
 
@@ -12,5 +13,9 @@ namespace dotbench::bench {
 // first waits, and says so, until no other dotbench process is using that GPU; the turn lasts until
 // this process ends. Only for workers. Throws NoUsableGpu.
 std::unique_ptr<Device> open_gpu_in_turn(const std::string& which);
+
+// Its two steps.
+const GpuIdentity& choose_gpu(const std::vector<GpuIdentity>& gpus, const std::string& which);
+void wait_for_turn(const std::string& lock_path);
 
 }  // namespace dotbench::bench

@@ -54,6 +54,7 @@ class Stage {
     bool surrounded = false;  // All but the view's elements hold the guard value.
   };
 
+  char* first_element(const Problem& problem, Side side, const Slab& slab) const;
   void load_operand(const Problem& problem, Side side, Slab& slab);
   void load_indices(const Problem& problem);
 

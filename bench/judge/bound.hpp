@@ -8,19 +8,26 @@
 
 namespace dotbench::bench {
 
-// One real sum: an entry of a result.
-struct SumFacts {
-  Type type = Type::f32;
-  Index products = 0;
-  long double magnitude = 0;  // The sum of |xy|.
-  double exact = 0;           // Rounded to the type's result.
-};
-
 // The lesser precision and the lesser range of the accumulator and the result.
 FloatFormat narrower_format(const Promise& promise);
 
-// The most that a result may differ from `sum.exact`, or nothing if the sum may overflow on its
-// way.
-std::optional<long double> error_bound(const Promise& promise, const SumFacts& sum);
+// For the real sums of `products` products each that make up a result over `type`.
+class ErrorBound {
+ public:
+  ErrorBound(const Promise& promise, Type type, Index products);
+
+  // The most that a result may differ from `exact`, the exact sum rounded to the type's result,
+  // when the sum of |xy| is `magnitude`. Nothing if the sum may overflow on its way.
+  std::optional<long double> of(long double magnitude, double exact) const;
+
+ private:
+  bool correctly_rounded_;
+  FloatFormat exact_format_;
+  long double growth_;
+  long double ceiling_;
+  long double per_magnitude_;
+  long double per_result_;
+  long double floor_;
+};
 
 }  // namespace dotbench::bench

@@ -1,10 +1,13 @@
-// Files that are whole or absent, never half written. Both throw UsageError.
+// Files that are whole or absent, never half written. A failure throws UsageError.
 #pragma once
 
 #include <string>
 #include <string_view>
 
 namespace dotbench::bench {
+
+// A device or a pipe, which can be written only once.
+bool is_stream(const std::string& path);
 
 // To be called before the work whose result goes there. It changes nothing.
 void require_writable(const std::string& path);

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "variants/call.hpp"
+
+namespace dotbench::bench {
+
+// Takes the inputs of a call out of every core's caches.
+void evict_inputs(const Call& call);
+
+}  // namespace dotbench::bench

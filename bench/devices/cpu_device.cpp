@@ -1,0 +1,108 @@
+#include "devices/cpu_device.hpp"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+
+#include "cases/fill.hpp"
+#include "cases/names.hpp"
+#include "devices/cpu_cache.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+constexpr std::size_t kAlignment = 256;
+constexpr std::size_t kHugePageBytes = 2 << 20;
+constexpr Index kLeastParallelSlots = 1 << 16;
+
+class CpuDevice final : public Device {
+ public:
+  DeviceKind kind() const override { return DeviceKind::cpu; }
+  Description describe() const override { return {{"device", cpu_model()}}; }
+  Health health() const override { return {}; }
+  std::size_t free_bytes() const override { return free_host_bytes(); }
+  void* stream() const override { return nullptr; }
+
+  Buffer allocate(std::size_t bytes, ResultOn /*where*/) override {
+    const bool large = bytes >= kHugePageBytes;
+    void* memory = nullptr;
+    // The kernel grants more than it has, and kills the process later.
+    if ((large && bytes > free_bytes()) ||
+        posix_memalign(&memory, large ? kHugePageBytes : kAlignment, bytes) != 0) {
+      throw OutOfMemory("the host cannot spare " + format_bytes(static_cast<double>(bytes)));
+    }
+    if (large) madvise(memory, bytes, MADV_HUGEPAGE);  // Only advice, so a refusal is no error.
+    return {memory, std::free};
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    std::memcpy(to, from, bytes);
+  }
+
+  // These two run in parallel also so that each page lies near a thread that will read it.
+  void set_bytes(void* to, std::uint8_t value, std::size_t bytes) override {
+#pragma omp parallel for schedule(static) if (bytes > 4 * kHugePageBytes)
+    for (std::size_t at = 0; at < bytes; at += kHugePageBytes) {
+      std::memset(static_cast<char*>(to) + at, value, std::min(kHugePageBytes, bytes - at));
+    }
+  }
+
+  void fill(void* buffer, const Fill& fill) override {
+    const Index slots = fill.slots();
+#pragma omp parallel for schedule(static) if (slots >= kLeastParallelSlots)
+    for (Index slot = 0; slot < slots; ++slot) fill.write(buffer, slot);
+  }
+
+  // Work on the host is done when its call returns, so nothing can be queued behind anything.
+  void stay_busy(double /*microseconds*/) override {}
+  void synchronize() override {}
+
+  std::vector<double> time(const std::function<void()>& run, const Call& call, Cache cache,
+                           int count) override {
+    using Clock = std::chrono::steady_clock;
+    std::vector<double> samples;
+    for (int i = 0; i < count; ++i) {
+      if (cache == Cache::cold) evict_inputs(call);
+      const Clock::time_point start = Clock::now();
+      run();
+      const Clock::duration elapsed = std::max(Clock::now() - start, Clock::duration{1});
+      samples.push_back(std::chrono::duration<double, std::micro>(elapsed).count());
+    }
+    return samples;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_cpu() { return std::make_unique<CpuDevice>(); }
+
+std::string cpu_model() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.rfind("model name", 0) == 0 && colon != std::string::npos)
+      return line.substr(colon + 2);
+  }
+  return "unknown CPU";
+}
+
+// Both libraries start new threads at their next parallel call.
+void dismiss_idle_threads() {
+#ifdef _OPENMP
+  omp_pause_resource_all(omp_pause_soft);
+#endif
+  // What OpenBLAS itself calls before a fork. Its builds without a pool of their own lack it.
+  static const auto stop_openblas =
+      reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "blas_thread_shutdown_"));
+  if (stop_openblas != nullptr) stop_openblas();
+}
+
+}  // namespace dotbench::bench

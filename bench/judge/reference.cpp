@@ -1,0 +1,251 @@
+#include "judge/reference.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cases/operation.hpp"
+#include "dotbench/core/exact_sum.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+// A long sum is cut into at most this many pieces. The cuts depend only on its length, so that the
+// Kahan sum is the same for any number of threads.
+constexpr Index kMostPieces = 256;
+constexpr Index kLeastPieceLength = 4096;
+// Below this many terms, waking other threads costs more than they save.
+constexpr Index kLeastParallelTerms = 1 << 15;
+// A reference with more entries is cheap beside the memory that keeping it would take.
+constexpr std::size_t kMostKeptEntries = 4096;
+
+struct KahanSum {
+  long double sum = 0;
+  long double excess = 0;
+
+  void add(long double term) {
+    const long double corrected = term - excess;
+    const long double next = sum + corrected;
+    excess = std::isfinite(next) ? (next - sum) - corrected : 0;
+    sum = next;
+  }
+};
+
+// One entry of a result.
+struct Answer {
+  double exact = 0;
+  long double kahan = 0;
+  long double magnitude = 0;
+  double kahan_rel_error = 0;
+};
+
+template <class Real>
+struct RealSum {
+  ExactSum<Real> exact{};
+  KahanSum kahan;
+  long double magnitude = 0;
+
+  void add(double x, double y) {
+    exact.add(static_cast<Real>(x), static_cast<Real>(y));
+    const long double product = static_cast<long double>(x) * y;
+    kahan.add(product);
+    if (std::isfinite(x) && std::isfinite(y)) magnitude += std::fabs(product);
+  }
+
+  void merge(const RealSum& other) {
+    exact.merge(other.exact);
+    kahan.add(other.kahan.sum);
+    kahan.add(-other.kahan.excess);
+    magnitude += other.magnitude;
+  }
+
+  Answer finish() {
+    const Real rounded = exact.round();
+    Answer answer{rounded, kahan.sum, magnitude, 0};
+    if (!std::isfinite(rounded) || rounded == 0) return answer;
+    // The exact sum is peeled off in rounded slices, until they pass long double's precision.
+    long double difference = kahan.sum;
+    Real slice = rounded;
+    for (int bits = 0; bits < 96 && slice != 0; bits += detail::Format<Real>::kPrecision) {
+      difference -= slice;
+      exact.add(slice, -1);
+      slice = exact.round();
+    }
+    answer.kahan_rel_error = static_cast<double>(std::fabs(difference / rounded));
+    return answer;
+  }
+};
+
+// The structure test's small integers add up exactly in a double, and several times as fast.
+template <class Real>
+struct IntegerSum {
+  double sum = 0;
+  double magnitude = 0;
+
+  void add(double x, double y) {
+    sum += x * y;
+    magnitude += std::fabs(x * y);
+  }
+  void merge(const IntegerSum& other) {
+    sum += other.sum;
+    magnitude += other.magnitude;
+  }
+  Answer finish() const { return {static_cast<Real>(sum), sum, magnitude, 0}; }
+};
+
+template <class Sum>
+struct ComplexSum {
+  Sum parts[2];
+};
+
+Index pieces_of(Extent extent) {
+  if (extent.outputs >= kMostPieces) return 1;
+  return std::clamp<Index>(extent.length / kLeastPieceLength, 1, kMostPieces / extent.outputs);
+}
+
+Index piece_start(Index length, Index pieces, Index piece) {
+  return std::min(detail::divide_up(length, pieces) * piece, length);
+}
+
+template <class Sum>
+class Summer {
+ public:
+  explicit Summer(const Problem& problem)
+      : problem_(problem),
+        op_(operation(problem.op)),
+        x_(problem, Side::x),
+        y_(problem, Side::y),
+        parts_(parts_of(problem.type)) {}
+
+  std::vector<Answer> answers() const {
+    const Extent extent = op_.extent(problem_);
+    std::vector<Answer> answers(static_cast<std::size_t>(extent.outputs * parts_));
+    if (answers.empty()) return answers;
+    const Index pieces = pieces_of(extent);
+    std::vector<ComplexSum<Sum>> partial(pieces > 1 ? extent.outputs * pieces : 0);
+    const auto finish = [&](ComplexSum<Sum>& sum, Index output) {
+      for (int p = 0; p < parts_; ++p) answers[output * parts_ + p] = sum.parts[p].finish();
+    };
+
+#pragma omp parallel for schedule(guided) if (extent.terms() >= kLeastParallelTerms)
+    for (Index task = 0; task < extent.outputs * pieces; ++task) {
+      const Index piece = task % pieces;
+      ComplexSum<Sum> sum = add_terms(task / pieces, piece_start(extent.length, pieces, piece),
+                                      piece_start(extent.length, pieces, piece + 1));
+      if (pieces == 1) {
+        finish(sum, task);
+      } else {
+        partial[task] = sum;
+      }
+    }
+
+    for (Index output = 0; pieces > 1 && output < extent.outputs; ++output) {
+      ComplexSum<Sum> total;
+      for (Index piece = 0; piece < pieces; ++piece) {
+        for (int p = 0; p < parts_; ++p) {
+          total.parts[p].merge(partial[output * pieces + piece].parts[p]);
+        }
+      }
+      finish(total, output);
+    }
+    return answers;
+  }
+
+ private:
+  ComplexSum<Sum> add_terms(Index output, Index begin, Index end) const {
+    const bool only_finite = problem_.recipe.data == Data::small_integers;
+    ComplexSum<Sum> sum;
+    for (Index k = begin; k < end; ++k) {
+      const TermPositions at = op_.term(problem_, output, k);
+      const Complex<double> x = detail::conjugated(x_[at.x], op_.conjugates);
+      if (only_finite && x.re == 0 && x.im == 0) continue;
+      const Complex<double> y = y_[at.y];
+      sum.parts[0].add(x.re, y.re);
+      if (parts_ == 1) continue;
+      sum.parts[0].add(x.im, -y.im);
+      sum.parts[1].add(x.re, y.im);
+      sum.parts[1].add(x.im, y.re);
+    }
+    return sum;
+  }
+
+  const Problem& problem_;
+  const Operation& op_;
+  ElementReader x_;
+  ElementReader y_;
+  int parts_;
+};
+
+template <class Real>
+Reference sum_reference(const Problem& problem) {
+  const bool integers =
+      problem.recipe.data == Data::small_integers && !problem.x.data && !problem.y.data;
+  Reference reference;
+  long double magnitudes = 0;
+  long double results = 0;
+  for (const Answer& answer : integers ? Summer<IntegerSum<Real>>(problem).answers()
+                                       : Summer<RealSum<Real>>(problem).answers()) {
+    reference.exact.push_back(answer.exact);
+    reference.kahan.push_back(answer.kahan);
+    reference.magnitude.push_back(answer.magnitude);
+    reference.kahan_rel_error = std::max(reference.kahan_rel_error, answer.kahan_rel_error);
+    magnitudes += answer.magnitude;
+    results += std::fabs(answer.exact);
+  }
+  reference.condition =
+      std::isfinite(results) ? static_cast<double>(2 * magnitudes / results) : std::nan("");
+  return reference;
+}
+
+// It shares no code with the kernels' Extreme accumulator.
+Reference index_reference(const Problem& problem) {
+  struct Best {
+    double score = 0;
+    Index position = 0;  // From 1, and 0 until a number is seen.
+
+    void consider(const Best& later) {
+      if (later.position != 0 && (position == 0 || later.score > score)) *this = later;
+    }
+  };
+  const ElementReader x(problem, Side::x);
+  const double sign = operation(problem.op).reduction == Reduction::largest ? 1 : -1;
+  const Extent extent = extent_of(problem);
+  const Index pieces = pieces_of(extent);
+  std::vector<Best> partial(static_cast<std::size_t>(pieces));
+
+#pragma omp parallel for schedule(guided) if (extent.length >= kLeastParallelTerms)
+  for (Index piece = 0; piece < pieces; ++piece) {
+    Best best;
+    const Index end = piece_start(extent.length, pieces, piece + 1);
+    for (Index k = piece_start(extent.length, pieces, piece); k < end; ++k) {
+      const Complex<double> element = x[k];
+      const double size = round_to(problem.type, std::fabs(element.re) + std::fabs(element.im));
+      if (!std::isnan(size)) best.consider({sign * size, k + 1});
+    }
+    partial[piece] = best;
+  }
+
+  Best best;
+  for (const Best& piece : partial) best.consider(piece);
+  Reference reference;
+  reference.exact = {extent.length == 0 ? 0.0 : std::max(static_cast<double>(best.position), 1.0)};
+  reference.condition = reference.kahan_rel_error = std::nan("");
+  return reference;
+}
+
+}  // namespace
+
+Reference compute_reference(const Problem& problem) {
+  if (operation(problem.op).gives_index()) return index_reference(problem);
+  return natural_scalar(problem.type) == Scalar::f64 ? sum_reference<double>(problem)
+                                                     : sum_reference<float>(problem);
+}
+
+std::shared_ptr<const Reference> References::of(const Problem& problem) {
+  const std::string key = answer_key(problem);
+  if (const auto found = known_.find(key); found != known_.end()) return found->second;
+  auto reference = std::make_shared<const Reference>(compute_reference(problem));
+  if (!key.empty() && reference->exact.size() <= kMostKeptEntries) known_.emplace(key, reference);
+  return reference;
+}
+
+}  // namespace dotbench::bench
