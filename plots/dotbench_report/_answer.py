@@ -156,7 +156,9 @@ def _most_accurate(entrants: dict[Variant, list[Result]]) -> Pick:
     if least > 0.5:
         detail = f"at most {_text.number(least)} ulp off"
     elif best[0].correctly_rounded:
-        detail = f"{best[0].name} is correctly rounded on any data"
+        detail = "correctly rounded on any data"
+        if len(best) > 1:
+            detail = f"correctly rounded here, and {best[0].name} on any data"
     else:
         detail = "correctly rounded on this data"
     return Pick(tuple(variant.name for variant in best), detail)

@@ -101,9 +101,9 @@ def _interpret(path: Path, document: Any) -> ResultFile:
 
 
 def _check_format(path: Path, version: Any) -> None:
-    if str(version) == str(FORMAT):
+    if version == FORMAT:
         return
-    if str(version).isdecimal() and int(version) > FORMAT:
+    if isinstance(version, int | float) and version > FORMAT:
         raise InputError(
             f"{path} has the newer format {version}, and this version reads format {FORMAT}. "
             "Update dotbench-report."

@@ -1,1 +1,1 @@
-"""Plots. A plot function turns results into `Chart` data; only `drawing` knows matplotlib."""
+"""Plots. A plot function turns results into `Chart` data; `drawing` makes the images."""

@@ -76,6 +76,7 @@ def bounds(plotter: Plotter) -> Iterator[Chart]:
                 f"{plotter.device_name(sweep.device)}: {plotter.conditions(sweep.setting)}",
                 panels,
                 columns=4,
+                aside=plotter.is_aside(sweep),
             )
 
 

@@ -66,3 +66,4 @@ class Chart:
     subtitle: str
     panels: list[Panel]
     columns: int = 2
+    aside: bool = False  # another view of what an earlier chart shows: the page folds it away

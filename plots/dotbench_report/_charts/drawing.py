@@ -128,7 +128,8 @@ def _draw_panel(axes: Axes, panel: Panel, same_scale: list[Panel], grid: _Grid) 
         if scale.ticks is not None:
             axis.set_ticks(list(scale.ticks), list(map(_shorten, scale.ticks.values())))
     axes.set(xlim=x.limits, ylim=y.limits, xlabel=panel.x.label, ylabel=panel.y.label)
-    title = textwrap.wrap(panel.title, int(grid.width / _CHARACTER), max_lines=2, placeholder="…")
+    columns = int(grid.width / _CHARACTER)
+    title = textwrap.wrap(_shorten(panel.title, 2 * columns - 10), columns)
     axes.set_title("\n".join(title), size=9.5, loc="left", pad=4)
     if sideways:
         axes.invert_yaxis()

@@ -32,7 +32,9 @@ def operations(plotter: Plotter) -> Iterator[Chart]:
     for key in sorted(families, key=lambda key: (key[0] != plotter.main_device, key)):
         device, op, layout = key
         name = plotter.file_name(op, Sweep(device, (("layout", layout),), families[key]))
-        yield from _family(plotter, name, f"{op}, {layout} layout", families[key])
+        title = f"{op}, {layout} layout" if name != op else op
+        for chart in _family(plotter, name, title, families[key]):
+            yield replace(chart, aside=device != plotter.main_device)
 
 
 def _family(plotter: Plotter, name: str, title: str, results: list[Result]) -> Iterator[Chart]:

@@ -8,11 +8,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from matplotlib.ticker import MaxNLocator
+
 from .. import _text
 from .chart import Axis
 
 _MANTISSAS = (
-    (1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9),
     (1, 1.2, 1.5, 2, 3, 4, 5, 6, 8),
     (1, 1.5, 2, 3, 5, 7),
     (1, 2, 5),
@@ -43,7 +44,7 @@ def ruler(axis: Axis, values: Sequence[float], most_ticks: int) -> Ruler:
     if not exponents:
         return Ruler(True, (-1, 1), {0: "0"}, zero=0)
     low, high = min(exponents), max(exponents)
-    margin = max(0.05 * (high - low), 0.3 if axis.scale == "error" else 0.06)
+    margin = max(0.05 * (high - low), 0.3 if axis.scale == "error" else 0.01)
     low, high = low - margin, high + margin
     ticks = (_binary_ticks if axis.scale == "size" else _decimal_ticks)(low, high, most_ticks)
     if not has_zero:
@@ -65,6 +66,9 @@ def _binary_ticks(low: float, high: float, most: int) -> dict[float, str]:
 
 def _decimal_ticks(low: float, high: float, most: int) -> dict[float, str]:
     plain = low > -3 and high < 6
+    if plain and high - low < 0.45:  # nearly linear, so evenly spaced numbers read best
+        even = MaxNLocator(most - 1, steps=[1, 2, 5, 10]).tick_values(10**low, 10**high)
+        return {math.log10(v): f"{v:,g}" for v in even if 10**low <= v <= 10**high}
     decades = range(math.floor(low), math.floor(high) + 1)
     for mantissas in _MANTISSAS:
         ticks = {

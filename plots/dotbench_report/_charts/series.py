@@ -72,7 +72,14 @@ class Plotter(Study):
             pair = types[start : start + 2]
             suffix = "".join(f"-{type_name}" for type_name, _ in pair) if start else ""
             drawn = [panel(type_name, results) for panel in panels for type_name, results in pair]
-            yield Chart(name + suffix, title, subtitle, drawn)
+            yield Chart(name + suffix, title, subtitle, drawn, aside=self.is_aside(sweep))
+
+    def is_aside(self, sweep: Sweep) -> bool:
+        """Whether the sweep is not on the main device, or is one of several like it."""
+        others = self.main_sweeps[1:] + self.stride_sweeps[1:]
+        return sweep.device != self.main_device or any(
+            s.setting == sweep.setting and s.device == sweep.device for s in others
+        )
 
 
 def is_forward(variant: Variant) -> bool:

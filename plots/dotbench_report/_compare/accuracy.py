@@ -25,8 +25,9 @@ class AccuracyJudge:
             return ""
         if after is None:
             return "its error is no longer finite"
-        allowed = max(before, 0.5) if old.variant.correctly_rounded else self._allowed(old, before)
-        if after <= allowed:
+        if after <= max(before, 0.5):
+            return ""
+        if not old.variant.correctly_rounded and after <= self._allowed(old, before):
             return ""
         return f"its error grew from {_text.number(before)} to {_text.number(after)} ulp"
 
@@ -36,7 +37,7 @@ class AccuracyJudge:
             error / (other.worst("condition") or 1)
             for other in self._similar[_kind(old)]
             if old.case.n / _NEIGHBOURS <= other.case.n <= old.case.n * _NEIGHBOURS
-            for error in other.numbers.get("ulp_error", ())
+            for error in set(other.numbers.get("ulp_error", ()))
         }
         usual = max(1.0, own_error, max(draws) * (old.worst("condition") or 1))
         if old.variant.repeatable:

@@ -8,6 +8,7 @@ from .._model import Result
 from .._statistics import ALPHA, LogTimes, holm, rounds_needed, welch
 
 ENOUGH_ROUNDS = 5
+_USUAL_ROUNDS = 10
 # A call can run 14% slower for the whole life of a process. Three or four rounds may all fall on
 # one side of that and look very sure, so they only count for a change that is well beyond it.
 _FEWEST_ROUNDS = 3
@@ -44,7 +45,8 @@ def judge_times(pairs: Sequence[tuple[Result, Result]], threshold: float) -> lis
         interval = (low, high) if low > 0 and math.isfinite(high) else None
         rounds = min(len(old.round_times), len(new.round_times))
         verdict = _verdict(ratio, interval, adjusted[i] < ALPHA, rounds, 1 + threshold)
-        more = needed[i] if verdict == "undecided" else None
+        # One round says nothing about the noise.
+        more = None if verdict != "undecided" else needed[i] if interval else _USUAL_ROUNDS
         timings.append(Timing(old, new, verdict, ratio, interval, adjusted[i], more))
     return timings
 
