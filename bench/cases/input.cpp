@@ -8,7 +8,7 @@
 #include "cases/files/array_file.hpp"
 #include "cases/names.hpp"
 #include "cases/operation.hpp"
-#include "devices/cpu_device.hpp"
+#include "devices/host_limits.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -69,7 +69,7 @@ class Loader {
     }
     if (operation_.indexed) read_indices();
     validate(problem_);
-    return {std::move(problem_), std::move(overrun_), std::move(notes_)};
+    return {std::move(problem_), std::move(overrun_), overrun_by_base_, std::move(notes_)};
   }
 
  private:
@@ -280,7 +280,8 @@ class Loader {
                       *outside, outside - indices.begin() + 1, input_.index_file, size, index.base);
       index.base = 1 - index.base;
       if (first_outside(index.base) != indices.end()) throw UsageError(cause);
-      if (overrun_.empty()) overrun_ = fmt::format("{}; all fit with --base {}", cause, index.base);
+      overrun_ = fmt::format("{}; all fit with --base {}", cause, index.base);
+      overrun_by_base_ = true;
     }
     index.data = std::make_shared<const std::vector<Index>>(std::move(indices));
   }
@@ -291,6 +292,7 @@ class Loader {
   Source y_;
   Problem problem_;
   std::string overrun_;
+  bool overrun_by_base_ = false;
   std::vector<std::string> notes_;
 };
 

@@ -57,6 +57,7 @@ struct LoadedProblem {
   // How the call as described would leave a buffer, or empty. `problem` is then the nearest call
   // that does not: the elements that are inside, or the other index base.
   std::string overrun;
+  bool overrun_by_base = false;
   std::vector<std::string> notes;  // How the files were understood.
 };
 

@@ -1,6 +1,5 @@
 #include "cases/files/number_text.hpp"
 
-#include <cerrno>
 #include <cfenv>
 #include <charconv>
 #include <cmath>
@@ -121,15 +120,21 @@ std::optional<ParsedNumber> parse_number(std::string_view text, Scalar scalar, c
                         without_spaces(text.substr(comma + 1)), scalar, mark);
     }
   }
-  if (text.empty() || (lower(text.back()) != 'j' && lower(text.back()) != 'i')) return std::nullopt;
+  const std::size_t start = imaginary_part_start(text);
+  if (start == std::string_view::npos) return std::nullopt;
   text.remove_suffix(1);
-  for (std::size_t sign = text.size(); sign-- > 1;) {
-    const char before = lower(text[sign - 1]);
-    if (is_sign(text[sign]) && before != 'e' && before != 'd' && before != 'p') {
-      return complex_of(text.substr(0, sign), text.substr(sign), scalar, mark);
-    }
+  return complex_of(start == 0 ? "0" : text.substr(0, start), text.substr(start), scalar, mark);
+}
+
+std::size_t imaginary_part_start(std::string_view text) {
+  if (text.size() < 2 || (lower(text.back()) != 'j' && lower(text.back()) != 'i')) {
+    return std::string_view::npos;
   }
-  return complex_of("0", text, scalar, mark);
+  for (std::size_t sign = text.size() - 1; sign > 0; --sign) {
+    const char before = lower(text[sign - 1]);
+    if (is_sign(text[sign]) && before != 'e' && before != 'd' && before != 'p') return sign;
+  }
+  return 0;
 }
 
 }  // namespace dotbench::bench::files

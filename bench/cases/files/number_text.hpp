@@ -26,4 +26,7 @@ std::optional<long double> parse_real(std::string_view text, Scalar scalar, char
 // The same, and also 1+2j, 2i and, where the mark is a point, (1,2).
 std::optional<ParsedNumber> parse_number(std::string_view text, Scalar scalar, char mark = '.');
 
+// Of a number that ends in i or j, or npos for any other text.
+std::size_t imaginary_part_start(std::string_view text);
+
 }  // namespace dotbench::bench::files

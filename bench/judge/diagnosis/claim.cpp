@@ -1,0 +1,92 @@
+#include "judge/diagnosis/claim.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "cases/files/contents.hpp"
+#include "cases/files/number_text.hpp"
+#include "cases/operation.hpp"
+#include "cases/usage_error.hpp"
+
+namespace dotbench::bench::diagnosis {
+namespace {
+
+// A whole number below 100 is taken at its word: otherwise 0 would pass for 0.4.
+double slack_of(const std::string& text, double value) {
+  if (!std::isfinite(value) || text.find_first_of("xX") != std::string::npos) return 0;
+  const std::size_t end = std::min(text.find_first_of("eEdD"), text.size());
+  const std::size_t point = text.find('.');
+  const bool has_exponent = end < text.size();
+  const double decimals = point < end ? static_cast<double>(end - point - 1) : 0;
+  if (has_exponent ? value == 0 : decimals == 0 && std::fabs(value) < 100) return 0;
+  const double exponent = has_exponent ? std::strtod(text.c_str() + end + 1, nullptr) : 0;
+  return std::pow(10.0, exponent - decimals) / 2;
+}
+
+PrintedNumber parse_printed(const std::string& text, const Problem& problem) {
+  const auto wide = files::parse_real(text, Scalar::f64);
+  if (!wide) throw UsageError("--got: " + files::excerpt(text) + " is not a number");
+  const auto printed = static_cast<double>(*wide);
+  if (operation(problem.op).gives_index()) {
+    if (!std::isfinite(printed) || printed != std::floor(printed)) {
+      throw UsageError("--got: " + files::excerpt(text) + " is not an index");
+    }
+    return {printed, printed, 0};
+  }
+  const auto narrow = static_cast<double>(*files::parse_real(text, natural_scalar(problem.type)));
+  const double value = round_to(real_type(problem.type), narrow);
+  return {std::isfinite(value) ? value : printed, printed, slack_of(text, printed)};
+}
+
+// A complex number such as 1+2j gives two words.
+void append_words(const std::string& text, std::vector<std::string>& words) {
+  constexpr const char* kSeparators = ",; \t\r\n/()[]";
+  for (std::size_t at = text.find_first_not_of(kSeparators); at != std::string::npos;) {
+    const std::size_t end = text.find_first_of(kSeparators, at);
+    const std::string word = text.substr(at, end - at);
+    const std::size_t sign = files::imaginary_part_start(word);
+    if (sign == std::string::npos) {
+      words.push_back(word);
+    } else {
+      words.push_back(sign == 0 ? "0" : word.substr(0, sign));
+      words.push_back(word.substr(sign, word.size() - sign - 1));
+    }
+    at = text.find_first_not_of(kSeparators, end);
+  }
+}
+
+}  // namespace
+
+bool PrintedNumber::matches(double number) const {
+  if (std::isnan(value)) return std::isnan(number);
+  return number == value || std::fabs(number - printed) <= slack * (1 + 1e-9);
+}
+
+std::vector<Claim> parse_claims(const std::vector<std::string>& texts, const Problem& problem) {
+  if (texts.empty()) return {};
+  std::vector<std::string> words;
+  for (const std::string& text : texts) append_words(text, words);
+  const auto entries = static_cast<std::size_t>(result_entries(problem));
+  if (words.empty() || entries == 0 || words.size() % entries != 0) {
+    throw UsageError(fmt::format(
+        "--got: a result here has {} number{}, and {} were given. Write a matrix row by row, and a "
+        "complex number as two.",
+        entries, entries == 1 ? "" : "s", words.size()));
+  }
+  std::vector<Claim> claims(words.size() / entries);
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    claims[i / entries].push_back(parse_printed(words[i], problem));
+  }
+  return claims;
+}
+
+Values values_of(const Claim& claim) {
+  Values values;
+  for (const PrintedNumber& number : claim) values.push_back(number.value);
+  return values;
+}
+
+}  // namespace dotbench::bench::diagnosis

@@ -1,0 +1,34 @@
+// A result that the user got somewhere, known only to the digits that were printed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cases/problem.hpp"
+#include "judge/values.hpp"
+
+namespace dotbench::bench::diagnosis {
+
+struct PrintedNumber {
+  double value = 0;  // In the result's format.
+  double printed = 0;
+  double slack = 0;  // Half a unit of the last digit.
+
+  // Whether `number` could have been printed as this.
+  bool matches(double number) const;
+};
+
+// One for each entry of a result.
+using Claim = std::vector<PrintedNumber>;
+
+// Takes all the numbers of `texts` as consecutive results of the problem. Throws UsageError.
+std::vector<Claim> parse_claims(const std::vector<std::string>& texts, const Problem& problem);
+
+Values values_of(const Claim& claim);
+
+// f32 or f64: the format of each entry of a sum over this type.
+constexpr Type real_type(Type type) {
+  return natural_scalar(type) == Scalar::f64 ? Type::f64 : Type::f32;
+}
+
+}  // namespace dotbench::bench::diagnosis

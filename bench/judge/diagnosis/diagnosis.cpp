@@ -1,0 +1,203 @@
+#include "judge/diagnosis/diagnosis.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cases/names.hpp"
+#include "cases/operation.hpp"
+#include "judge/diagnosis/mistakes.hpp"
+
+namespace dotbench::bench::diagnosis {
+namespace {
+
+// Within the spread of rounding, only so close a fit makes a mistake the better explanation.
+constexpr double kChanceWithinRounding = 0.002;
+
+struct Suspect {
+  Mistake mistake;
+  Fit fit;
+
+  bool convincing() const { return fit.chance <= mistake.most_chance; }
+};
+
+// The convincing ones first, and then by chance.
+std::vector<Suspect> find_suspects(const Inquiry& inquiry) {
+  const std::vector<std::vector<Mistake>> tables =
+      operation(inquiry.problem().op).gives_index()
+          ? std::vector{index_mistakes(), layout_mistakes()}
+          : std::vector{precision_mistakes(), layout_mistakes(), sum_mistakes()};
+  std::vector<Suspect> suspects;
+  for (const std::vector<Mistake>& table : tables) {
+    for (const Mistake& mistake : table) {
+      const std::optional<Fit> fit = mistake.test(inquiry);
+      // Some member of a large family fits nearly any value, which is not worth a mention.
+      if (fit && (fit->chance < 1 || mistake.most_chance == kChanceForLayouts)) {
+        suspects.push_back({mistake, *fit});
+      }
+    }
+  }
+  std::stable_sort(suspects.begin(), suspects.end(), [](const Suspect& a, const Suspect& b) {
+    return a.fit.chance / a.mistake.most_chance < b.fit.chance / b.mistake.most_chance;
+  });
+  return suspects;
+}
+
+template <class Holds>
+bool for_every_entry(const Claim& claim, Holds&& holds) {
+  for (std::size_t entry = 0; entry < claim.size(); ++entry) {
+    if (!holds(entry)) return false;
+  }
+  return true;
+}
+
+// An order that gives the very number is preferred to one that only prints the same.
+std::string find_order(const Inquiry& inquiry, const std::vector<KnownResult>& known,
+                       bool to_the_bit) {
+  const Subject& subject = inquiry.subject;
+  const auto gives_the_claim = [&](auto&& value_of) {
+    return for_every_entry(inquiry.claim, [&](std::size_t entry) {
+      const PrintedNumber& number = inquiry.claim[entry];
+      return to_the_bit ? identical(number.value, value_of(entry))
+                        : number.matches(value_of(entry));
+    });
+  };
+  for (std::size_t o = 0; o < subject.orders.size(); ++o) {
+    if (gives_the_claim([&](std::size_t entry) { return subject.spreads[entry].values[o]; })) {
+      return subject.orders[o].name;
+    }
+  }
+  for (const KnownResult& result : known) {
+    const bool finite = std::all_of(result.value.begin(), result.value.end(),
+                                    [](double value) { return std::isfinite(value); });
+    if (finite && gives_the_claim([&](std::size_t entry) { return result.value[entry]; })) {
+      return "that of the variant " + result.variant;
+    }
+  }
+  const Type type = subject.problem.type;
+  const auto in_16_bits = [&](std::size_t entry) {
+    const double narrow = round_to(type, subject.exact[entry]);
+    return std::isinf(narrow) ? subject.exact[entry] : narrow;
+  };
+  if (size_of(type) == 2 && !subject.orders.empty() && gives_the_claim(in_16_bits)) {
+    return "any, with the result rounded to " + bench::name_of(type);
+  }
+  return "";
+}
+
+std::string share_of(double part, double exact) {
+  const double percent = 100 * part / std::fabs(exact);
+  if (part == 0 || !std::isfinite(percent)) return fmt::format("{:.3g}", part);
+  return fmt::format("{:.3g} ({:.3g}%)", part, percent);
+}
+
+// Speaks of the entry that lies furthest out.
+std::string describe_error(const Inquiry& inquiry) {
+  const Subject& subject = inquiry.subject;
+  if (subject.spreads.empty()) return fmt::format("the right index is {}", subject.exact[0]);
+  const auto excess = [&](std::size_t entry) {
+    if (inquiry.claim[entry].matches(subject.exact[entry])) return -HUGE_VAL;
+    const double error = inquiry.error(static_cast<Index>(entry));
+    return std::isnan(error) ? HUGE_VAL : error - subject.spreads[entry].radius;
+  };
+  std::size_t worst = 0;
+  for (std::size_t entry = 1; entry < inquiry.claim.size(); ++entry) {
+    if (excess(entry) > excess(worst)) worst = entry;
+  }
+  const Spread& spread = subject.spreads[worst];
+  const std::string it = inquiry.claim.size() == 1 ? "it" : fmt::format("entry {}", worst + 1);
+  const double error = inquiry.error(static_cast<Index>(worst));
+  if (!std::isfinite(error)) {
+    return fmt::format("{} is {}, and the exact result is {}", it, inquiry.claim[worst].value,
+                       spread.exact);
+  }
+  const std::string off = fmt::format("{} is off by {}", it, share_of(error, spread.exact));
+  if (spread.radius == 0) return off + ", and nothing in this sum is ever rounded";
+  return fmt::format("{}; {} simulated orders of addition are off by up to {}", off,
+                     subject.orders.size(), share_of(spread.worst_error, spread.exact));
+}
+
+std::string describe_agreement(const Inquiry& inquiry) {
+  std::size_t coarsest = 0;
+  for (std::size_t entry = 1; entry < inquiry.claim.size(); ++entry) {
+    if (inquiry.claim[entry].slack > inquiry.claim[coarsest].slack) coarsest = entry;
+  }
+  return "it agrees with the exact result in the digits given, which would hide an error of " +
+         share_of(inquiry.claim[coarsest].slack, inquiry.subject.exact[coarsest]);
+}
+
+void blame(const Mistake& mistake, const std::string& detail, Diagnosis& diagnosis) {
+  diagnosis.finding = Finding::mistake;
+  diagnosis.mistake = mistake.name;
+  diagnosis.advice = mistake.advice;
+  diagnosis.detail = detail;
+}
+
+}  // namespace
+
+const char* name_of(Finding finding) {
+  constexpr const char* kNames[] = {"exact", "rounding", "mistake", "unexplained"};
+  return kNames[static_cast<int>(finding)];
+}
+
+Diagnosis diagnose(const Subject& subject, const Claim& claim,
+                   const std::vector<KnownResult>& known) {
+  const Inquiry inquiry{subject, claim};
+  Diagnosis diagnosis;
+  if (for_every_entry(claim, [&](std::size_t entry) {
+        return claim[entry].value == subject.exact[entry] ||
+               identical(claim[entry].value, subject.exact[entry]);
+      })) {
+    diagnosis.finding = Finding::exact;
+    diagnosis.detail =
+        subject.spreads.empty() ? "it is the right index" : "it is the exact result, rounded once";
+    return diagnosis;
+  }
+
+  const bool prints_as_exact = for_every_entry(
+      claim, [&](std::size_t entry) { return claim[entry].matches(subject.exact[entry]); });
+  const bool within_spread =
+      !subject.spreads.empty() && for_every_entry(claim, [&](std::size_t entry) {
+        return subject.spreads[entry].admits(claim[entry]);
+      });
+  diagnosis.order = find_order(inquiry, known, true);
+  const bool to_the_bit = !diagnosis.order.empty();
+  if (!to_the_bit && !prints_as_exact) diagnosis.order = find_order(inquiry, known, false);
+  const bool is_rounding = within_spread || !diagnosis.order.empty();
+
+  std::vector<Suspect> suspects = find_suspects(inquiry);
+  const auto is_the_cause = [&](const Suspect& suspect) {
+    if (prints_as_exact || !suspect.convincing()) return false;
+    if (suspect.mistake.despite_rounding || !is_rounding) return true;
+    return !to_the_bit && suspect.fit.chance <= kChanceWithinRounding;
+  };
+  const auto cause = std::find_if(suspects.begin(), suspects.end(), is_the_cause);
+  if (cause != suspects.end()) {
+    blame(cause->mistake, cause->fit.detail, diagnosis);
+    if (is_rounding && !cause->mistake.despite_rounding) {
+      diagnosis.others.push_back({"rounding", describe_error(inquiry), false});
+    }
+    suspects.erase(cause);
+  } else if (prints_as_exact && !to_the_bit) {
+    diagnosis.finding = Finding::exact;
+    diagnosis.detail = describe_agreement(inquiry);
+  } else {
+    diagnosis.finding = is_rounding ? Finding::rounding : Finding::unexplained;
+    diagnosis.detail = describe_error(inquiry);
+  }
+  for (const Suspect& suspect : suspects) {
+    // Beside a good explanation, a loose fit from a search is only noise.
+    const bool searched = suspect.mistake.most_chance == kChanceForSearches;
+    if (searched && !suspect.convincing() && diagnosis.finding != Finding::unexplained) continue;
+    diagnosis.others.push_back({suspect.mistake.name, suspect.fit.detail, suspect.convincing()});
+  }
+  return diagnosis;
+}
+
+Diagnosis diagnose_overrun(const LoadedProblem& loaded) {
+  Diagnosis diagnosis;
+  blame(loaded.overrun_by_base ? kWrongIndexBase : kLengthPastTheView, loaded.overrun, diagnosis);
+  return diagnosis;
+}
+
+}  // namespace dotbench::bench::diagnosis

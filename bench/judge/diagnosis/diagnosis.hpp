@@ -1,0 +1,44 @@
+// Whether a value that the user got is exact, rounding, a known mistake or none of these.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cases/input.hpp"
+#include "judge/diagnosis/inquiry.hpp"
+
+namespace dotbench::bench::diagnosis {
+
+// From best to worst.
+enum class Finding : std::uint8_t { exact, rounding, mistake, unexplained };
+
+const char* name_of(Finding finding);
+
+struct Cause {
+  std::string name;
+  std::string detail;
+  bool convincing = false;  // If not, the fit may well be a coincidence.
+};
+
+struct Diagnosis {
+  Finding finding = Finding::unexplained;
+  std::string detail;
+  std::string order;    // An order of addition that gives the value, if one does.
+  std::string mistake;  // This and `advice` come with Finding::mistake.
+  std::string advice;
+  std::vector<Cause> others;  // What else fits.
+};
+
+// What a real implementation returned, which passed the judge.
+struct KnownResult {
+  std::string variant;
+  Values value;
+};
+
+Diagnosis diagnose(const Subject& subject, const Claim& claim,
+                   const std::vector<KnownResult>& known = {});
+
+// For a call that leaves its buffer. Whatever that returns is an accident.
+Diagnosis diagnose_overrun(const LoadedProblem& loaded);
+
+}  // namespace dotbench::bench::diagnosis

@@ -1,0 +1,190 @@
+#include "judge/diagnosis/orders.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "dotbench/cpu/machine.hpp"
+
+namespace dotbench::bench::diagnosis {
+namespace {
+
+using Method = SummationOrder::Method;
+
+template <class Real>
+class Simulation {
+ public:
+  Simulation(const Factors<Real>& factors, const SummationOrder& order)
+      : x_(factors.x), y_(factors.y), size_(factors.size), order_(order) {}
+
+  Real run() const {
+    switch (order_.method) {
+      case Method::grid:
+        return order_.blocks == 1 && order_.threads == 1 ? loop(0, 0, size_) : grid();
+      case Method::reversed:
+        return reversed();
+      case Method::shuffled:
+        return shuffled();
+      case Method::pieces:
+        return pieces();
+      case Method::pairwise:
+        return pairwise(0, size_);
+    }
+    return 0;
+  }
+
+ private:
+  Real add(Real sum, Index i) const {
+    return order_.fused ? std::fma(x_[i], y_[i], sum) : sum + detail::multiply_once(x_[i], y_[i]);
+  }
+
+  Real loop(Real sum, Index first, Index end) const {
+    return detail::host::with_widest_vectors([&] {
+      Real total = sum;
+      for (Index i = first; i < end; ++i) total = add(total, i);
+      return total;
+    });
+  }
+
+  // Term first + i goes to lane i modulo `lanes`.
+  void deal(Real* sums, Index lanes, Index first, Index end) const {
+    std::fill(sums, sums + lanes, Real{0});
+    detail::host::with_widest_vectors([&] {
+      for (Index start = first; start < end; start += lanes) {
+        const Index active = std::min(lanes, end - start);
+        for (Index lane = 0; lane < active; ++lane) sums[lane] = add(sums[lane], start + lane);
+      }
+    });
+  }
+
+  static Real tree(Real* sums, Index count) {
+    Index step = 1;
+    while (2 * step < count) step *= 2;
+    for (; step > 0; step /= 2) {
+      for (Index i = 0; i < std::min(step, count - step); ++i) sums[i] += sums[i + step];
+    }
+    return count > 0 ? sums[0] : 0;
+  }
+
+  Real grid() const {
+    const Index threads = order_.threads;
+    const Index lanes = order_.blocks == 0 ? size_ : std::min(size_, order_.blocks * threads);
+    const bool one_term_each = lanes == size_;
+    std::vector<Real> sums(one_term_each ? std::min(threads, lanes) : lanes);
+    if (!one_term_each) deal(sums.data(), lanes, 0, size_);
+    std::vector<Real> blocks;
+    for (Index first = 0; first < lanes; first += threads) {
+      const Index active = std::min(threads, lanes - first);
+      if (one_term_each) deal(sums.data(), active, first, first + active);
+      blocks.push_back(tree(&sums[one_term_each ? 0 : first], active));
+    }
+    return order_.blocks_in_a_tree ? tree(blocks.data(), static_cast<Index>(blocks.size()))
+                                   : std::accumulate(blocks.begin(), blocks.end(), Real{0});
+  }
+
+  Real reversed() const {
+    return detail::host::with_widest_vectors([&] {
+      Real sum = 0;
+      for (Index i = size_ - 1; i >= 0; --i) sum = add(sum, i);
+      return sum;
+    });
+  }
+
+  // A long sum is shuffled in runs, as warps arrive.
+  Real shuffled() const {
+    const Index run = 1 + size_ / 16384;
+    std::vector<Index> runs(detail::divide_up(size_, run));
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      runs[i] = static_cast<Index>(i);
+      std::swap(runs[i], runs[random_bits(scramble(order_.blocks), runs[i]) % (i + 1)]);
+    }
+    Real sum = 0;
+    for (const Index r : runs) sum = loop(sum, r * run, std::min(size_, (r + 1) * run));
+    return sum;
+  }
+
+  // As OpenMP's static schedule cuts them: the first pieces are one longer.
+  Real pieces() const {
+    const auto start = [&](Index piece) {
+      return piece * (size_ / order_.blocks) + std::min(piece, size_ % order_.blocks);
+    };
+    Real sum = 0;
+    for (Index p = 0; p < order_.blocks; ++p) sum += loop(0, start(p), start(p + 1));
+    return sum;
+  }
+
+  Real pairwise(Index first, Index count) const {
+    if (count < 8) return loop(0, first, first + count);
+    if (count > 128) {
+      const Index half = count / 16 * 8;
+      return pairwise(first, half) + pairwise(first + half, count - half);
+    }
+    Real s[8];
+    const Index end = first + count / 8 * 8;
+    deal(s, 8, first, end);
+    return loop(((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7])), end,
+                first + count);
+  }
+
+  const Real* x_;
+  const Real* y_;
+  Index size_;
+  const SummationOrder& order_;
+};
+
+void add_both_ways(std::vector<SummationOrder>& orders, SummationOrder order) {
+  orders.push_back(order);
+  order.name += ", with fused multiply-add";
+  order.fused = true;
+  orders.push_back(order);
+}
+
+void add_launch(std::vector<SummationOrder>& orders, Index blocks, Index threads) {
+  for (const bool in_a_tree : {false, true}) {
+    if (in_a_tree && blocks == 1) return;
+    const std::string finish = in_a_tree ? ", then a tree of the blocks" : "";
+    if (blocks == 0) {
+      orders.push_back({fmt::format("a tree in each block of {} products{}", threads, finish),
+                        Method::grid, 0, threads, false, in_a_tree});
+    } else {
+      add_both_ways(orders, {fmt::format("a {}x{} launch with a tree in each block{}", blocks,
+                                         threads, finish),
+                             Method::grid, blocks, threads, false, in_a_tree});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<SummationOrder> common_orders(Index products, std::optional<LaunchShape> launch) {
+  const bool is_long = products > (Index{1} << 22U);
+  std::vector<SummationOrder> orders;
+  add_both_ways(orders, {"one loop from first to last"});
+  orders.push_back({"one loop from last to first", Method::reversed});
+  if (launch) add_launch(orders, launch->blocks, launch->threads);
+  orders.push_back({"pairwise, as NumPy's sum adds", Method::pairwise});
+  add_launch(orders, 300, 256);
+  for (const Index threads : {256, 1024, 512, 128, 64, 32}) {
+    if (!is_long || threads == 256) add_launch(orders, 0, threads);
+    if (!is_long && threads >= 256) add_launch(orders, 1, threads);
+  }
+  if (!is_long) add_launch(orders, 32, 256);
+  for (const Index lanes : {2, 4, 8, 16, 32}) {
+    if (is_long && lanes != 16) continue;
+    add_both_ways(orders, {fmt::format("{} vector lanes", lanes), Method::grid, 1, lanes});
+    orders.push_back(
+        {fmt::format("{} threads, each with a contiguous piece", lanes), Method::pieces, lanes});
+  }
+  for (Index seed = 1; seed <= (is_long ? 2 : 8); ++seed) {
+    orders.push_back({"a random order, such as atomics give", Method::shuffled, seed});
+  }
+  return orders;
+}
+
+double add_in_order(const Products& products, const SummationOrder& order) {
+  return products.visit(
+      [&](const auto& factors) -> double { return Simulation(factors, order).run(); });
+}
+
+}  // namespace dotbench::bench::diagnosis

@@ -1,0 +1,85 @@
+"""Fuzzes the file readers with libFuzzer, under AddressSanitizer and UndefinedBehaviorSanitizer.
+
+DOTBENCH_FUZZ_RUNS sets the number of inputs for each reader, for a longer search.
+"""
+
+import io
+import os
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+SANITIZE = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
+TEXTS = [
+    "x,y\n1.5,-2\n3e4,inf\n",
+    "\ufeffTitle\r\n\r\n1,5;2D0\r\n-0,25;nan\r\n",
+    '"","x"\n"1","0,5"\n',
+    "# note\n0x1.8p3\t1.000488281250000001 // more\n",
+    "[(1,2) 3-4j]\n",
+    "1,234.5\n\u22122\u00a0000\n",
+]
+
+
+def text_seeds():
+    return [text.encode(encoding) for text in TEXTS for encoding in ("utf-8", "utf-16")]
+
+
+def npy_seeds():
+    for dtype in ("<f2", ">f4", "<f8", ">c8", "<c16", "i1", ">u2", "<i8"):
+        file = io.BytesIO()
+        np.save(file, np.arange(6).astype(dtype).reshape(2, 3).T)
+        yield file.getvalue()
+
+
+@pytest.fixture(scope="module")
+def fuzzer(tmp_path_factory):
+    clang = shutil.which("clang++")
+    if not clang:
+        pytest.skip("needs clang++")
+    folder = tmp_path_factory.mktemp("fuzzer")
+    probe = '#include <fmt/core.h>\nextern "C" int LLVMFuzzerTestOneInput() { return 0; }'
+    linked = subprocess.run(
+        [clang, *SANITIZE, "-xc++", "-", "-lfmt", "-o", folder / "probe"],
+        input=probe.encode(),
+        capture_output=True,
+    )
+    if linked.returncode != 0:
+        pytest.skip("needs clang's sanitizer libraries, and fmt installed for the system")
+
+    def compile_one(source):
+        target = folder / f"{source.stem}.o"
+        flags = ["-std=c++17", "-gline-tables-only", "-D_GLIBCXX_ASSERTIONS", *SANITIZE]
+        includes = [f"-I{ROOT / 'bench'}", f"-I{ROOT / 'kernels/include'}"]
+        subprocess.run([clang, *flags, *includes, "-c", source, "-o", target], check=True)
+        return target
+
+    sources = [HERE / "reader_fuzzer.cpp", *(ROOT / "bench/cases/files").glob("*.cpp")]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        objects = list(pool.map(compile_one, sources))
+    subprocess.run([clang, *SANITIZE, *objects, "-lfmt", "-o", folder / "fuzzer"], check=True)
+    return folder / "fuzzer"
+
+
+@pytest.mark.parametrize("seeds", [text_seeds, npy_seeds])
+def test_no_input_breaks_a_reader(fuzzer, seeds, tmp_path):
+    for number, seed in enumerate(seeds()):
+        for options in range(8):
+            (tmp_path / f"{number}-{options}").write_bytes(bytes([options]) + seed)
+    runs = os.environ.get("DOTBENCH_FUZZ_RUNS", "20000")
+    limits = [f"-runs={runs}", "-max_len=512", "-malloc_limit_mb=64", "-timeout=20"]
+    done = subprocess.run(
+        [fuzzer, "-seed=1", *limits, tmp_path],
+        cwd=tmp_path,
+        # LeakSanitizer needs ptrace, which containers often forbid.
+        env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"},
+        capture_output=True,
+        errors="replace",
+    )
+    assert done.returncode == 0, done.stderr[-4000:]
+    assert f"Done {runs} runs" in done.stderr

@@ -1,0 +1,194 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "unit/file_testing.hpp"
+
+namespace dotbench::bench::files {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+TEST(TextReader, ReadsOneTableHoweverItIsSaved) {
+  using namespace std::string_literals;
+  for (const std::string& text : {
+           "1.5 -2\n0.25 4\n"s,
+           "1.5,-2\n0.25,4"s,
+           "1.5, -2,\n0.25, 4,\n"s,
+           "1,5;-2\r\n0,25;4\r\n"s,
+           "1,5\t-2\r0,25\t4\r"s,
+           "1,5 -2\n0,25 4\n"s,
+           "\"1,5\",-2\n\"0,25\",4\n"s,
+           "\"1.5\",\"-2\"\n\"0.25\",\"4\"\n"s,
+           "\xef\xbb\xbfx,y\n1.5,-2\n0.25,4\n,\n\x1a"s,
+           "Results of run 3\n\nx1;x2\n\n1.5;-2\n;\n0.25;4\n"s,
+           "Run 3\n\n1.5 -2\n0.25 4\n"s,
+           "# a, b; c\n% d\n1.5 -2 # e, f\n// g\n! h\n0.25 4\n"s,
+           "1.5D0 -2.0d+00\n2.5E-1 +4e0\n"s,
+           "0x1.8p0 -0X1P1\n0x.4p0 0x4\n"s,
+           "1.5\xc2\xa0 \xe2\x88\x92"
+           "2\n.25 4.\n"s,
+           "[[ 1.5  -2. ]\n [ 0.25  4. ]]\n"s,
+           ",x,y\n0,1.5,-2\n1,0.25,4\n"s,
+           "\"\",\"x\",\"y\"\n\"1\",1.5,-2\n\"2\",0.25,4\n"s,
+           "\tx\ty\n0\t1.5\t-2\n1\t0.25\t4\n"s,
+           ",x,y\n,1.5,-2\n,0.25,4\n"s,
+       }) {
+    SCOPED_TRACE(text);
+    const Contents contents = read_as(text);
+    EXPECT_THAT(values_of(contents), ElementsAre(1.5, -2, 0.25, 4));
+    EXPECT_THAT(contents.shape, ElementsAre(2, 2));
+  }
+}
+
+TEST(TextReader, ReadsARowOrAColumnAsAVector) {
+  for (const char* text : {"1,2,3", "1 2 3", "1;2;3", "[1, 2, 3]", "x\n1\n\n2\n3\n", "1,\n2,\n3"}) {
+    SCOPED_TRACE(text);
+    EXPECT_THAT(values_of(read_as(text)), ElementsAre(1, 2, 3));
+    EXPECT_THAT(read_as(text).shape, ElementsAre(3));
+  }
+  EXPECT_THAT(values_of(read_as("100,200,300")), ElementsAre(100, 200, 300));
+}
+
+TEST(TextReader, ReadsUtf16InBothByteOrders) {
+  std::string little = "\xff\xfe";
+  std::string big = "\xfe\xff";
+  for (const char c : std::string("x\r\n1.5\r\n2\r\n")) {
+    little += {c, '\0'};
+    big += {'\0', c};
+  }
+  EXPECT_THAT(values_of(read_as(little)), ElementsAre(1.5, 2));
+  EXPECT_THAT(values_of(read_as(big)), ElementsAre(1.5, 2));
+}
+
+TEST(TextReader, SettlesALoneCommaByEvidenceOrByTheFlag) {
+  EXPECT_THAT(values_of(read_as("1,5\n2,0625\n3")), ElementsAre(1.5, 2.0625, 3));
+  EXPECT_THAT(values_of(read_as("1,5\n-0,5\n")), ElementsAre(1.5, -0.5));
+  EXPECT_THAT(values_of(read_as("1,25E+00\n2,50E-01\n")), ElementsAre(1.25, 0.25));
+  EXPECT_THAT(values_of(read_as("1,5\n2,-5\n")), ElementsAre(1, 5, 2, -5));
+  EXPECT_THAT(values_of(read_as("x,y\n1,5\n2,5\n")), ElementsAre(1, 5, 2, 5));
+  EXPECT_THAT(values_of(read_as("1,5\n2,5\n", {}, DecimalMark::comma)), ElementsAre(1.5, 2.5));
+  EXPECT_THAT(values_of(read_as("1,5, 2,5\n", {}, DecimalMark::comma)), ElementsAre(1.5, 2.5));
+  EXPECT_THAT(values_of(read_as("1,5\n2,5\n", {}, DecimalMark::point)), ElementsAre(1, 5, 2, 5));
+}
+
+TEST(TextReader, RefusesWithTheLineAndTheCause) {
+  const std::pair<std::string, const char*> cases[] = {
+      {"1,5\n2,5\n", "line 1: '1,5' is ambiguous"},
+      {"Length, m\n1,5\n2,5\n", "line 2: '1,5' is ambiguous"},
+      {"1,2\n3\n4,5\n", "line 1: '1,2' is ambiguous"},
+      {"1,5, 2,5\n", "ambiguous"},
+      {"12\n1,050\n", "line 2: '1,050' is ambiguous: its comma may group thousands"},
+      {"1,234.5\n2,345.5\n", "may group thousands"},
+      {"1,234\t2\n5\t6\n", "may group thousands"},
+      {"\"1,234\",2\n5,6\n", "may group thousands"},
+      {"1.234,5;2\n", "line 1: '1.234,5' is not a number. If its digits are grouped"},
+      {"1,5;2\n2.5;3\n", "line 2: '2.5' has a decimal point"},
+      {"1 2\n3\n", "line 2: this row has 1 value, but line 1 has 2"},
+      {"1.5,,3\n", "line 1: a value is missing"},
+      {",2.5\n1.5,3\n", "line 1: a value is missing"},
+      {"1\n\"\"\n2\n", "line 2: this row has 0 values"},
+      {"1\r\n\r\n2x\r\n", "line 3: '2x' is not a number"},
+      {"1.O\n2\n", "line 1: '1.O' is not a number"},
+      {"1.O\n2.O\n3\n", "is not a number"},
+      {"abc,2.5\n1,2.5\n", "line 1: 'abc' is not a number"},
+      {"NA\n2\n", "line 1: 'NA' is not a number"},
+      {"1\n#DIV/0!\n", "line 2: '#DIV/0!' marks a missing value"},
+      {"1\n2\nTotal 3\n", "line 3: 'Total' is not a number"},
+      {"1\n(2)\n", "line 2: '(2)' is not a number"},
+      {"1\n1e\n", "line 2"},
+      {"1\n--1\n", "line 2"},
+      {"1\n0x\n", "line 2"},
+      {"1\n1e999\n", "line 2: '1e999' does not fit f64"},
+      {"1\n1+2j\n", "line 2: '1+2j' is a complex number"},
+      {"1\n" + std::string(2000, '1'), "longer than 1200 characters"},
+      {"x y\n# nothing\n", "no numbers"},
+      {"", "empty"}};
+  for (const auto& [text, cause] : cases) EXPECT_THAT(refusal(text), HasSubstr(cause)) << text;
+  EXPECT_THAT(refusal("65520", {Scalar::f16}), HasSubstr("does not fit f16"));
+  EXPECT_THAT(refusal("1.5", {Scalar::i64}), HasSubstr("does not fit"));
+}
+
+TEST(TextReader, ReadsSpecialAndTinyValues) {
+  const auto values = values_of(read_as("-Infinity inf NaN -nan(ind) 1e-999 0.5-309 -0"));
+  EXPECT_THAT(values, ElementsAre(-INFINITY, INFINITY, ::testing::IsNan(), ::testing::IsNan(), 0,
+                                  0.5e-309, 0));
+  EXPECT_TRUE(std::signbit(values.back()));
+}
+
+TEST(TextReader, ReadsComplexNumbers) {
+  for (const char* text : {"1+2j\n-3e-0-4j", " (1+2j)\n (-3-4j)", "1+2i,-3-4i", "1 2\n-3 -4",
+                           "(1,2)\n(-3, -4)", "1 2 -3 -4"}) {
+    const Contents contents = read_as(text, {Scalar::f64, 2});
+    EXPECT_THAT(values_of(contents), ElementsAre(1, 2, -3, -4)) << text;
+    EXPECT_THAT(contents.shape, ElementsAre(2)) << text;
+  }
+  EXPECT_THAT(values_of(read_as("1 2j", {Scalar::f64, 2})), ElementsAre(1, 0, 0, 2));
+  EXPECT_THAT(refusal("1 2 3", {Scalar::f64, 2}), HasSubstr("do not pair up"));
+}
+
+// Each text is so near a tie that a detour through double would land on it.
+template <class Bits, class Value>
+void expect_one_rounding(Scalar scalar, Bits largest, Value value_of) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    const auto low = static_cast<Bits>(random() % largest);
+    const auto high = static_cast<Bits>(low + 1);
+    const std::string tie = fmt::format("{:.200f}", (value_of(low) + value_of(high)) / 2);
+    std::string below = tie;
+    const std::size_t last = below.find_last_not_of("0.");
+    --below[last];
+    std::replace(below.begin() + last + 1, below.end(), '0', '9');
+    EXPECT_THAT(values_of<Bits>(read_as(below + " " + tie + " " + tie + "1", {scalar})),
+                ElementsAre(low, low % 2 == 0 ? low : high, high));
+  }
+}
+
+TEST(TextReader, RoundsOnceStraightToTheElementType) {
+  expect_one_rounding<std::uint32_t>(Scalar::f32, 0x7f7fffff, [](std::uint32_t bits) {
+    return double{detail::bit_cast<float>(bits)};
+  });
+  expect_one_rounding<std::uint16_t>(
+      Scalar::f16, 0x7bff, [](std::uint16_t bits) { return double{detail::widen(Half{bits})}; });
+  expect_one_rounding<std::uint16_t>(Scalar::bf16, 0x7f7f, [](std::uint16_t bits) {
+    return double{detail::widen(BFloat16{bits})};
+  });
+}
+
+TEST(TextReader, ReturnsEveryRandomTableInEveryStyleOrCallsItAmbiguous) {
+  std::mt19937_64 random(2);
+  const auto pick = [&](std::initializer_list<const char*> list) {
+    return std::string(list.begin()[random() % list.size()]);
+  };
+  int accepted = 0;
+  for (int trial = 0; trial < 3000; ++trial) {
+    const std::string separator = pick({",", ", ", ";", "\t", " ", "   "});
+    const std::string end = pick({"\n", "\r\n", "\r", "\n\n", " # note\n"});
+    const std::string format = pick({"{}", "{:.17E}", "{:a}"});
+    const bool decimal_comma = separator[0] != ',' && format != "{:a}" && random() % 2 == 0;
+    const int scale = static_cast<int>(random() % 3) * 3;
+    const std::size_t columns = 1 + random() % 4;
+    std::vector<double> values(columns * (2 + random() % 4));
+    std::string text = pick({"", "\xef\xbb\xbf"}) + pick({"", "A title\n", "# 1,2;3\n\n"});
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = std::ldexp(static_cast<double>(random() % 4000) - 1000, -scale);
+      std::string number = fmt::format(fmt::runtime(format), values[i]);
+      if (decimal_comma) std::replace(number.begin(), number.end(), '.', ',');
+      if (trial % 2 == 0) std::replace(number.begin(), number.end(), 'E', 'D');
+      text += number + ((i + 1) % columns == 0 ? end : separator);
+    }
+    SCOPED_TRACE(text);
+    const DecimalMark mark = decimal_comma ? DecimalMark::comma : DecimalMark::point;
+    ASSERT_EQ(values_of(read_as(text, {}, mark)), values);
+    if (refusal(text).find("ambiguous") != std::string::npos) continue;
+    ASSERT_EQ(values_of(read_as(text)), values);
+    ++accepted;
+  }
+  EXPECT_GT(accepted, 2850);
+}
+
+}  // namespace
+}  // namespace dotbench::bench::files
