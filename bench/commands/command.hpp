@@ -49,6 +49,7 @@ struct Command {
 std::string shell_quoted(const std::string& word);
 
 Command run_command(const std::vector<std::string>& arguments);
+Command explain_command();
 Command list_command();
 
 }  // namespace dotbench::bench

@@ -17,6 +17,7 @@ namespace {
 
 std::vector<Command> all_commands([[maybe_unused]] const std::vector<std::string>& arguments) {
   return {
+      explain_command(),
       list_command(),
   };
 }

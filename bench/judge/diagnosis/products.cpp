@@ -2,6 +2,7 @@
 
 #include "cases/operation.hpp"
 #include "dotbench/core/exact_sum.hpp"
+#include "variants/variant.hpp"
 
 namespace dotbench::bench::diagnosis {
 namespace {
