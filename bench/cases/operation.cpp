@@ -74,14 +74,14 @@ void check_gather(const Problem& problem) {
 
 // In the order of Op.
 constexpr std::array<Operation, 7> kOperations = {{
-    // reduction, conjugates, indexed, elementwise
-    {Reduction::sum, false, false, true, check_dot, one_sum, same_position},
-    {Reduction::sum, true, false, true, check_dot, one_sum, same_position},
-    {Reduction::sum, false, true, false, check_gather, one_sum, through_index},
-    {Reduction::sum, false, false, true, check_batched, rows, along_row},
-    {Reduction::largest, false, false, false, check_vector, one_sum, same_position},
-    {Reduction::smallest, false, false, false, check_vector, one_sum, same_position},
-    {Reduction::sum, false, false, false, check_gemm, rows_by_columns, row_and_column},
+    // reduction, conjugates, indexed, elementwise, rank
+    {Reduction::sum, false, false, true, 1, check_dot, one_sum, same_position},
+    {Reduction::sum, true, false, true, 1, check_dot, one_sum, same_position},
+    {Reduction::sum, false, true, false, 1, check_gather, one_sum, through_index},
+    {Reduction::sum, false, false, true, 2, check_batched, rows, along_row},
+    {Reduction::largest, false, false, false, 1, check_vector, one_sum, same_position},
+    {Reduction::smallest, false, false, false, 1, check_vector, one_sum, same_position},
+    {Reduction::sum, false, false, false, 2, check_gemm, rows_by_columns, row_and_column},
 }};
 
 }  // namespace

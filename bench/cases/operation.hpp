@@ -28,6 +28,7 @@ struct Operation {
   bool conjugates;  // x, not y.
   bool indexed;
   bool elementwise;  // x and y have one shape, and meet position by position.
+  int rank;          // Of its usual operands: vectors or matrices.
   // Throws LayoutError.
   void (*check)(const Problem&);
   Extent (*extent)(const Problem&);

@@ -26,6 +26,7 @@ struct Selection {
   std::vector<ResultOn> results_on;
   std::vector<LaunchShape> launches;
   int threads = 1;  // selection_flags starts it at default_threads().
+  bool threads_chosen = false;
   std::uint64_t seed = 1;
   std::optional<std::size_t> max_memory;  // For one case, on either device.
 };

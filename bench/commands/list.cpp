@@ -3,6 +3,7 @@
 #include <string>
 
 #include "cases/names.hpp"
+#include "cases/suites.hpp"
 #include "commands/command.hpp"
 #include "devices/cpu_device.hpp"
 #include "variants/table.hpp"
@@ -26,6 +27,14 @@ void list_variants() {
   }
 }
 
+void list_suites() {
+  fmt::print("\nSuites\n");
+  for (const Suite& suite : all_suites()) {
+    fmt::print("  {:<9} {:>3} cases, {:>2} rounds: {}\n", suite.name, suite.cases().size(),
+               suite.rounds, suite.summary);
+  }
+}
+
 void list_devices() {
   fmt::print("\nDevices\n  cpu  {}, {} threads\n", cpu_model(), default_threads());
   try {
@@ -42,6 +51,7 @@ void list_devices() {
 Command list_command() {
   return {"list", "Show the variants, suites and devices", {}, []() -> int {
             list_variants();
+            list_suites();
             list_devices();
             return kAllWell;
           }};

@@ -15,8 +15,9 @@
 namespace dotbench::bench {
 namespace {
 
-std::vector<Command> all_commands([[maybe_unused]] const std::vector<std::string>& arguments) {
+std::vector<Command> all_commands(const std::vector<std::string>& arguments) {
   return {
+      run_command(arguments),
       explain_command(),
       list_command(),
   };

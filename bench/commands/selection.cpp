@@ -48,6 +48,7 @@ std::vector<Flag> selection_flags(Selection& selection) {
       {"--threads", "N", "For the CPU variants (default: every processor available)", Takes::one,
        [s](const std::string& text) {
          s->threads = static_cast<int>(parse_integer(text, 1, kMostThreads));
+         s->threads_chosen = true;
        }},
       {"--seed", "N", "Of the generated data (default: 1)", Takes::one,
        [s](const std::string& text) {

@@ -28,10 +28,9 @@ long double growth(long double u, Index depth) {
 // The error of the summation as a share of the sum of |xy|.
 long double relative_growth(const Promise& promise, Index products) {
   const long double u = unit_roundoff(format_of(promise.accumulator));
-  if (promise.summation == Summation::compensated) {
-    const long double g = growth(u, promise.depth + 1);
-    return 4 * u + g * g;
-  }
+  const long double g = growth(u, promise.depth + 1);
+  if (promise.summation == Summation::compensated) return 4 * u + g * g;
+  if (promise.summation == Summation::twice_precision) return g * g;
   return growth(u, promise.summation == Summation::chain ? promise.depth : products);
 }
 

@@ -212,13 +212,15 @@ Reference index_reference(const Problem& problem) {
   const Index pieces = pieces_of(extent);
   std::vector<Best> partial(static_cast<std::size_t>(pieces));
 
-#pragma omp parallel for schedule(guided) if (extent.length >= kLeastParallelTerms)
+  bool saw_nan = false;
+#pragma omp parallel for reduction(|| : saw_nan) if (extent.length >= kLeastParallelTerms)
   for (Index piece = 0; piece < pieces; ++piece) {
     Best best;
     const Index end = piece_start(extent.length, pieces, piece + 1);
     for (Index k = piece_start(extent.length, pieces, piece); k < end; ++k) {
       const Complex<double> element = x[k];
       const double size = round_to(problem.type, std::fabs(element.re) + std::fabs(element.im));
+      saw_nan = saw_nan || std::isnan(size);
       if (!std::isnan(size)) best.consider({sign * size, k + 1});
     }
     partial[piece] = best;
@@ -228,6 +230,7 @@ Reference index_reference(const Problem& problem) {
   for (const Best& piece : partial) best.consider(piece);
   Reference reference;
   reference.exact = {extent.length == 0 ? 0.0 : std::max(static_cast<double>(best.position), 1.0)};
+  reference.saw_nan = saw_nan;
   reference.condition = reference.kahan_rel_error = std::nan("");
   return reference;
 }

@@ -1,5 +1,4 @@
-// The right answer, streamed on the host with OpenMP. A supervisor must leave this to its workers:
-// OpenMP's threads do not survive a fork.
+// The right answer, streamed on the host with OpenMP.
 #pragma once
 
 #include <map>
@@ -19,6 +18,7 @@ struct Reference {
   std::vector<long double> magnitude;  // The sum of |xy| over the finite products.
   double condition = 1;                // 2 * sum |xy| / |result|, both summed over the entries.
   double kahan_rel_error = 0;          // Of the worst entry, against the unrounded sum.
+  bool saw_nan = false;                // In the x of an iamax or iamin.
 };
 
 Reference compute_reference(const Problem& problem);

@@ -18,7 +18,7 @@
 #include <system_error>
 
 #include "cases/usage_error.hpp"
-#include "devices/device.hpp"
+#include "devices/cpu_device.hpp"
 #include "runner/descriptor.hpp"
 
 namespace dotbench::bench {
@@ -101,6 +101,7 @@ class Worker {
   Worker(const Job& job, const std::array<int, 2>& pipe_ends) : job_(job), pipe_(pipe_ends[0]) {
     const Descriptor workers_end(pipe_ends[1]);
     std::fflush(nullptr);
+    dismiss_idle_threads();  // A fork would copy OpenMP's pool without its threads.
     const pid_t supervisor = getpid();
     pid_ = fork();
     if (pid_ < 0) throw_errno("cannot start a worker process");

@@ -1,7 +1,7 @@
 // Work that may crash or hang, done in a process of its own.
 //
 // A worker is a fork of the caller, so it sees all that the caller knew at that moment, including
-// what earlier workers finished. The caller must have started neither CUDA nor OpenMP.
+// what earlier workers finished. The caller must not have started CUDA.
 #pragma once
 
 #include <cstddef>

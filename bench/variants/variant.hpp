@@ -18,9 +18,10 @@ enum class Role : std::uint8_t { floor, baseline, candidate };
 enum class Scalar : std::uint8_t { f16, bf16, f32, f64, i32, i64 };
 
 enum class Summation : std::uint8_t {
-  any_order,    // The terms in an order that we do not know.
-  chain,        // No term passes through more than `depth` roundings, its product's included.
-  compensated,  // Rounded products, added with TwoSum; `depth` additions of errors in a chain.
+  any_order,        // The terms in an order that we do not know.
+  chain,            // No term passes through more than `depth` roundings, its product's included.
+  compensated,      // Rounded products, added with TwoSum; `depth` additions of errors in a chain.
+  twice_precision,  // The same with the errors of the products too, as in Dot2.
   correctly_rounded,
 };
 

@@ -1,0 +1,16 @@
+// How much a variant's result changes from run to run, and with its launch shape.
+#pragma once
+
+#include "runner/events.hpp"
+
+namespace dotbench::bench {
+
+// A variant whose repeats would take longer than this is left out of the study.
+inline constexpr double kStudySeconds = 0.3;
+
+// Adds the spreads to a verdict that passed. Fails it if any result is wrong, or if a variant that
+// promises repeatable bits gives others.
+void study_repeats(Stage& stage, const Variant& variant, const Kernel& kernel,
+                   const Problem& problem, const Reference& reference, Judged& judged);
+
+}  // namespace dotbench::bench
