@@ -86,10 +86,10 @@ struct Extreme {
 
   DOTBENCH_HOST_DEVICE void add(const Term<T>& term) {
     const RealOf<T> size = magnitude(term.x);
-    if (size >= 0) consider(size, term.position + 1);
+    consider(size, term.position + 1, size >= 0);
   }
   DOTBENCH_HOST_DEVICE void merge(const Extreme& other) {
-    if (other.position != 0) consider(other.best, other.position);
+    consider(other.best, other.position, other.position != 0);
   }
   DOTBENCH_HOST_DEVICE bool finish(Output& output) const {
     output = larger<Index>(position, 1);
@@ -97,9 +97,11 @@ struct Extreme {
   }
   DOTBENCH_HOST_DEVICE static Output failure() { return -1; }
 
-  DOTBENCH_HOST_DEVICE void consider(RealOf<T> size, Index at) {
+  DOTBENCH_HOST_DEVICE void consider(RealOf<T> size, Index at, bool counts = true) {
     const bool better = kLargest ? size > best : size < best;
-    if (better || position == 0 || (size == best && at < position)) *this = {size, at};
+    const bool take = counts & (better | (position == 0) | ((size == best) & (at < position)));
+    best = take ? size : best;
+    position = take ? at : position;
   }
 };
 

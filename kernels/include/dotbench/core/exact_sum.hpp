@@ -27,6 +27,7 @@ struct FixedPoint {
   // Multiplies by `sign` and leaves every digit in [0, 2^32), but the last, which keeps the sign.
   DOTBENCH_HOST_DEVICE static void carry(Word* words, int sign = 1) {
     Word carried = 0;
+    DOTBENCH_UNROLL(4)
     for (int d = 0; d < kDigits - 1; ++d) {
       carried += sign * words[d];
       words[d] = carried & 0xffffffff;

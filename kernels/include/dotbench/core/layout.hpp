@@ -34,7 +34,9 @@ struct Layout {
   // The distance from the first logical element to the one at `position`.
   DOTBENCH_HOST_DEVICE Index offset_of(Index position) const {
     Index offset = 0;
-    for (int d = rank - 1; d > 0; --d) {
+    // A fixed trip count, so that a kernel keeps the arrays in registers.
+    for (int d = kMaxRank - 1; d > 0; --d) {
+      if (d >= rank) continue;
       offset += position % shape[d] * strides[d];
       position /= shape[d];
     }

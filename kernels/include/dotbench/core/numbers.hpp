@@ -82,8 +82,11 @@ DOTBENCH_HOST_DEVICE inline float widen(Half value) {
   const std::uint32_t sign = (value.bits & 0x8000U) << 16U;
   const std::uint32_t rest = value.bits & 0x7fffU;
   const auto subnormal = bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F);
-  const std::uint32_t rebias = rest >= 0x7c00U ? 255 - 31 : 127 - 15;
-  return bit_cast<float>(sign | (rest < 0x400U ? subnormal : (rest << 13U) + (rebias << 23U)));
+  // Masks in place of branches, so that loops vectorise.
+  const std::uint32_t is_subnormal = 0U - ((rest - 0x400U) >> 31U);
+  const std::uint32_t is_special = 0U - ((0x7bffU - rest) >> 31U);
+  const std::uint32_t normal = ((rest << 13U) + (112U << 23U)) | (is_special & 0x7f800000U);
+  return bit_cast<float>(sign | (subnormal & is_subnormal) | (normal & ~is_subnormal));
 #endif
 }
 

@@ -10,6 +10,13 @@
 #define DOTBENCH_HOST_DEVICE
 #endif
 
+#ifdef __CUDA_ARCH__
+#define DOTBENCH_PRAGMA(text) _Pragma(#text)
+#define DOTBENCH_UNROLL(count) DOTBENCH_PRAGMA(unroll count)
+#else
+#define DOTBENCH_UNROLL(count)
+#endif
+
 namespace dotbench {
 
 // Sizes, offsets and strides, in elements.

@@ -1,0 +1,91 @@
+// Chooses how many blocks and threads a reduction gets, from a table of measured shapes.
+#pragma once
+
+#include <cstdint>
+
+#include "dotbench/core/portability.hpp"
+
+namespace dotbench::detail {
+
+inline constexpr int kWarpSize = 32;
+// Known to the compiler, which saves a tenth of a small call. Only a given shape has another.
+inline constexpr int kBlockThreads = 256;
+inline constexpr int kMaxThreads = 1024;
+inline constexpr int kMaxBlocks = 4096;
+
+struct GpuTraits {
+  int compute_capability = 0;  // 90 for 9.0.
+  int multiprocessors = 0;
+};
+
+struct Shape {
+  int blocks = 0;  // That load. With more than one, a reduction adds another to collect the totals.
+  int threads = kBlockThreads;
+};
+
+// The kernels that want different shapes.
+enum class Workload : std::uint8_t { plain, proven, read };
+
+inline constexpr Index kLaunchFirstBytes = 8192;
+inline constexpr int kLaunchRows = 19;
+
+struct LaunchTable {
+  int compute_capability;
+  int multiprocessors;
+  // For each Workload. Row r serves up to kLaunchFirstBytes << r bytes, and the last all above.
+  int blocks[3][kLaunchRows];
+
+  bool describes(const GpuTraits& gpu) const {
+    return compute_capability == gpu.compute_capability && multiprocessors == gpu.multiprocessors;
+  }
+};
+
+inline constexpr LaunchTable kLaunchTables[] = {
+#include "dotbench/core/launch_table.inc"
+};
+
+// A GPU that nobody has measured gets the first table, scaled.
+inline const LaunchTable& table_for(const GpuTraits& gpu) {
+  for (const LaunchTable& table : kLaunchTables) {
+    if (table.describes(gpu)) return table;
+  }
+  return kLaunchTables[0];
+}
+
+// `items` is how many threads could be kept busy.
+inline int plan_blocks(const GpuTraits& gpu, Workload workload, double bytes, Index items) {
+  const LaunchTable& table = table_for(gpu);
+  int row = 0;
+  while (row + 1 < kLaunchRows && bytes > static_cast<double>(kLaunchFirstBytes << row)) ++row;
+  Index blocks = table.blocks[static_cast<int>(workload)][row];
+  // A small grid is about latency and suits any GPU. A large one is about filling this one.
+  if (2 * blocks > table.multiprocessors) {
+    blocks = blocks * gpu.multiprocessors / table.multiprocessors;
+  }
+  blocks = smaller(blocks, smaller<Index>(divide_up(items, kBlockThreads), kMaxBlocks));
+  return static_cast<int>(larger<Index>(blocks, 1));
+}
+
+// How a grid of many dots is cut: `team` threads of a block share a dot, or `splits` blocks do.
+struct RowPlan {
+  int team = 1;
+  int splits = 1;
+};
+
+// `steps` is the number of times that one thread would go to memory for a whole row. Where rows are
+// `interleaved`, neighbouring threads read neighbouring addresses only if each has its own row.
+inline RowPlan plan_rows(const GpuTraits& gpu, Index rows, Index steps, bool interleaved) {
+  const Index blocks_to_fill = smaller(4 * gpu.multiprocessors, kMaxBlocks);
+  const Index threads_to_fill = blocks_to_fill * kBlockThreads;
+  RowPlan plan;
+  if (interleaved && rows >= threads_to_fill / 8) return plan;
+  while (plan.team < kWarpSize && plan.team < steps) plan.team *= 2;
+  const bool warps_are_too_few = rows < threads_to_fill / kWarpSize && steps > 2 * kWarpSize;
+  if (steps < kBlockThreads && !warps_are_too_few) return plan;
+  plan.team = kBlockThreads;
+  const Index splits = smaller(blocks_to_fill / rows, steps / kBlockThreads);
+  plan.splits = static_cast<int>(larger<Index>(splits, 1));
+  return plan;
+}
+
+}  // namespace dotbench::detail

@@ -1,0 +1,50 @@
+// What the classic kernels share: the grid-stride loop and a checked launch. Each keeps its own
+// method whole, so that it can be read alone.
+#pragma once
+
+#include "dotbench/core/launch_plan.hpp"
+#include "dotbench/core/view.hpp"
+#include "dotbench/gpu/error.cuh"
+
+namespace dotbench::detail::classic {
+
+// The indices below `size` that this thread takes: its rank in the grid, then every grid's worth.
+// Neighbouring threads get neighbouring elements, so a warp's loads coalesce.
+class grid_stride {
+ public:
+  __device__ explicit grid_stride(Index size) : size_(size) {}
+
+  struct Cursor {
+    Index at;
+    __device__ Index operator*() const { return at; }
+    __device__ void operator++() { at += Index{gridDim.x} * blockDim.x; }
+    __device__ bool operator!=(const Cursor& end) const { return at < end.at; }
+  };
+  __device__ Cursor begin() const { return {Index{blockIdx.x} * blockDim.x + threadIdx.x}; }
+  __device__ Cursor end() const { return {size_}; }
+
+ private:
+  Index size_;
+};
+
+struct Launch {
+  Shape shape;
+  cudaStream_t stream;
+
+  template <class... Parameters, class... Arguments>
+  void operator()(void (*kernel)(Parameters...), Arguments... arguments) const {
+    kernel<<<shape.blocks, shape.threads, 0, stream>>>(arguments...);
+    DOTBENCH_CUDA(cudaGetLastError());
+  }
+
+  // For a second pass.
+  Launch one_block() const { return {{1, shape.threads}, stream}; }
+
+  // A kernel cannot clear what its own blocks add to: nothing orders one block before another.
+  template <class T>
+  void clear(T* total) const {
+    DOTBENCH_CUDA(cudaMemsetAsync(total, 0, sizeof *total, stream));
+  }
+};
+
+}  // namespace dotbench::detail::classic

@@ -1,0 +1,150 @@
+// The skeleton of the fast kernels: a source, an accumulator and one launch. Each block posts its
+// total, and one more block, the collector, adds them in index order, so the bits are the same on
+// every run. Only the collector waits, unless the launch is cooperative. A lone block is its own
+// collector. For a small input the time is this file's instruction count, so keep the path short.
+#pragma once
+
+#include "dotbench/core/sources.hpp"
+#include "dotbench/gpu/block_reduce.cuh"
+#include "dotbench/gpu/fixed_point.cuh"
+#include "dotbench/gpu/mailbox.cuh"
+
+namespace dotbench::detail {
+
+struct Grid {
+  int loaders;
+  int collector;
+  int depth;
+  int max_polls;
+  ScratchState* state;
+  // Every block is resident and stays for the verdict, so that all can redo a declined sum.
+  bool cooperative;
+};
+
+// Gives each thread of the collector its share of the totals. Returns false if one never came. A
+// late block may still post, so until the host has checked the scratch, every later call fails too.
+template <int kThreads, class Accumulator>
+__device__ bool collect_totals(Accumulator& total, const Grid& grid) {
+  const Word expired_before = load_word(&grid.state->report.expired);
+  bool complete = true;
+#pragma unroll 1
+  for (int block = threadIdx.x; block < grid.loaders; block += block_threads<kThreads>()) {
+    Accumulator theirs{};
+    complete = Mailbox<Accumulator>{&grid.state->slots[0][block]}.collect(theirs, grid.max_polls);
+    total.merge(theirs);
+    if (!complete) break;
+  }
+  return __syncthreads_and(complete && expired_before == 0);
+}
+
+template <class Accumulator>
+__device__ void give_up(typename Accumulator::Output* result, ScratchState* state) {
+  store_word(&state->report.expired, 1);
+  *result = Accumulator::failure();
+}
+
+// Tells every block whether the collector's thread 0 declined.
+template <class Accumulator>
+__device__ bool share_verdict(bool declined, typename Accumulator::Output* result,
+                              const Grid& grid) {
+  const bool collector = blockIdx.x == grid.collector;
+  if (!collector && threadIdx.x == 0 &&
+      !Mailbox<bool>{&grid.state->verdicts[blockIdx.x]}.collect(declined, grid.max_polls)) {
+    give_up<Accumulator>(result, grid.state);
+  }
+  declined = __syncthreads_or(declined);
+  if (collector) {
+#pragma unroll 1
+    for (int block = threadIdx.x; block < grid.loaders; block += blockDim.x) {
+      Mailbox<bool>{&grid.state->verdicts[block]}.post(declined);
+    }
+  }
+  return declined;
+}
+
+template <int kThreads, class Accumulator, class Source>
+__global__ void __launch_bounds__(kThreads, kMaxThreads / kThreads)
+    reduce_kernel(Source source, typename Accumulator::Output* result, Grid grid) {
+  const int block = blockIdx.x;
+  Accumulator total{};
+  bool complete = true;
+  if (block < grid.loaders) {
+    const Seat seat{static_cast<int>(threadIdx.x), block_threads<kThreads>(), block, grid.loaders,
+                    grid.depth};
+    source.template for_each<kMostInFlight>(seat, [&](const auto& term) { total.add(term); });
+  } else {
+    complete = collect_totals<kThreads>(total, grid);
+  }
+  total = block_reduce<kThreads>(total);
+
+  bool declined = false;
+  if (threadIdx.x == 0) {
+    typename Accumulator::Output output;
+    if (block != grid.collector) {
+      Mailbox<Accumulator>{&grid.state->slots[0][block]}.post(total);
+    } else if (!complete) {
+      give_up<Accumulator>(result, grid.state);
+    } else if (total.finish(output)) {
+      *result = output;
+    } else {
+      declined = true;
+    }
+  }
+
+  if constexpr (kMayDecline<Accumulator>) {
+    declined = grid.cooperative ? share_verdict<Accumulator>(declined, result, grid)
+                                : block == grid.collector && __syncthreads_or(declined);
+    if (declined) redo_exactly(source, grid.cooperative, grid.state, result);
+  }
+}
+
+// Up to here the collector redoes a declined sum soon enough, and the others need not wait.
+inline constexpr double kMostBytesRedoneAlone = 1 << 20;
+
+// Launches at most `shape.blocks` loaders, of whole warps: fewer if they must all be resident.
+template <class Accumulator, int kThreads, class Source>
+void reduce_in_shape(const Source& source, typename Accumulator::Output* result,
+                     gpu::Scratch& scratch, cudaStream_t stream, Shape shape,
+                     int max_polls = kMaxPolls) {
+  const auto kernel = reduce_kernel<kThreads, Accumulator, Source>;
+  bool cooperative = false;
+  if (kMayDecline<Accumulator> && source.bytes() > kMostBytesRedoneAlone) {
+    int per_multiprocessor = 0;
+    DOTBENCH_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, kernel,
+                                                                shape.threads, 0));
+    const int resident = per_multiprocessor * ScratchAccess::gpu(scratch).multiprocessors;
+    shape.blocks = larger(smaller(shape.blocks, resident - 1), 1);
+    cooperative = shape.blocks > 1;
+  }
+  const int collector = shape.blocks == 1 ? 0 : shape.blocks;
+  const Grid grid{shape.blocks,
+                  collector,
+                  depth_for(source.items(), shape),
+                  max_polls,
+                  ScratchAccess::state(scratch),
+                  cooperative};
+
+  cudaLaunchAttribute attribute{};
+  attribute.id = cudaLaunchAttributeCooperative;
+  attribute.val.cooperative = 1;
+  const cudaLaunchConfig_t config{dim3(collector + 1), dim3(shape.threads),  0, stream,
+                                  &attribute,          cooperative ? 1U : 0U};
+  DOTBENCH_CUDA(cudaLaunchKernelEx(&config, kernel, source, result, grid));
+}
+
+template <class Source>
+int blocks_for(Workload workload, const Source& source, const gpu::Scratch& scratch) {
+  return plan_blocks(ScratchAccess::gpu(scratch), workload, source.bytes(), source.items());
+}
+
+template <class Accumulator>
+inline constexpr Workload kWorkload = kMayDecline<Accumulator> ? Workload::proven : Workload::plain;
+
+template <class Accumulator, class Source>
+void reduce(const Source& source, typename Accumulator::Output* result, gpu::Scratch& scratch,
+            cudaStream_t stream) {
+  const Shape shape{blocks_for(kWorkload<Accumulator>, source, scratch)};
+  reduce_in_shape<Accumulator, kBlockThreads>(source, result, scratch, stream, shape);
+}
+
+}  // namespace dotbench::detail
