@@ -1,0 +1,186 @@
+#include "devices/cuda_device.cuh"
+
+#include <cublas_v2.h>
+#include <nvtx3/nvToolsExt.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cub/version.cuh>
+
+#include "cases/fill.hpp"
+#include "dotbench/gpu/error.cuh"
+
+namespace dotbench::bench {
+namespace {
+
+constexpr int kFillThreads = 256;
+
+__global__ void fill_kernel(void* buffer, Fill fill, Index slots) {
+  const Index step = Index{gridDim.x} * blockDim.x;
+  for (Index slot = Index{blockIdx.x} * blockDim.x + threadIdx.x; slot < slots; slot += step) {
+    fill.write(buffer, slot);
+  }
+}
+
+std::string dotted(int major, int minor) {
+  return std::to_string(major) + "." + std::to_string(minor);
+}
+
+std::string cuda_version(int number) { return dotted(number / 1000, number % 1000 / 10); }
+
+std::string cublas_version() {
+  std::string version;
+  for (libraryPropertyType part : {MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL}) {
+    int number = 0;
+    if (cublasGetProperty(part, &number) != CUBLAS_STATUS_SUCCESS) return "unknown";
+    version += (version.empty() ? "" : ".") + std::to_string(number);
+  }
+  return version;
+}
+
+std::string uuid_of(const cudaDeviceProp& properties) {
+  std::string uuid = "GPU";
+  for (int i = 0; i < 16; ++i) {
+    char digits[3];
+    std::snprintf(digits, sizeof digits, "%02x", properties.uuid.bytes[i] & 0xff);
+    uuid += (i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "") + std::string(digits);
+  }
+  return uuid;
+}
+
+cudaDeviceProp properties_of(int index) {
+  cudaDeviceProp properties{};
+  DOTBENCH_CUDA(cudaGetDeviceProperties(&properties, index));
+  return properties;
+}
+
+int count_gpus() {
+  int driver = 0;
+  DOTBENCH_CUDA(cudaDriverGetVersion(&driver));
+  if (driver == 0) throw NoUsableGpu("no NVIDIA driver is installed");
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver) {
+    throw NoUsableGpu("the driver supports CUDA " + cuda_version(driver) +
+                      ", and this build needs " + cuda_version(CUDART_VERSION) +
+                      ". Update the driver, or build with an older toolkit");
+  }
+  if (status != cudaSuccess) {
+    throw NoUsableGpu(std::string("CUDA found no GPU: ") + cudaGetErrorString(status));
+  }
+  return count;
+}
+
+// Selects the GPU, and makes sure that this build has code for it.
+cudaDeviceProp select_gpu(int index) {
+  const int count = count_gpus();
+  if (index < 0 || index >= count) {
+    throw NoUsableGpu("there is no GPU " + std::to_string(index) + " among the " +
+                      std::to_string(count) + " visible");
+  }
+  const cudaDeviceProp properties = properties_of(index);
+  cudaFuncAttributes attributes{};
+  cudaError_t status = cudaSetDevice(index);
+  if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, fill_kernel);
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) {
+    throw NoUsableGpu("this build has no code for the " + std::string(properties.name) +
+                      " (compute capability " + dotted(properties.major, properties.minor) +
+                      "). Build on this machine; CUDA 13 needs 7.5 or later, and older cards "
+                      "from 6.0 need CUDA 12");
+  }
+  if (status != cudaSuccess) {
+    throw NoUsableGpu("cannot use the " + std::string(properties.name) + ": " +
+                      cudaGetErrorString(status));
+  }
+  return properties;
+}
+
+std::shared_ptr<CUstream_st> make_stream() {
+  cudaStream_t stream = nullptr;
+  DOTBENCH_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return {stream, cudaStreamDestroy};
+}
+
+}  // namespace
+
+CudaDevice::CudaDevice(int index)
+    : index_(index),
+      properties_(select_gpu(index)),
+      stream_(make_stream()),
+      monitor_(uuid_of(properties_)),
+      timer_(stream_.get(), properties_) {}
+
+Description CudaDevice::describe() const {
+  int driver = 0, runtime = 0, memory_khz = 0;
+  DOTBENCH_CUDA(cudaDriverGetVersion(&driver));
+  DOTBENCH_CUDA(cudaRuntimeGetVersion(&runtime));
+  DOTBENCH_CUDA(cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, index_));
+  const std::int64_t transfers_per_second = std::int64_t{memory_khz} * 2000;
+  Description description = monitor_.describe();
+  description.insert({
+      {"device", std::string(properties_.name)},
+      {"driver", "for CUDA " + cuda_version(driver)},
+      {"cuda", cuda_version(runtime)},
+      {"cublas", cublas_version()},
+      {"cccl",
+       dotted(CUB_MAJOR_VERSION, CUB_MINOR_VERSION) + "." + std::to_string(CUB_SUBMINOR_VERSION)},
+      {"compute_capability", dotted(properties_.major, properties_.minor)},
+      {"sm_count", std::int64_t{properties_.multiProcessorCount}},
+      {"l2_bytes", std::int64_t{properties_.l2CacheSize}},
+      {"memory_bytes", static_cast<std::int64_t>(properties_.totalGlobalMem)},
+      {"peak_bytes_per_second", transfers_per_second * properties_.memoryBusWidth / 8},
+  });
+  return description;
+}
+
+std::size_t CudaDevice::free_bytes() const {
+  std::size_t free = 0, total = 0;
+  DOTBENCH_CUDA(cudaMemGetInfo(&free, &total));
+  return free;
+}
+
+Buffer CudaDevice::allocate(std::size_t bytes, ResultOn where) {
+  return where == ResultOn::host ? allocate_mapped(bytes) : allocate_on_gpu(bytes);
+}
+
+void CudaDevice::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes > 0) DOTBENCH_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cuda_stream()));
+  synchronize();
+}
+
+void CudaDevice::set_bytes(void* to, std::uint8_t value, std::size_t bytes) {
+  if (bytes > 0) DOTBENCH_CUDA(cudaMemsetAsync(to, value, bytes, cuda_stream()));
+}
+
+void CudaDevice::fill(void* buffer, const Fill& fill) {
+  const Index slots = fill.slots();
+  if (slots == 0) return;
+  const Index blocks = std::min<Index>(detail::divide_up(slots, kFillThreads), 1 << 14);
+  fill_kernel<<<static_cast<unsigned>(blocks), kFillThreads, 0, cuda_stream()>>>(buffer, fill,
+                                                                                 slots);
+  DOTBENCH_CUDA(cudaGetLastError());
+}
+
+void CudaDevice::synchronize() { DOTBENCH_CUDA(cudaStreamSynchronize(cuda_stream())); }
+
+std::vector<double> CudaDevice::time(const std::function<void()>& run, const Call& call,
+                                     Cache cache, int count) {
+  return call.result_on == ResultOn::host ? timer_.time_on_host(run, cache, count)
+                                          : timer_.time_on_device(run, cache, count);
+}
+
+std::vector<GpuIdentity> list_gpus() {
+  std::vector<GpuIdentity> gpus;
+  for (int index = 0, count = count_gpus(); index < count; ++index) {
+    const cudaDeviceProp properties = properties_of(index);
+    gpus.push_back({index, uuid_of(properties), properties.name});
+  }
+  return gpus;
+}
+
+std::unique_ptr<Device> open_gpu(int index) { return std::make_unique<CudaDevice>(index); }
+
+ProfilerRange::ProfilerRange(const std::string& name) { nvtxRangePushA(name.c_str()); }
+ProfilerRange::~ProfilerRange() { nvtxRangePop(); }
+
+}  // namespace dotbench::bench

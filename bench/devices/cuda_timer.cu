@@ -1,0 +1,133 @@
+#include "devices/cuda_timer.cuh"
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+
+#include "dotbench/gpu/error.cuh"
+
+namespace dotbench::bench {
+namespace {
+
+constexpr int kEvictionFactor = 4;
+// The blocker outlasts the host's enqueueing, and grows whenever it did not. It only counts ticks:
+// one that polls a flag in host memory adds up to 0.8 us to whatever follows it.
+constexpr double kLeastBlockUs = 50;
+constexpr double kMostBlockUs = 1600;
+// Clock ticks, because the global timer steps by as much as 32 us. A slower clock only waits
+// longer.
+constexpr double kTicksPerUs = 2000;
+
+using Clock = std::chrono::steady_clock;
+
+double microseconds_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
+}
+
+__global__ void spin(long long ticks) {
+  const long long start = clock64();
+  while (clock64() - start < ticks) {
+  }
+}
+
+// Reads, because a memset would leave dirty lines whose write-back lands in the timed kernel.
+__global__ void read_through_l2(const uint4* buffer, std::size_t count, unsigned* never) {
+  unsigned seen = 0;
+  const std::size_t step = std::size_t{gridDim.x} * blockDim.x;
+#pragma unroll 4
+  for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += step) {
+    const uint4 item = buffer[i];
+    seen |= item.x | item.y | item.z | item.w;
+  }
+  if (seen != 0) *never = seen;
+}
+
+std::shared_ptr<CUevent_st> make_event() {
+  cudaEvent_t event = nullptr;
+  DOTBENCH_CUDA(cudaEventCreate(&event));
+  return {event, cudaEventDestroy};
+}
+
+void require_memory(cudaError_t status, std::size_t bytes, const char* where) {
+  if (status != cudaErrorMemoryAllocation) return DOTBENCH_CUDA(status);
+  cudaGetLastError();
+  throw OutOfMemory(std::string(where) + " has no room for " + std::to_string(bytes) + " bytes");
+}
+
+}  // namespace
+
+// Deleters cannot report. An error that lasts also fails the next call, which does.
+Buffer allocate_on_gpu(std::size_t bytes) {
+  void* memory = nullptr;
+  require_memory(cudaMalloc(&memory, std::max<std::size_t>(bytes, 1)), bytes, "the GPU");
+  return {memory, cudaFree};
+}
+
+Buffer allocate_mapped(std::size_t bytes) {
+  void* memory = nullptr;
+  require_memory(cudaHostAlloc(&memory, std::max<std::size_t>(bytes, 1), cudaHostAllocMapped),
+                 bytes, "the host");
+  return {memory, cudaFreeHost};
+}
+
+void spin_on(cudaStream_t stream, double microseconds) {
+  spin<<<1, 1, 0, stream>>>(static_cast<long long>(microseconds * kTicksPerUs));
+  DOTBENCH_CUDA(cudaGetLastError());
+}
+
+CudaTimer::CudaTimer(cudaStream_t stream, const cudaDeviceProp& properties)
+    : stream_(stream),
+      multiprocessors_(properties.multiProcessorCount),
+      eviction_bytes_(std::size_t{kEvictionFactor} * properties.l2CacheSize),
+      eviction_buffer_(allocate_on_gpu(eviction_bytes_)),
+      start_(make_event()),
+      stop_(make_event()) {
+  DOTBENCH_CUDA(cudaMemsetAsync(eviction_buffer_.get(), 0, eviction_bytes_, stream_));
+  // Loads both kernels, which would otherwise happen behind a blocker.
+  evict_l2();
+  spin_on(stream_, 0);
+  DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
+}
+
+void CudaTimer::evict_l2() {
+  read_through_l2<<<4 * multiprocessors_, 512, 0, stream_>>>(
+      static_cast<const uint4*>(eviction_buffer_.get()), eviction_bytes_ / sizeof(uint4),
+      static_cast<unsigned*>(eviction_buffer_.get()));
+  DOTBENCH_CUDA(cudaGetLastError());
+}
+
+std::vector<double> CudaTimer::time_on_device(const std::function<void()>& run, Cache cache,
+                                              int count) {
+  std::vector<double> samples;
+  double block_us = kLeastBlockUs;
+  for (int i = 0; i < count; ++i) {
+    if (cache == Cache::cold) evict_l2();
+    const Clock::time_point blocked = Clock::now();
+    spin_on(stream_, block_us);
+    DOTBENCH_CUDA(cudaEventRecord(start_.get(), stream_));
+    run();
+    DOTBENCH_CUDA(cudaEventRecord(stop_.get(), stream_));
+    if (microseconds_since(blocked) > block_us) block_us = std::min(2 * block_us, kMostBlockUs);
+    DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
+    float milliseconds = 0;
+    DOTBENCH_CUDA(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()));
+    samples.push_back(1000.0 * milliseconds);
+  }
+  return samples;
+}
+
+std::vector<double> CudaTimer::time_on_host(const std::function<void()>& run, Cache cache,
+                                            int count) {
+  std::vector<double> samples;
+  for (int i = 0; i < count; ++i) {
+    if (cache == Cache::cold) evict_l2();
+    DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
+    const Clock::time_point start = Clock::now();
+    run();
+    DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
+    samples.push_back(microseconds_since(start));
+  }
+  return samples;
+}
+
+}  // namespace dotbench::bench
