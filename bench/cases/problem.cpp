@@ -184,6 +184,8 @@ Call describe_call(const Problem& problem) {
   call.type = problem.type;
   call.x.layout = problem.x.layout;
   call.y.layout = problem.y.layout;
+  call.x.offset = problem.x.offset;
+  call.y.offset = problem.y.offset;
   call.index = {nullptr, problem.index.bits, problem.index.base, strictly_ascending(problem.index)};
   return call;
 }

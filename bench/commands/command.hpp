@@ -51,5 +51,6 @@ std::string shell_quoted(const std::string& word);
 Command run_command(const std::vector<std::string>& arguments);
 Command explain_command();
 Command list_command();
+Command tune_command();
 
 }  // namespace dotbench::bench

@@ -20,6 +20,7 @@ std::vector<Command> all_commands(const std::vector<std::string>& arguments) {
       run_command(arguments),
       explain_command(),
       list_command(),
+      tune_command(),
   };
 }
 

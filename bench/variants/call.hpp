@@ -24,6 +24,7 @@ struct LaunchShape {
 struct Operand {
   const void* data = nullptr;  // The first logical element, in the device's memory.
   Layout layout;
+  Index offset = 0;  // Of that element from a 256-byte boundary, so that alignment is known early.
 
   template <class T>
   View<T> view() const {
