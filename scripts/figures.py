@@ -18,7 +18,7 @@ from dotbench_report import _text
 from dotbench_report._model import InputError, Parameter, Result, Run, group_by
 from dotbench_report._pooling import pool
 from dotbench_report._reading import read_files
-from dotbench_report._sweeps import Study, by_type, describe
+from dotbench_report._sweeps import by_type, describe
 
 REAL = ("f32", "f64")
 OTHER_TYPES = ("f16", "bf16", "c64", "c128")
@@ -131,10 +131,16 @@ def exact_figures(run: Run) -> Iterator[Figure]:
         in_range = [result for result in exact if 2**10 <= result.case.n <= 2**28]
         highest = None if mean is None else worst(over_peer(in_range))
         yield Figure("exact ÷ cuBLAS, worst size", name, highest, 1.15)
-        for data, target in (("ill_conditioned", 3), ("wide_range", 10)):
-            hard = find(run, "exact", type=name, data=data, n=2**24)
-            case = ", ".join([name, *sorted({f"{r.path} path" for r in hard if r.path})])
-            yield Figure(f"exact ÷ cuBLAS, {data} at 2²⁴", case, worst(over_peer(hard)), target)
+    for data, target in (("ill_conditioned", 3), ("whole_range", 10)):
+        goal = f"exact ÷ cuBLAS, {data} at 2²⁴"
+        yield Figure(goal, "", None, target)
+        for result in find(run, "exact", data=data, n=2**24):
+            case = describe(only(result, "type", "target_condition")) + f", {result.path} path"
+            yield Figure(goal, case, inverse(result.speedup), target)
+
+
+def only(result: Result, *keys: str) -> list[tuple[str, Parameter]]:
+    return [(key, value) for key, value in result.case.params.items() if key in keys]
 
 
 def cpu_figures(run: Run) -> Iterator[Figure]:
@@ -158,12 +164,11 @@ def view_figures(run: Run) -> Iterator[Figure]:
 
 
 def gather_figures(run: Run) -> Iterator[Figure]:
-    study = Study([run])
     for n, target in ((400_000, 1.15), (2**24, 1.0)):
         goal = f"gather: cuSPARSE ÷ tuned at {_text.size(n)}"
         yield Figure(goal, "", None, target, True)
         for result in find(run, "tuned", op="gather", n=n, layout=None):
-            case = describe(study.unusual(result.case.setting("op", "n")))
+            case = describe(only(result, "type", "index_bits", "index_order"))
             yield Figure(goal, case, result.speedup, target, True)
 
 

@@ -62,7 +62,7 @@ def answer(run: Run) -> Answer:
 
 def _warnings(run: Run) -> Iterator[str]:
     if reason := run.fact("gpu_unavailable"):
-        yield f"The GPU variants did not run, so these are CPU results. The reason: {reason}"
+        yield f"These are CPU results only. {reason}"
     if failed := [result for result in run.results if result.failed]:
         names = _text.listing(sorted({result.variant.name for result in failed}))
         yield f"{_text.count(len(failed), 'result')} failed and cannot be ranked, from {names}."
@@ -127,7 +127,8 @@ def _fastest(entrants: dict[Variant, list[Result]]) -> Pick:
         gap = time[variant] / time[order[0]]
         if gap <= _TIE_GAP_UNTESTED if math.isnan(low) else gap <= _TIE_GAP or p > _TIE_P:
             tied.append(variant.name)
-    return Pick(tuple(tied), _against_baseline(entrants[order[0]]))
+    detail = _against_baseline(entrants[order[0]])
+    return Pick(tuple(tied), f"{tied[0]} is {detail}" if detail and len(tied) > 1 else detail)
 
 
 def _against_baseline(results: list[Result]) -> str:
@@ -178,16 +179,16 @@ def _cost_of_correct_rounding(study: Study) -> Iterator[str]:
         costs = []
         for type_name, results in by_type(r for r in own if r.case in peers).items():
             ratios = [result.time / peers[result.case].time for result in results]
-            costs.append(
-                f"{geometric_mean(ratios):.2f}× in {type_name} (at worst {max(ratios):.2f}×)"
-            )
+            worst = f" (at worst {max(ratios):.2f}×)" if len(ratios) > 1 else ""
+            costs.append(f"{geometric_mean(ratios):.2f}× in {type_name}{worst}")
         if costs:
             peer_names = " or ".join(sorted({peer.variant.name for peer in peers.values()}))
+            sizes = {case.n for case in peers}
+            where = "as a geometric mean over" if len(sizes) > 1 else "at"
             yield (
                 f"{name} is always correctly rounded. Against {peer_names}, its time is "
-                f"{_text.listing(costs)}, as a geometric mean over n = "
-                f"{_text.size_range(case.n for case in peers)} ({study.conditions(sweep.setting)})."
-                + _cost_of_fallback(study, name)
+                f"{_text.listing(costs)}, {where} n = {_text.size_range(sizes)} "
+                f"({study.conditions(sweep.setting)}).{_cost_of_fallback(study, name)}"
             )
 
 

@@ -8,6 +8,8 @@ from functools import cached_property
 from . import _text
 from ._model import Case, Parameter, Result, Run, Setting, group_by
 
+TIMING_ONLY = ("cache", "result_on")  # they change the time, but not the input
+
 # What goes without saying in a title or a file name.
 _USUAL: dict[str, tuple[Parameter, ...]] = {
     "batch": (1,),
@@ -15,6 +17,8 @@ _USUAL: dict[str, tuple[Parameter, ...]] = {
     "incy": (1,),
     "layout": ("contiguous",),
     "offset": (0, "0", "0,0"),
+    "index_bits": (32,),
+    "base": (0,),
     "data": ("uniform",),
     "cache": ("cold",),
     "result_on": ("device",),

@@ -71,5 +71,5 @@ def test_the_gpu_pays_from_the_size_where_it_stays_ahead():
 def test_a_cpu_report_says_why_the_gpu_did_not_run():
     document = results(kernels=[CPU_TUNED], gpu_unavailable="There is no NVIDIA driver.")
     (warning,) = answer(run_of(document)).warnings
-    assert "GPU variants did not run" in warning and "There is no NVIDIA driver." in warning
+    assert warning == "These are CPU results only. There is no NVIDIA driver."
     assert not answer(run_of(results(kernels=GPU))).warnings

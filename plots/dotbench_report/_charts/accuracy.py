@@ -5,16 +5,15 @@ from dataclasses import replace
 from functools import partial
 
 from .._model import Result, group_by
-from .._sweeps import Sweep, by_type, describe
+from .._sweeps import TIMING_ONLY, Sweep, by_type, describe
 from .chart import Axis, Chart, Panel, Point, Rule, Series, Style
 from .series import LENGTH, TIME, Plotter, is_forward
 
-_ERROR = Axis("relative error", "error")
+_ERROR = Axis("relative error (0: correctly rounded)", "error")
 _CONDITION = Axis("condition number", "log")
 _REFERENCE = Style("#000000", "x", ":")
 _TYPE_LINES = ("-", "--", "-.")
 _SCATTER_PANELS = 6
-_TIMING_ONLY = ("cache", "result_on")
 
 Position = Callable[[Result], float | None]
 
@@ -22,14 +21,14 @@ Position = Callable[[Result], float | None]
 def error_against_size(plotter: Plotter) -> Iterator[Chart]:
     panel = partial(_error_panel, plotter, LENGTH, _length)
     for sweep in _one_per_input(plotter.main_sweeps):
-        name = plotter.file_name("error", sweep, *_TIMING_ONLY)
+        name = plotter.file_name("error", sweep, *TIMING_ONLY)
         yield from plotter.charts(name, "Error against length", sweep, panel)
 
 
 def error_against_condition(plotter: Plotter) -> Iterator[Chart]:
     panel = partial(_error_panel, plotter, _CONDITION, _condition)
     for sweep in _one_per_input(plotter.condition_sweeps):
-        name = plotter.file_name("condition", sweep, *_TIMING_ONLY, "data")
+        name = plotter.file_name("condition", sweep, *TIMING_ONLY, "data")
         yield from plotter.charts(name, "Error against condition number", sweep, panel)
 
 
@@ -44,7 +43,7 @@ def error_against_time(plotter: Plotter) -> Iterator[Chart]:
     title = "Error against time (lower left is better)"
     sweeps = [s for s in _one_per_input(plotter.main_sweeps) if s.device == plotter.main_device]
     for sweep in sweeps:
-        name = plotter.file_name("error_time", sweep, *_TIMING_ONLY)
+        name = plotter.file_name("error_time", sweep, *TIMING_ONLY)
         yield from plotter.charts(name, title, sweep, panel)
     if not sweeps:
         on_device = (r for r in plotter.unswept if r.variant.device == plotter.main_device)
@@ -71,7 +70,7 @@ def bounds(plotter: Plotter) -> Iterator[Chart]:
                 for own in group_by(judged, plotter.label).values()
             ]
             yield Chart(
-                plotter.file_name(stem, sweep, *_TIMING_ONLY),
+                plotter.file_name(stem, sweep, *TIMING_ONLY),
                 "Each variant's error (in colour) under its declared bound (grey)",
                 f"{plotter.device_name(sweep.device)}: {plotter.conditions(sweep.setting)}",
                 panels,
@@ -111,7 +110,7 @@ def _variation(
         panel(type_name, results, f"{prefix}_{key}", axis)
         for type_name, results in by_type(studied).items()
         for key, axis in (
-            ("distinct", Axis("different results", "log")),
+            ("distinct", Axis("different results")),
             ("spread_ulps", Axis("largest minus smallest result (ulp)", "error")),
         )
     ]
@@ -141,7 +140,7 @@ def _one_per_input(sweeps: list[Sweep]) -> list[Sweep]:
     """The cache's state and the result's place change the time, but not the error."""
     groups = group_by(
         sweeps,
-        lambda s: (s.device, *(item for item in s.setting if item[0] not in _TIMING_ONLY)),
+        lambda s: (s.device, *(item for item in s.setting if item[0] not in TIMING_ONLY)),
     )
     return [group[0] for group in groups.values()]
 
@@ -150,8 +149,7 @@ def _error_panel(
     plotter: Plotter, axis: Axis, position: Position, title: str, results: list[Result]
 ) -> Panel:
     series = plotter.series(results, partial(_point, position, "rel_error"))
-    reference = _points(position, "reference_rel_error", results)
-    if any(point.y for point in reference):
+    if axis == _CONDITION and (reference := _points(position, "reference_rel_error", results)):
         series.append(Series("Kahan in long double", _REFERENCE, reference))
     lost = any(point.y > 1 for line in series for point in line.points)
     return Panel(title, axis, _ERROR, series, [Rule("y", 1.0, "no digit right")] if lost else [])
@@ -168,7 +166,7 @@ def _bound_panel(
         bound = Style("#999999", line=line)
         series.append(Series(type_name, bound, _points(position, "rel_bound", own)))
         series.append(Series("", style, _points(position, "rel_error", own)))
-    return Panel(plotter.label(results[0]), axis, _ERROR, series)
+    return Panel(plotter.label(results[0]), axis, Axis("relative error", "error"), series)
 
 
 def _scatter(plotter: Plotter, title: str, results: list[Result]) -> Panel:

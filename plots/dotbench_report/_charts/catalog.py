@@ -36,6 +36,6 @@ def charts(runs: Sequence[Run], plots: Iterable[str]) -> list[Chart]:
             if panels := [panel for panel in chart.panels if not panel.empty]:
                 name = _text.slug(chart.name) or plot
                 uses[name] += 1
-                name += f".{uses[name]}" if uses[name] > 1 else ""
+                name += f"-part{uses[name]}" if uses[name] > 1 else ""
                 found.append(replace(chart, name=name, panels=panels))
     return found

@@ -9,6 +9,7 @@ import textwrap
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import matplotlib as mpl
@@ -76,7 +77,7 @@ class _Grid:
         width = (_WIDTH - left - gap * (columns - 1) - 0.3) / columns
         height = 3.3 if chart.columns <= 2 else 1.6
         if names:
-            height = 0.4 + 0.26 * max(len(panel.y.categories) for panel in panels)
+            height = 0.3 + 0.28 * max(len(panel.y.categories) for panel in panels)
         return _Grid(columns, math.ceil(len(panels) / columns), shared, left, gap, width, height)
 
 
@@ -122,7 +123,7 @@ def _draw_panel(axes: Axes, panel: Panel, same_scale: list[Panel], grid: _Grid) 
     values["x" if sideways else "y"] += [end for point in points for end in point.span or ()]
     for rule in panel.rules:
         values[rule.axis].append(rule.at)
-    x = ruler(panel.x, values["x"], max(4, int(grid.width * 1.9)))
+    x = ruler(panel.x, values["x"], max(4, int(grid.width * 1.6)))
     y = ruler(panel.y, values["y"], max(5, int(grid.height * 2.8)))
     for axis, scale in ((axes.xaxis, x), (axes.yaxis, y)):
         if scale.ticks is not None:
@@ -136,8 +137,12 @@ def _draw_panel(axes: Axes, panel: Panel, same_scale: list[Panel], grid: _Grid) 
     # Where variants share a row, each takes a lane of it, so that equal times stay visible.
     share_rows = sideways and any(s.label not in panel.y.categories for s in panel.series)
     lanes = share_rows and any(len(series.points) > 1 for series in panel.series)
+    if lanes:
+        axes.yaxis.grid(False)
+        for row in range(0, len(panel.y.categories), 2):
+            axes.axhspan(row - 0.5, row + 0.5, color="#f3f3f3", linewidth=0, zorder=0)
     for index, series in enumerate(panel.series):
-        shift = 0.5 * ((index + 0.5) / len(panel.series) - 0.5) if lanes else 0.0
+        shift = 0.6 * ((index + 0.5) / len(panel.series) - 0.5) if lanes else 0.0
         _draw_series(axes, series, x, y, sideways, shift)
     for rule in panel.rules:
         _draw_rule(axes, rule, x if rule.axis == "x" else y)
@@ -148,7 +153,11 @@ def _draw_series(
 ) -> None:
     style, points = series.style, series.points
     options = _line_options(style)
-    axes.plot([x.place(p.x) for p in points], [y.place(p.y) + shift for p in points], **options)
+    # No line joins an error of zero to one that is not: there is no scale between them.
+    line: list[tuple[float, float]] = []
+    for _, stretch in groupby(points, lambda p: y.logarithmic and p.y == 0):
+        line += [*((x.place(p.x), y.place(p.y) + shift) for p in stretch), (math.nan, math.nan)]
+    axes.plot([across for across, _ in line], [up for _, up in line], **options)
     across, along = (y, x) if sideways else (x, y)
     spans = [
         (across.place(p.y if sideways else p.x) + shift, *map(along.place, p.span))

@@ -63,7 +63,7 @@ def _family(plotter: Plotter, name: str, title: str, results: list[Result]) -> I
             Panel("time", TIME, rows, times),
             Panel("speed-up (right is faster)", ratio, rows, speedups, [Rule("x", 1.0)]),
         ]
-        yield Chart(name, f"{title}: time and speed-up", subtitle, panels)
+        yield Chart(name, f"{title}: time of each case", subtitle, panels)
 
 
 def _in_rows(

@@ -60,7 +60,7 @@ def _multiples(low: float, high: float, most: int) -> range:
 
 def _binary_ticks(low: float, high: float, most: int) -> dict[float, str]:
     octave = math.log10(2)
-    powers = _multiples(low / octave, high / octave, most + 2)
+    powers = _multiples(low / octave, high / octave, round(1.7 * most))
     return {k * octave: _text.power(2, k) for k in powers} or _decimal_ticks(low, high, most)
 
 

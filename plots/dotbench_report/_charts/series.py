@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from .._model import Result, Run, Variant, group_by
-from .._sweeps import Study, Sweep, by_type
+from .._sweeps import TIMING_ONLY, Study, Sweep, by_type
 from .chart import Axis, Chart, Panel, Point, Series, Style
 
 LENGTH = Axis("length n (elements)", "size")
@@ -75,11 +75,10 @@ class Plotter(Study):
             yield Chart(name + suffix, title, subtitle, drawn, aside=self.is_aside(sweep))
 
     def is_aside(self, sweep: Sweep) -> bool:
-        """Whether the sweep is not on the main device, or is one of several like it."""
-        others = self.main_sweeps[1:] + self.stride_sweeps[1:]
-        return sweep.device != self.main_device or any(
-            s.setting == sweep.setting and s.device == sweep.device for s in others
-        )
+        """Whether it repeats the main sweep on another device, or with other timing."""
+        retimed = any(key in TIMING_ONLY for key, _ in self.unusual(sweep.setting))
+        first = any(sweep is main for main in self.main_sweeps[:1])
+        return sweep.device != self.main_device or (retimed and not first)
 
 
 def is_forward(variant: Variant) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from .. import _text
 from .._model import Result, group_by
+from .._sweeps import TIMING_ONLY
 
 _NEIGHBOURS = 4  # lengths within this factor have errors of about the same size
 _LEAST_GROWTH = 4
@@ -60,4 +61,4 @@ def changed_bits(old: Result, new: Result) -> str:
 
 
 def _kind(result: Result) -> Hashable:
-    return result.variant.name, result.case.setting("n", "cache", "result_on")
+    return result.variant.name, result.case.setting("n", *TIMING_ONLY)
