@@ -30,7 +30,7 @@ jobs:
           persist-credentials: false
 
       - name: Compare with the base
-        run: ./run_bench.sh --against HEAD^ --suite quick --out "$OUT"
+        run: ./run_bench.sh --against HEAD^ --suite gate --out "$OUT"
 
       - name: Show the verdicts
         if: ${{ !cancelled() }}
