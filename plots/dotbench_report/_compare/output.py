@@ -22,7 +22,7 @@ from .comparison import GAPS, REGRESSIONS, Change, Comparison
 from .timing import Timing
 
 _HEADER = ("Change", "Case", f"New ÷ old ({1 - ALPHA:.0%} interval)", "Detail")
-_OUTCOMES = {0: "No regression", 1: "Regression", 3: "Too little evidence to pass"}
+_OUTCOMES = {0: "No regression found", 1: "Regression", 3: "Too little evidence to pass"}
 _ROWS_PER_KIND = 25  # a pull request's comment has a limited length; the JSON has every row
 _PLOTTED = 40
 _STYLES = {
@@ -201,5 +201,6 @@ def _advice(undecided: list[Timing]) -> str:
 
 def _outcome(comparison: Comparison) -> str:
     kinds = Counter(change.kind for change in comparison.changes)
-    counts = ", ".join(f"{amount:,} {kind}" for kind, amount in kinds.items())
+    kinds["undecided"] = len(comparison.undecided)
+    counts = ", ".join(f"{amount:,} {kind}" for kind, amount in kinds.items() if amount)
     return _OUTCOMES[comparison.status] + (f": {counts}" if counts else "")
