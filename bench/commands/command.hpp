@@ -52,5 +52,6 @@ Command run_command(const std::vector<std::string>& arguments);
 Command explain_command();
 Command list_command();
 Command tune_command();
+Command check_command();
 
 }  // namespace dotbench::bench

@@ -88,7 +88,7 @@ void Stage::load_operand(const Problem& problem, Side side, Slab& slab) {
     return;
   }
   const bool dense = array.layout.rank == 1 && distinct_elements(array.layout) == array.capacity;
-  if (!dense && !slab.surrounded) surround(start + guard, bytes);
+  if (!dense && !slab.surrounded && options_.fills_gaps) surround(start + guard, bytes);
   slab.surrounded = true;
   if (array.layout.size() > 0) {
     device_.fill(first_element(problem, side, slab), element_fill(problem, side));

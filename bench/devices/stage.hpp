@@ -19,6 +19,7 @@ struct StageOptions {
   // Before and after each operand, a multiple of 256. Guards and stride gaps hold NaN, or for iamax
   // and iamin a number that would win.
   std::size_t guard_bytes = 4096;
+  bool fills_gaps = true;  // If not, the stride gaps stay untouched, however large they are.
   // Keeps the stream busy this long before each call, which exposes work on another stream.
   double busy_microseconds = 0;
 };

@@ -51,6 +51,7 @@ using Refusal = std::optional<std::string>;
 struct Variant {
   std::string name;
   std::string summary;
+  std::string file;  // The user's, as --kernel named it, or empty for a built-in variant.
   DeviceKind device = DeviceKind::gpu;
   Role role = Role::candidate;
   bool featured = false;    // One of the few that plots bring forward.

@@ -1,0 +1,300 @@
+// Every check also runs between NaN-filled guards, into a dirty result, and twice: a Stage and the
+// judge see to that.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "cases/names.hpp"
+#include "cases/operation.hpp"
+#include "check/check.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+using detail::make_layout;
+using Lengths = std::vector<Index>;
+using Shape = std::function<void(Problem&, Index n)>;
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr Index kManyBlocks = 20011;  // A prime, and too long for one block.
+
+Shape vectors(Index incx = 1, Index incy = 1, Index x_lead = 0, Index y_lead = 0) {
+  return [=](Problem& problem, Index n) {
+    problem.x = generated_vector(n, incx, x_lead);
+    if (operation(problem.op).reads_y()) problem.y = generated_vector(n, incy, y_lead);
+  };
+}
+
+// With `padding` unused elements after each row, or after each column.
+Array matrix(Index rows, Index columns, bool by_rows, Index padding = 0) {
+  return generated_array(by_rows ? make_layout({rows, columns}, {columns + padding, 1})
+                                 : make_layout({rows, columns}, {1, rows + padding}));
+}
+
+// Ones and twos, but for the first and the last element.
+std::function<void(Problem&)> with_ends(std::optional<double> first, std::optional<double> last) {
+  return [=](Problem& problem) {
+    std::vector<double> parts(problem.x.layout.size() * parts_of(problem.type), 1);
+    if (operation(problem.op).reads_y()) problem.y = stored_vector(problem.type, parts);
+    for (std::size_t i = 2; i < parts.size(); i += 3) parts[i] = 2;
+    if (last && !parts.empty()) parts.back() = *last;
+    if (first && !parts.empty()) parts.front() = *first;
+    problem.x = stored_vector(problem.type, parts);
+  };
+}
+
+// The checks of one operation and type.
+class Battery {
+ public:
+  Battery(const Selection& selection, Depth depth, Op op, Type type, std::vector<Check>& checks)
+      : selection_(selection), depth_(depth), op_(op), type_(type), checks_(checks) {}
+
+  void add_all() {
+    if (op_ == Op::gather) return add_gathers();
+    if (op_ == Op::batched) return add_batches();
+    if (op_ == Op::gemm) return add_products();
+    if (op_ == Op::dotc && parts_of(type_) == 1) return;
+    add("lengths", Test::structure, edge_lengths(), vectors(),
+        op_ == Op::dotc ? "x is not conjugated, or y is" : "");
+    add_offsets();
+    add_strides();
+    if (op_ == Op::dotc) return add_rounding(vectors());
+    add("busy-stream", Test::late_inputs, {257, kManyBlocks}, vectors(),
+        "some of its work is on another stream than the one that it was given, and ran before the "
+        "inputs were ready");
+    add_special_values();
+    if (op_ == Op::dot) {
+      add_rounding(vectors());
+      add_views();
+    }
+    add("repeats", Test::repeats, {1000, kManyBlocks}, vectors(),
+        "a race, state left from an earlier call, or atomics in a kernel that claims to repeat");
+    add_long_vectors();
+  }
+
+ private:
+  bool main_case() const { return op_ == Op::dot && (type_ == Type::f32 || type_ == Type::f64); }
+
+  Check& add(const std::string& name, Test test, Lengths lengths, const Shape& shape,
+             const std::string& cause) {
+    if (!selection_.sizes.empty()) lengths = selection_.sizes;
+    std::sort(lengths.begin(), lengths.end());
+    if (depth_ == Depth::light && selection_.sizes.empty() && name != "lengths") {
+      lengths = {lengths.back()};
+    }
+    const auto problem = [shape, op = op_, type = type_, seed = selection_.seed](Index n) {
+      Problem made;
+      made.op = op;
+      made.type = type;
+      // New values at each length, so that what one call leaves behind is wrong for the next.
+      made.recipe.seed = made.index.seed = scramble(seed) + static_cast<std::uint64_t>(n);
+      shape(made, n);
+      return made;
+    };
+    const std::string full_name = fmt::format("{}/{}/{}", name_of(op_), name_of(type_), name);
+    return checks_.emplace_back(Check{full_name, test, lengths, problem, nullptr, cause});
+  }
+
+  Lengths edge_lengths() const {
+    if (depth_ == Depth::light) return {0, 1, 33, 257, 1024, kManyBlocks};
+    const bool every = depth_ == Depth::thorough && op_ == Op::dot;
+    Lengths lengths(every ? 2101 : main_case() ? 10 : 6);
+    std::iota(lengths.begin(), lengths.end(), 0);
+    for (Index edge = 16; edge <= 4096; edge *= main_case() ? 2 : 4) {
+      if (edge > lengths.back()) lengths.insert(lengths.end(), {edge - 1, edge, edge + 1});
+    }
+    lengths.push_back(kManyBlocks);
+    return lengths;
+  }
+
+  // Every pair of starts within a 16-byte load.
+  void add_offsets() {
+    const auto starts = static_cast<Index>(std::max<std::size_t>(16 / size_of(type_), 2));
+    const bool thorough = depth_ == Depth::thorough;
+    for (Index x = 0; x < starts; ++x) {
+      for (Index y = 0; y < (operation(op_).reads_y() ? starts : 1); ++y) {
+        const bool first_step = x <= 1 && y <= 1;
+        const bool every_pair = thorough || (main_case() && depth_ == Depth::usual);
+        if (x + y == 0 || (!first_step && !every_pair && x + y != starts)) continue;
+        Lengths lengths = thorough ? Lengths{1, 2, 7, 67, 1031} : Lengths{3, 517};
+        if (thorough || (x == 1 && first_step)) lengths.push_back(kManyBlocks);
+        add(fmt::format("offsets={},{}", x, y), Test::structure, lengths, vectors(1, 1, x, y),
+            "it assumes that x and y are aligned, as a wide load needs them to be");
+      }
+    }
+  }
+
+  void add_strides() {
+    std::vector<std::pair<Index, Index>> pairs = {{2, 2}, {-1, 1}, {0, 1}};
+    if (op_ == Op::dot) pairs.insert(pairs.end(), {{1, 3}, {1, 0}, {-1, -1}, {3, -2}, {32, 32}});
+    if (!selection_.strides.empty()) pairs.clear();
+    for (const Index stride : selection_.strides) pairs.emplace_back(stride, stride);
+    for (const auto& [incx, incy] : pairs) {
+      Lengths lengths = {2, 5, 517};
+      if (depth_ == Depth::thorough || (incx == 2 && incy == 2)) lengths.push_back(kManyBlocks);
+      add(fmt::format("strides={},{}", incx, incy), Test::structure, lengths, vectors(incx, incy),
+          std::min(incx, incy) > 0
+              ? "a stride is ignored, or applied to the wrong vector"
+              : "a stride that is negative or zero is mishandled: element i is x[i * incx]");
+    }
+  }
+
+  void add_special_values() {
+    const auto special = [&](const char* name, std::optional<double> first,
+                             std::optional<double> last, const char* cause) {
+      add(name, Test::rounding, {2, 5, 517}, vectors(), cause).store = with_ends(first, last);
+    };
+    if (op_ != Op::dot) return special("nan", kNan, {}, "NaN is not passed over");
+    const char* nan_cause =
+        "NaN is lost, or never ends a loop: a CAS loop must compare bits, as NaN equals nothing";
+    special("nan-first", kNan, {}, nan_cause);
+    special("nan-last", {}, kNan, nan_cause);
+    if (parts_of(type_) == 2) return;  // Complex infinities have no one right product.
+    const char* cause =
+        "infinity is mishandled, as when a compensation term computes inf - inf and spreads NaN";
+    special("infinity-first", kInfinity, {}, cause);
+    special("infinity-last", {}, -kInfinity, cause);
+    special("opposite-infinities", kInfinity, -kInfinity, nan_cause);
+    if (!main_case()) return;
+    add("subnormals", Test::rounding, {3, 517}, vectors(), "subnormal numbers are flushed to zero")
+        .store = [](Problem& problem) {
+      const double root = problem.type == Type::f32 ? 0x1.8p-71 : 0x1.8p-530;
+      problem.x = problem.y =
+          stored_vector(problem.type, std::vector<double>(problem.x.layout.size(), root));
+    };
+  }
+
+  void add_rounding(const Shape& shape) {
+    std::vector<Data> kinds = {Data::uniform, Data::ill_conditioned};
+    if (op_ == Op::dot)
+      kinds.insert(kinds.end(), {Data::positive, Data::wide_range, Data::whole_range});
+    if (!operation(op_).elementwise) kinds = {Data::uniform};
+    for (const Data data : selection_.data.empty() ? kinds : selection_.data) {
+      const auto with_data = [shape, data](Problem& problem, Index n) {
+        shape(problem, n);
+        problem.recipe.data = data;
+        problem.recipe.condition = natural_scalar(problem.type) == Scalar::f64 ? 1e20 : 1e8;
+      };
+      const bool long_too =
+          op_ == Op::dot && (data == Data::ill_conditioned || data == Data::positive);
+      add(name_of(data), Test::rounding, long_too ? Lengths{8, 100, kManyBlocks} : Lengths{8, 517},
+          with_data,
+          "it is less accurate than it claims: a narrower type on the way, or a compensated sum "
+          "that the compiler has fused or reordered");
+    }
+  }
+
+  void add_views() {
+    const auto view = [&](const char* name, const Shape& shape) {
+      add(name, Test::structure, {1, 18, 1031}, shape,
+          "a view is read as if one stride described it");
+    };
+    view("view-interior", [](Problem& p, Index n) { p.x = p.y = matrix(18, n, true, 2); });
+    view("view-transposed", [](Problem& p, Index n) {
+      p.x = matrix(5, n, true);
+      p.y = matrix(5, n, false);
+    });
+    view("view-4d", [](Problem& p, Index n) {
+      p.x = generated_array(make_layout({2, 3, n, 2}, {-15 * n - 7, 5 * n + 1, 5, -2}), 1);
+      p.y = generated_array(make_layout({2, 3, n, 2}, {n, 0, 1, 2 * n}));
+    });
+  }
+
+  void add_long_vectors() {
+    if (depth_ == Depth::light) return;
+    Lengths lengths = {(1 << 16) + 1, (1 << 20) + 3};
+    if (main_case()) lengths.push_back((1 << (type_ == Type::f32 ? 24 : 22)) + 5);
+    add("long", Test::structure, lengths, vectors(),
+        "the grid or the scratch does not cover a long vector, or blocks race with each other")
+        .budgeted = true;
+    if (op_ != Op::dot || type_ != Type::f32) return;
+    // Three elements that lie 8 GiB apart. The gaps stay untouched, so this costs little.
+    constexpr Index kFar = (Index{1} << 30) + 1;
+    const char* cause = "an offset is computed in 32 bits: index times stride needs 64";
+    add("far-apart-x", Test::structure, {3}, vectors(kFar, 1), cause).fills_gaps = false;
+    add("far-apart-y", Test::structure, {3}, vectors(1, kFar), cause).fills_gaps = false;
+  }
+
+  void add_gathers() {
+    const auto gather = [](int bits, int base, IndexOrder order, Index stride) -> Shape {
+      return [=](Problem& problem, Index n) {
+        problem.x = generated_vector(n, stride);
+        problem.y = generated_vector(order == IndexOrder::random ? n / 2 + 3 : 3 * n + 1, stride);
+        problem.index = {bits, base, order, problem.index.seed, nullptr};
+      };
+    };
+    const Lengths lengths = {0, 1, 5, 517, kManyBlocks};
+    add("ascending", Test::structure, lengths, gather(32, 0, IndexOrder::ascending, 1),
+        "the index is applied to the wrong vector, or terms are lost");
+    add("one-based", Test::structure, {1, 517}, gather(64, 1, IndexOrder::ascending, 1),
+        "the base is ignored, or 64-bit indices are read as 32-bit ones");
+    add("repeated", Test::structure, lengths, gather(32, 1, IndexOrder::random, 1),
+        "it assumes that the indices ascend, or that none repeats");
+    add("strided", Test::structure, {2, 517}, gather(64, 0, IndexOrder::random, -2),
+        "a stride is ignored");
+    add_rounding(gather(32, 0, IndexOrder::ascending, 1));
+  }
+
+  void add_batches() {
+    const auto dense = [](Index rows) -> Shape {
+      return [rows](Problem& p, Index n) { p.x = p.y = matrix(rows, n, true); };
+    };
+    const char* cause = "terms are lost, or added to another row";
+    add("rows=3", Test::structure, {0, 1, 16, 33, 128, 1025, kManyBlocks}, dense(3), cause);
+    add("rows=301", Test::structure, {1, 7, 16, 130}, dense(301), cause);
+    add("rows=0", Test::structure, {5}, dense(0), "it writes a result that does not exist");
+    const auto layout = [&](const char* name, const Shape& shape) {
+      add(name, Test::structure, {3, 16, 517}, shape, "it assumes that the rows are dense");
+    };
+    layout("padded", [](Problem& p, Index n) { p.x = p.y = matrix(9, n, true, 3); });
+    layout("by-columns", [](Problem& p, Index n) { p.x = p.y = matrix(9, n, false); });
+    layout("shared-y", [](Problem& p, Index n) {
+      p.x = matrix(9, n, true);
+      p.y = generated_array(make_layout({9, n}, {0, 1}));
+    });
+    add_rounding(dense(5));
+  }
+
+  void add_products() {
+    const auto product = [](bool x_by_rows, bool y_by_rows) -> Shape {
+      return [=](Problem& problem, Index n) {
+        problem.x = matrix(5, n, x_by_rows, 1);
+        problem.y = matrix(n, 7, y_by_rows, 2);
+      };
+    };
+    for (const bool x : {true, false}) {
+      for (const bool y : {true, false}) {
+        add(fmt::format("order={},{}", x ? "row" : "col", y ? "row" : "col"), Test::structure,
+            {0, 1, 3, 67}, product(x, y),
+            "a matrix or the result is taken in the wrong order, or a leading dimension is "
+            "ignored");
+      }
+    }
+    add_rounding(product(true, false));
+  }
+
+  const Selection& selection_;
+  Depth depth_;
+  Op op_;
+  Type type_;
+  std::vector<Check>& checks_;
+};
+
+}  // namespace
+
+std::vector<Check> battery(const Selection& selection, Depth depth) {
+  std::vector<Check> checks;
+  for (const Op op : {Op::dot, Op::dotc, Op::gather, Op::batched, Op::iamax, Op::iamin, Op::gemm}) {
+    for (const Type type : {Type::f32, Type::f64, Type::f16, Type::bf16, Type::c64, Type::c128}) {
+      if (!admits(selection.ops, op) || !admits(selection.types, type)) continue;
+      Battery(selection, depth, op, type, checks).add_all();
+    }
+  }
+  return checks;
+}
+
+}  // namespace dotbench::bench

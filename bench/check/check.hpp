@@ -1,0 +1,80 @@
+// What `dotbench check` asks of a variant, and what it finds.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cases/problem.hpp"
+#include "cases/selection.hpp"
+#include "judge/values.hpp"
+
+namespace dotbench::bench {
+
+enum class Test : std::uint8_t {
+  structure,    // Small integers must give the exact answer.
+  late_inputs,  // Likewise, while the stream is still busy writing them.
+  rounding,     // The problem's own values must keep to the variant's bound.
+  repeats,      // Both, many times, and with the same bits if the variant promises that.
+};
+
+// A case file's answer.
+struct Expected {
+  Values value;
+  bool binds_all = false;  // If not, it binds only the correctly rounded variants to the bit.
+};
+
+// One problem at any length, so that a failure can be shrunk.
+struct Check {
+  std::string name;
+  Test test = Test::structure;
+  std::vector<Index> lengths;  // Ascending.
+  // Cheap, because it leaves the values to the recipe or to `store`.
+  std::function<Problem(Index length)> problem;
+  std::function<void(Problem&)> store = nullptr;
+  // What a failure means, given that the variant passed the checks before this one.
+  std::string cause = {};
+  bool budgeted = false;   // A length is skipped if the one before predicts too long a time.
+  bool fills_gaps = true;  // With NaN, between the elements of a view.
+  std::optional<Expected> expected = std::nullopt;  // With it, there is only the one length.
+};
+
+enum class Status : std::uint8_t { pass, skipped, wrong, crashed, timeout };
+
+struct Finding {
+  Status status = Status::pass;
+  Index length = 0;
+  Index calls = 0;     // How often the kernel ran.
+  double seconds = 0;  // Its shortest run.
+  // Something that the variant takes was left out, for lack of memory or time.
+  bool incomplete = false;
+  std::string reason;
+  std::string cause;
+  std::string path;
+  Values value;
+  Values expected;
+
+  bool failed() const { return status > Status::skipped; }
+};
+
+struct CheckRow {
+  const Variant* variant = nullptr;
+  const Check* check = nullptr;
+  Finding finding;
+};
+
+enum class Depth : std::uint8_t {
+  light,  // For the sanitizer, which slows kernels a hundredfold.
+  usual,
+  thorough,
+};
+
+// The built-in checks, simplest first. --size, --stride and --data replace their own choices.
+std::vector<Check> battery(const Selection& selection, Depth depth);
+
+// Throws UsageError, which names the file, the case and the key.
+std::vector<Check> read_case_file(const std::string& path);
+
+}  // namespace dotbench::bench

@@ -1,0 +1,19 @@
+// What `dotbench check` prints and writes.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "check/check.hpp"
+
+namespace dotbench::bench {
+
+std::string describe_failure(const CheckRow& row, const std::string& repeat_command);
+
+// A line for each variant, and what was left out for lack of memory or time.
+std::string describe_outcome(const std::vector<const Variant*>& variants,
+                             const std::vector<CheckRow>& rows);
+
+std::string results_json(const std::vector<CheckRow>& rows);
+
+}  // namespace dotbench::bench
