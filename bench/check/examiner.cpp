@@ -127,9 +127,11 @@ class Examiner::Trial {
   }
 
   Verdict structure(int repeats = 1) {
-    // Only a 16-bit result needs more passes than this to cover every position.
-    const Index most_passes = examiner_.options_.depth == Depth::thorough ? 64 : 4;
-    const Index passes = std::min(most_passes, covering_passes(staged_.problem, bare_.promise));
+    Index passes = covering_passes(staged_.problem, bare_.promise);
+    // A 16-bit result would need thousands to cover every position, so it gets a sample.
+    if (size_of(bare_.promise.result) == 2) {
+      passes = std::min<Index>(passes, examiner_.options_.depth == Depth::thorough ? 64 : 2);
+    }
     Verdict verdict;
     for (Index pass = 0; pass < passes && verdict.passed; ++pass) {
       integers_ = structure_problem(staged_.problem, bare_.promise, pass);

@@ -1,0 +1,62 @@
+"""dotbench/cpu.hpp in other people's builds: under their flags, and under MPI."""
+
+import math
+import os
+import shutil
+import subprocess
+from fractions import Fraction
+
+import pytest
+from check_support import INCLUDE, ROOT
+
+
+def build(folder, compiler, source, flags):
+    if not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
+    program = folder / "program"
+    command = [compiler, "-std=c++17", *flags.split(), f"-I{INCLUDE}", source, "-o", program]
+    subprocess.run(command, check=True)
+    return program
+
+
+@pytest.mark.parametrize(
+    ("compiler", "flags"),
+    [
+        ("g++", "-O0"),
+        ("g++", "-O2 -march=native -ffp-contract=fast -fopenmp"),
+        ("g++", "-O2 -ffast-math -fopenmp"),
+        ("g++", "-O2 -fassociative-math -fno-signed-zeros -fno-trapping-math"),
+        ("clang++", "-O2 -march=native -ffp-contract=fast"),
+        ("clang++", "-O2 -ffast-math"),
+        ("clang++", "-O2 -fassociative-math -fno-signed-zeros"),
+        ("clang++", "-O2 -fno-honor-nans"),
+    ],
+)
+def test_exact_dot_is_right_under_any_flags_and_state(tmp_path, compiler, flags):
+    program = build(tmp_path, compiler, ROOT / "tests/cli/exact_under_flags.cpp", flags)
+    done = subprocess.run([program], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.skipif(not shutil.which("mpiexec"), reason="needs mpiexec")
+def test_any_number_of_mpi_ranks_prints_the_same_bits(tmp_path):
+    def element(i, step):
+        return Fraction(math.ldexp((i * step % 2001 - 1000) / 7, i % 41))
+
+    exact = float(sum(element(i, 7919) * element(i, 104729) for i in range(100003)))
+    program = build(tmp_path, "mpicxx", ROOT / "examples/mpi_dot.cpp", "-O1")
+    # Open MPI asks for these in a small container. MPICH ignores them.
+    permissions = {
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    }
+    plain = set()
+    for ranks in range(1, 5):
+        command = ["mpiexec", "-n", str(ranks), program]
+        output = subprocess.check_output(command, env=os.environ | permissions, text=True, timeout=120)
+        printed = dict(line.split() for line in output.splitlines())
+        assert float.fromhex(printed["exact"]) == exact
+        plain.add(printed["plain"])
+    assert len(plain) > 1, "the example's data should be able to tell the two apart"

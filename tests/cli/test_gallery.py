@@ -1,0 +1,94 @@
+"""Every kernel of the gallery fails, for its own reason, and every fix passes."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from check_support import BINARY, ROOT, check, environment
+
+GALLERY = ROOT / "examples/gallery"
+CAUSES = {
+    "cas_spins_on_nan": "CAS loop",
+    "dropped_tail": "dropped tail",
+    "ignored_stride": "stride is ignored",
+    "int_offsets": "32 bits",
+    "kahan_fused": "fused",
+    "kahan_infinity": "inf - inf",
+    "missing_barrier": "race",
+    "never_cleared": "never cleared",
+    "power_of_two_tree": "powers of two",
+    "racing_add": "race",
+    "read_past_end": "reads past an end",
+    "returns_zero": "returns zero",
+    "warp_lockstep": "lockstep",
+    "wrong_stream": "another stream",
+}
+
+
+@pytest.mark.parametrize("ending", ["cpp", pytest.param("cu", marks=pytest.mark.gpu)])
+def test_each_fault_is_named_and_each_fix_passes(tmp_path, ending):
+    files = sorted(GALLERY.glob(f"*.{ending}"))
+    checked = check(tmp_path, *[word for file in files for word in ("--kernel", file)])
+    assert checked.status == 1, checked.stderr
+    names = {("cpu_" if ending == "cpp" else "") + file.stem: file.stem for file in files}
+    for name, fault in list(names.items()):
+        assert checked.having(variant=f"{name}_fixed", status="pass")
+        far = checked.having(variant=name, case="dot/f32/far-apart-x", status="skipped")
+        if fault == "int_offsets" and far and "needs 8" in far[0]["reason"]:
+            del names[name]
+    assert {row["variant"] for row in checked.failures} == set(names), checked.stdout
+    for row in checked.failures:
+        assert CAUSES[names[row["variant"]]] in row["cause"], checked.stdout
+
+
+def test_a_loop_that_outlasts_the_timeout_is_a_timeout(tmp_path):
+    flags = ["--variant", "cpu_cas_spins_on_nan", "--only", "*/nan-first", "--timeout", "0.7"]
+    (row,) = check(tmp_path, "--kernel", GALLERY / "cas_spins_on_nan.cpp", *flags).failures
+    assert row["status"] == "timeout"
+    assert "CAS loop" in row["cause"]
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="needs compute-sanitizer")
+def test_the_sanitizer_sees_a_race_that_leaves_the_answer_right(tmp_path):
+    kernel = GALLERY / "sanitizer_only/volatile_lockstep.cu"
+    checked = check(tmp_path, "--kernel", kernel, "--sanitize", "--only", "dot/f32/lengths")
+    found = [(row["variant"], row["case"]) for row in checked.failures]
+    assert found == [("volatile_lockstep", "sanitizer/racecheck")], checked.stdout + checked.stderr
+
+
+def test_the_battery_that_the_sanitizer_watches_can_pass_and_fail(tmp_path):
+    assert check(tmp_path, "--variant", "cpu_tuned", "--in-sanitizer").status == 0
+    assert check(tmp_path, "--kernel", GALLERY / "dropped_tail.cpp", "--in-sanitizer").status == 1
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_the_gpu_kernels_compile_and_load_without_a_gpu(tmp_path):
+    files = [*GALLERY.rglob("*.cu"), ROOT / "examples/my_dot.cu"]
+    flags = [word for file in files for word in ("--kernel", file)]
+    checked = check(tmp_path, *flags, "--variant", "no_such_variant")
+    assert all(file.stem in checked.stderr for file in files), checked.stderr
+    assert "warning" not in checked.stderr
+
+
+@pytest.mark.parametrize(("missed", "status"), [(None, 0), ("cpu_returns_zero", 1)])
+def test_the_rates_script_fails_when_a_fault_gets_through(tmp_path, missed, status):
+    faults = [f"cpu_{file.stem}" for file in GALLERY.glob("*.cpp")]
+    rows = [{"variant": f"{name}_fixed", "status": "pass"} for name in faults]
+    rows += [
+        {"variant": name, "status": "pass" if name == missed else "wrong", "case": "a", "n": 1, "cause": "b"}
+        for name in faults
+    ]
+    stand_in = tmp_path / BINARY.name
+    stand_in.write_text(f"""#!{sys.executable}
+import pathlib, sys
+pathlib.Path(sys.argv[sys.argv.index("--out") + 1]).write_text({json.dumps({"results": rows})!r})
+""")
+    stand_in.chmod(0o755)
+    flags = ["--binary", stand_in, "--device", "cpu", "--part", "gallery", "--runs", "3"]
+    command = [sys.executable, ROOT / "scripts/gallery_rates.py", *flags]
+    done = subprocess.run(command, env=environment(tmp_path), capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    assert done.stdout.count("3/3") == len(faults) - status
