@@ -44,7 +44,10 @@ def measure(title: str, command: list[str], faults: set[str], runs: int, jobs: i
     all_right = True
     never_failed = []
     for name in sorted(faults | {row["variant"] for rows in results for row in rows}):
-        by_run = [[r for r in rows if r["variant"] == name and r["status"] in FAILURES] for rows in results]
+        by_run = [
+            [r for r in rows if r["variant"] == name and r["status"] in FAILURES]
+            for rows in results
+        ]
         failures = [rows[0] for rows in by_run if rows]
         if not failures and name not in faults:
             never_failed.append(name)
@@ -63,7 +66,9 @@ def main() -> int:
     parser.add_argument("--device", default="gpu", help="cpu, gpu, or a GPU's index or UUID")
     parser.add_argument("--part", choices=["gallery", "built-in", "both"], default="both")
     parser.add_argument("--runs", type=int, default=20)
-    parser.add_argument("--jobs", type=int, default=1, help="runs at once; they take turns on a GPU")
+    parser.add_argument(
+        "--jobs", type=int, default=1, help="runs at once; they take turns on a GPU"
+    )
     options = parser.parse_args()
     if options.runs < 1 or options.jobs < 1:
         parser.error("--runs and --jobs must be at least 1")

@@ -92,7 +92,12 @@ def test_the_printed_command_repeats_the_failure(tmp_path):
         ("if (call.n > 0) return;", "", "lengths", "never written"),
         ("if ((long)call.y % 16) sum += 1;", "", "offsets=0,1", "aligned"),
         ("sum += *(float*)call.scratch;", ".scratch(4)", "lengths", "scratch"),
-        ("static int k; if (sum != (long)sum && k++ % 2) sum *= 1.0000002F;", ".repeatable()", "repeats", "repeat"),
+        (
+            "static int k; if (sum != (long)sum && k++ % 2) sum *= 1.0000002F;",
+            ".repeatable()",
+            "repeats",
+            "repeat",
+        ),
     ],
 )
 def test_the_battery_names_the_cause(tmp_path, fault, options, case, words):
@@ -110,7 +115,9 @@ def test_a_slow_variant_leaves_out_long_vectors_and_says_so(tmp_path):
 def test_a_crash_costs_only_its_own_case_of_a_file(tmp_path):
     kernel = write_kernel(tmp_path, "if (call.n == 1) __builtin_trap();")
     one = CASE | {"name": "one", "x": {"data": [2]}, "y": {"data": [3]}, "expect": [6]}
-    checked = check(tmp_path, "--kernel", kernel, "--cases", write_cases(tmp_path, [CASE, one, CASE]))
+    checked = check(
+        tmp_path, "--kernel", kernel, "--cases", write_cases(tmp_path, [CASE, one, CASE])
+    )
     assert [row["status"] for row in checked.rows] == ["pass", "crashed", "pass"]
     assert checked.rows[0]["value"] == ["0x1.0000000000000p+5"]
 

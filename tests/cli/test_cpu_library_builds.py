@@ -55,7 +55,9 @@ def test_any_number_of_mpi_ranks_prints_the_same_bits(tmp_path):
     plain = set()
     for ranks in range(1, 5):
         command = ["mpiexec", "-n", str(ranks), program]
-        output = subprocess.check_output(command, env=os.environ | permissions, text=True, timeout=120)
+        output = subprocess.check_output(
+            command, env=os.environ | permissions, text=True, timeout=120
+        )
         printed = dict(line.split() for line in output.splitlines())
         assert float.fromhex(printed["exact"]) == exact
         plain.add(printed["plain"])

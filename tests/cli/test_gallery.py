@@ -78,7 +78,13 @@ def test_the_rates_script_fails_when_a_fault_gets_through(tmp_path, missed, stat
     faults = [f"cpu_{file.stem}" for file in GALLERY.glob("*.cpp")]
     rows = [{"variant": f"{name}_fixed", "status": "pass"} for name in faults]
     rows += [
-        {"variant": name, "status": "pass" if name == missed else "wrong", "case": "a", "n": 1, "cause": "b"}
+        {
+            "variant": name,
+            "status": "pass" if name == missed else "wrong",
+            "case": "a",
+            "n": 1,
+            "cause": "b",
+        }
         for name in faults
     ]
     stand_in = tmp_path / BINARY.name

@@ -16,7 +16,9 @@ QUICK = ["--only", "dot/f32/lengths"]
 
 def run(folder, *flags):
     command = [BINARY, "run", "--type", "f32", "--rounds", "1", "--out", "run.json", *flags]
-    done = subprocess.run(command, cwd=folder, env=environment(folder), capture_output=True, text=True)
+    done = subprocess.run(
+        command, cwd=folder, env=environment(folder), capture_output=True, text=True
+    )
     assert done.returncode != 2, done.stderr
     return done.returncode, json.loads((folder / "run.json").read_text())
 
@@ -33,8 +35,12 @@ def test_the_examples_pass_and_are_timed_beside_the_built_in_variants(tmp_path, 
 
 
 def test_a_wrong_or_crashing_kernel_is_never_timed(tmp_path):
-    kernel = write_kernel(tmp_path, "if (call.n == 20) sum += 1; if (call.n == 30) __builtin_trap();")
-    status, results = run(tmp_path, "--kernel", kernel, "--variant", "mine", "--size", "10,20,30,40")
+    kernel = write_kernel(
+        tmp_path, "if (call.n == 20) sum += 1; if (call.n == 30) __builtin_trap();"
+    )
+    status, results = run(
+        tmp_path, "--kernel", kernel, "--variant", "mine", "--size", "10,20,30,40"
+    )
     assert status == 1
     assert {row["n"] for row in results["benchmarks"]} == {10, 40}
     assert {(r["n"], r["status"]) for r in results["untimed"]} == {(20, "wrong"), (30, "crashed")}
