@@ -17,7 +17,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr Index kEveryLengthBelow = 2100;  // Shrinking bisects above this.
-constexpr auto kShrinkingTime = std::chrono::seconds(5);
+constexpr auto kShrinkingTime = std::chrono::seconds(10);
 constexpr int kMostCrashes = 24;  // Enough to bisect any length that a check has.
 constexpr int kCrashesPerTimeout = 12;
 

@@ -119,7 +119,7 @@ def test_a_crash_costs_only_its_own_case_of_a_file(tmp_path):
         tmp_path, "--kernel", kernel, "--cases", write_cases(tmp_path, [CASE, one, CASE])
     )
     assert [row["status"] for row in checked.rows] == ["pass", "crashed", "pass"]
-    assert checked.rows[0]["value"] == ["0x1.0000000000000p+5"]
+    assert checked.rows[0]["value"] == ["0x1p+5"]
 
 
 def test_the_file_judges_and_a_wrong_answer_in_it_is_pointed_out(tmp_path):

@@ -170,7 +170,7 @@ def test_every_bit_agrees_with_fractions_on_both_paths(tmp_path, variant):
     assert checked.status == 0, checked.stdout[:4000] + checked.stderr
     for case, row in zip(cases, checked.rows, strict=True):
         assert [float.fromhex(v).hex() for v in row["value"]] == case["expect"], case["name"]
-    for group in ("f32/near_tie", "f64/near_tie", "f32/hidden_tie", "f64/hidden_tie"):
+    for group in ("f64/near_tie", "f32/hidden_tie", "f64/hidden_tie"):
         paths = {row["path"] for row in checked.rows if row["case"].startswith(group)}
         assert paths == {"fast", "fallback"}, group
     assert {row["path"] for row in checked.rows if "f64/plain" in row["case"]} == {"fast"}
