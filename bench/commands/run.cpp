@@ -14,6 +14,7 @@
 #include "devices/gpu_turn.hpp"
 #include "runner/ranking.hpp"
 #include "variants/table.hpp"
+#include "variants/user_kernels.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -100,7 +101,7 @@ class RunCommand {
 
   // The user's kernels run whatever --variant says, unless it chooses among them.
   void choose_candidates() {
-    const std::vector<Variant> users = {};
+    const std::vector<Variant> users = load_user_kernels(flags_.kernel_files);
     table_ = variant_table(users);
     Selection selection = selection_;
     std::vector<std::string> named = selection.variants;
