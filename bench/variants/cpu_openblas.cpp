@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "dotbench/core/merge_dimensions.hpp"
+#include "variants/blas_matrix.hpp"
 #include "variants/cpu.hpp"
 
 namespace dotbench::bench {
@@ -51,20 +52,8 @@ struct Blas<Complex<double>> {
   static constexpr double one[] = {1, 0}, zero[] = {0, 0};
 };
 
-struct Matrix {
-  CBLAS_TRANSPOSE transpose;  // Of the row-major matrix that lies in memory.
-  Index leading;
-};
-
-std::optional<Matrix> as_matrix(const Layout& layout) {
-  for (const int inner : {1, 0}) {
-    const Index width = layout.shape[inner];
-    const Index leading = layout.shape[1 - inner] == 1 ? width : layout.strides[1 - inner];
-    if ((layout.strides[inner] == 1 || width == 1) && leading >= width) {
-      return Matrix{inner == 1 ? CblasNoTrans : CblasTrans, leading};
-    }
-  }
-  return std::nullopt;
+CBLAS_TRANSPOSE transpose(BlasMatrix matrix) {
+  return matrix.transposed ? CblasTrans : CblasNoTrans;
 }
 
 // BLAS takes the lowest address, whatever the sign of the increment.
@@ -90,11 +79,11 @@ template <class T>
 std::function<void()> bind_batched(const View<T>& x, const View<T>& y, T* result) {
   const Layout a = x.layout();
   const Layout b = y.layout();
-  const std::optional<Matrix> matrix = as_matrix(a);
+  const std::optional<BlasMatrix> matrix = as_blas_matrix(a);
   if (matrix && a.size() > 0 && b.strides[0] == 0 && b.strides[1] > 0) {
-    const int outer = matrix->transpose == CblasNoTrans ? 0 : 1;
+    const int outer = matrix->transposed ? 1 : 0;
     return [=, matrix = *matrix] {
-      Blas<T>::gemv(CblasRowMajor, matrix.transpose, a.shape[outer], a.shape[1 - outer],
+      Blas<T>::gemv(CblasRowMajor, transpose(matrix), a.shape[outer], a.shape[1 - outer],
                     Blas<T>::one, x.data(), matrix.leading, y.data(), b.strides[1], Blas<T>::zero,
                     result, 1);
     };
@@ -109,12 +98,12 @@ std::function<void()> bind_batched(const View<T>& x, const View<T>& y, T* result
 
 template <class T>
 std::function<void()> bind_gemm(const View<T>& x, const View<T>& y, T* result) {
-  const std::optional<Matrix> a = as_matrix(x.layout());
-  const std::optional<Matrix> b = as_matrix(y.layout());
+  const std::optional<BlasMatrix> a = as_blas_matrix(x.layout());
+  const std::optional<BlasMatrix> b = as_blas_matrix(y.layout());
   if (!a || !b) throw std::logic_error("openblas was given matrices that it had refused");
   return [=, a = *a, b = *b] {
     const Index columns = y.layout().shape[1];
-    Blas<T>::gemm(CblasRowMajor, a.transpose, b.transpose, x.layout().shape[0], columns,
+    Blas<T>::gemm(CblasRowMajor, transpose(a), transpose(b), x.layout().shape[0], columns,
                   x.layout().shape[1], Blas<T>::one, x.data(), a.leading, y.data(), b.leading,
                   Blas<T>::zero, result, columns);
   };
@@ -157,7 +146,8 @@ Refusal refuse(const Call& call) {
     if (x.strides[0] <= 0) return "BLAS searches with positive increments only";
   } else if (call.op == Op::gemm) {
     if (x.size() == 0 || y.size() == 0) return "an empty matrix has no leading dimension";
-    if (!as_matrix(x) || !as_matrix(y)) return "a matrix is neither row- nor column-major";
+    if (!as_blas_matrix(x) || !as_blas_matrix(y))
+      return "a matrix is neither row- nor column-major";
   } else if (call.op != Op::batched) {
     const detail::MergedLayouts merged = detail::merge_dimensions(x, y);
     if (merged.x.rank > 1) return "no single increment describes the view";
