@@ -35,6 +35,9 @@ TEST(TextReader, ReadsOneTableHoweverItIsSaved) {
            ",x,y\n0,1.5,-2\n1,0.25,4\n"s,
            "\"\",\"x\",\"y\"\n\"1\",1.5,-2\n\"2\",0.25,4\n"s,
            "\tx\ty\n0\t1.5\t-2\n1\t0.25\t4\n"s,
+           "name,x,y,note\nfirst one,1.5,-2,ok\nb2,0.25,4,\"a, b\"\n"s,
+           "x;y;note\n1,5;-2;ok\n0,25;4;ok\n"s,
+           "\xef\xbc\x91.5 -2\n0.25 4\n"s,
            ",x,y\n,1.5,-2\n,0.25,4\n"s,
        }) {
     SCOPED_TRACE(text);
@@ -95,7 +98,12 @@ TEST(TextReader, RefusesWithTheLineAndTheCause) {
       {"1.O\n2\n", "line 1: '1.O' is not a number"},
       {"1.O\n2.O\n3\n", "is not a number"},
       {"abc,2.5\n1,2.5\n", "line 1: 'abc' is not a number"},
-      {"NA\n2\n", "line 1: 'NA' is not a number"},
+      {"NA\n2\n", "line 1: 'NA' marks a missing value"},
+      {"x\nabout 1.5\n2\n", "line 2: 'about 1.5' is not a number"},
+      {"x = [1\n2]\n", "line 1"},
+      {"x,y\n1.5,\n2.5,\n", "line 2: the column 'y' has no value"},
+      {"x,y,note\n1,2,ok\n\n3,4x,ok\n", "line 4: '4x' is not a number"},
+      {"1.234,5\t2\n", "If its digits are grouped"},
       {"1\n#DIV/0!\n", "line 2: '#DIV/0!' marks a missing value"},
       {"1\n2\nTotal 3\n", "line 3: 'Total' is not a number"},
       {"1\n(2)\n", "line 2: '(2)' is not a number"},

@@ -97,10 +97,17 @@ std::optional<long double> parse_real(std::string_view text, Scalar scalar, char
   if (!text.empty() && is_sign(text[0])) text.remove_prefix(1);
   if (text.empty() || text.size() > kMaxNumberLength || is_sign(text[0])) return std::nullopt;
 
+  const bool narrow = scalar == Scalar::f32 || scalar == Scalar::f16 || scalar == Scalar::bf16;
+  if (mark == '.') {  // Most numbers are in C's spelling already.
+    double plain = 0;
+    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), plain);
+    const bool whole = error == std::errc{} && stop == text.data() + text.size();
+    if (whole && !(narrow && may_be_a_narrow_tie(plain))) return negative ? -plain : plain;
+  }
+
   const Spelling spelling(text, mark);
   std::optional<long double> value = spelling.to_nearest_double();
   if (!value) return std::nullopt;
-  const bool narrow = scalar == Scalar::f32 || scalar == Scalar::f16 || scalar == Scalar::bf16;
   if (narrow && *value < 0x1p200L && may_be_a_narrow_tie(static_cast<double>(*value)) &&
       !is_short_and_plain(text)) {
     value = spelling.to_odd_double();

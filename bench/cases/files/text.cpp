@@ -7,76 +7,13 @@
 
 #include "cases/files/number_text.hpp"
 #include "cases/files/text_dialect.hpp"
+#include "cases/files/text_header.hpp"
 #include "cases/usage_error.hpp"
 
 namespace dotbench::bench::files {
 namespace {
 
 using Fields = std::vector<std::string_view>;
-
-bool is_number(std::string_view field) {
-  return parse_number(field, Scalar::f64, '.') || parse_number(field, Scalar::f64, ',');
-}
-
-bool resembles_a_number(std::string_view field) {
-  const std::size_t first = field.find_first_not_of("+-.,(\"'$<>~=");
-  return is_number(field) || marks_a_missing_value(field) ||
-         (first != std::string_view::npos && is_digit(field[first]));
-}
-
-// The lines above the numbers.
-struct Preamble {
-  LineReader data;
-  std::optional<Line> header;  // The last of them.
-};
-
-Preamble read_preamble(std::string_view text) {
-  Preamble preamble{LineReader(text), std::nullopt};
-  std::optional<Line> first;
-  Fields fields;
-  Line line;
-  for (LineReader reader = preamble.data; reader.next(line); preamble.data = reader) {
-    split_fields(line.text, kAnySeparator, fields);
-    const auto is_empty_or_number = [](auto field) { return field.empty() || is_number(field); };
-    if (!fields.empty() && std::all_of(fields.begin(), fields.end(), is_empty_or_number)) {
-      return preamble;
-    }
-    if (!first) {
-      const auto odd = std::find_if_not(fields.begin(), fields.end(), is_empty_or_number);
-      if (std::any_of(fields.begin(), fields.end(), resembles_a_number)) {
-        first = Line{line.number, line.raw, *odd};
-      }
-    }
-    preamble.header = line;
-  }
-  if (first)
-    fail_at(*first, excerpt(first->text) + " is not a number, and no line holds only numbers");
-  throw UsageError("the file holds no numbers");
-}
-
-// A first row with a slip in it must not be passed over as a title.
-void reject_a_broken_row(const Line& header, const Line& first_row, char separator,
-                         std::size_t columns) {
-  Fields fields;
-  split_fields(header.text, separator, fields);
-  const auto numbers = std::count_if(fields.begin(), fields.end(), resembles_a_number);
-  if (numbers == 0) return;
-  const auto odd = std::find_if_not(fields.begin(), fields.end(), is_number);
-  if (odd == fields.end()) return;
-  const bool stands_apart = first_row.number > header.number + 1 && !resembles_a_number(fields[0]);
-  const bool mostly_numbers = 2 * static_cast<std::size_t>(numbers) > fields.size();
-  if (stands_apart || (fields.size() != columns && !mostly_numbers)) return;
-  fail_at(header, excerpt(*odd) + " is not a number. If this line is a title, start it with #.");
-}
-
-// Data frames write their row labels under an empty name.
-bool has_row_labels(const Line& header, char separator, std::size_t columns) {
-  Fields names;
-  split_fields(header.text, separator, names);
-  const bool after_a_tab = separator == kBlanks && header.raw[0] == '\t';
-  if (after_a_tab) names.insert(names.begin(), "");
-  return columns > 1 && names.size() == columns && names[0].empty();
-}
 
 class Table {
  public:
@@ -159,11 +96,7 @@ class Table {
   bool has_complex_ = false;
 };
 
-}  // namespace
-
-Contents read_text(std::string text, const ReadOptions& options) {
-  normalize_text(text);
-  const Preamble preamble = read_preamble(text);
+Contents read_table(const Preamble& preamble, const ReadOptions& options) {
   const Dialect dialect = detect_dialect(preamble.data, preamble.header, options);
 
   Line first;
@@ -177,7 +110,7 @@ Contents read_text(std::string text, const ReadOptions& options) {
       std::find_if_not(fields.begin(), fields.end(), is_empty) - fields.begin();
   bool labelled = false;
   if (preamble.header) {
-    reject_a_broken_row(*preamble.header, first, dialect.separator, width);
+    check_header(*preamble.header, first, dialect.separator, width);
     labelled = margin == 0 && has_row_labels(*preamble.header, dialect.separator, width);
   }
   const std::size_t skipped = labelled ? 1 : margin;
@@ -185,12 +118,12 @@ Contents read_text(std::string text, const ReadOptions& options) {
   Table table(options, dialect.decimal_mark);
   Index rows = 0;
   Line line;
-  for (LineReader reader = preamble.data; reader.next(line); ++rows) {
+  Index last_number = 0;
+  for (LineReader reader = preamble.data; reader.next(line);) {
     split_fields(line.text, dialect.separator, fields);
-    if (fields.empty() && line.text.size() > 2) {  // A row of quoted empty cells.
-      --rows;
-      continue;
-    }
+    if (fields.empty() && line.text.size() > 2) continue;  // A row of quoted empty cells.
+    ++rows;
+    last_number = line.number;
     for (std::size_t f = skipped; f < fields.size(); ++f) table.add(fields[f], line);
     const std::size_t present = std::min(margin, fields.size());
     if (!std::all_of(fields.begin(), fields.begin() + present, is_empty)) {
@@ -209,8 +142,23 @@ Contents read_text(std::string text, const ReadOptions& options) {
     contents.has_column_names = fields.size() == width;
     contents.notes.push_back(fmt::format("passed over the text above line {}", first.number));
   }
+  const bool has_gaps = last_number - first.number >= rows;
+  if (width == 1 && has_gaps) contents.notes.emplace_back("passed over lines without a number");
   if (labelled) contents.notes.emplace_back("took the unnamed first column as row labels");
   if (dialect.decimal_mark == ',') contents.notes.emplace_back("read decimal commas");
+  return contents;
+}
+
+}  // namespace
+
+Contents read_text(std::string text, const ReadOptions& options) {
+  normalize_text(text);
+  if (const auto preamble = find_numbers(text)) return read_table(*preamble, options);
+  const std::optional<std::string> numbers = without_text_columns(text);
+  const auto preamble = numbers ? find_numbers(*numbers) : std::nullopt;
+  if (!preamble) fail_without_numbers(text);
+  Contents contents = read_table(*preamble, options);
+  contents.notes.emplace_back("passed over the columns that hold no number");
   return contents;
 }
 

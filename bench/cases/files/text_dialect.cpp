@@ -47,7 +47,7 @@ bool must_be_decimal(std::string_view word, std::size_t comma) {
          (digits > 1 && !zero_padded && (fraction[0] == '0' || digits < fraction.size()));
 }
 
-// What the commas of a file show. A word is what stands between blanks or semicolons.
+// What the commas of a file show. A word is what stands between blanks.
 struct Commas {
   std::optional<Line> first_line;
   std::string_view first_word;
@@ -89,14 +89,14 @@ struct Commas {
   bool surely_separate() const { return !all_before_blanks_or_tight && !all_may_group; }
 };
 
-Commas survey_commas(LineReader data, char separator) {
+Commas survey_commas(LineReader data) {
   Commas commas;
   for (Line line; !commas.surely_separate() && data.next(line); ++commas.lines) {
     const std::string_view text = line.text;
     int words = 0;
     for (std::size_t at = 0; at < text.size(); ++at) {
       const std::size_t start = at;
-      while (at < text.size() && !is_blank(text[at]) && text[at] != separator) {
+      while (at < text.size() && !is_blank(text[at])) {
         at = std::max(at + 1, skip_enclosed(text, at));
       }
       if (at == start) continue;
@@ -146,6 +146,11 @@ bool has_bare_comma(const Line& line) {
   return fields.size() > 1;
 }
 
+bool has_tab_between_digits(const Line& line) {
+  const std::size_t tab = line.text.find('\t');
+  return tab != kNone && is_digit(line.text[tab - 1]) && is_digit(line.text[tab + 1]);
+}
+
 // For a file whose commas separate fields. A quoted field may still hold a decimal comma.
 Dialect comma_separated(LineReader data, const ReadOptions& options) {
   if (options.decimal == DecimalMark::point || data.rest().find('"') == kNone) return {',', '.'};
@@ -169,16 +174,20 @@ Dialect detect_dialect(const LineReader& data, const std::optional<Line>& header
   const char separator = any_line_holds(data, ';') ? ';' : kBlanks;
   const Dialect with_points{separator, '.'};
   const Dialect with_commas{separator, ','};
-  const Commas commas = data.rest().find(',') == kNone ? Commas{} : survey_commas(data, separator);
+  if (separator == ';')
+    return told_comma || (!told_point && any_line_holds(data, ',')) ? with_commas : with_points;
+  const Commas commas = data.rest().find(',') == kNone ? Commas{} : survey_commas(data);
   if (!commas.first_line) return told_comma ? with_commas : with_points;
-  if (separator == ';') return told_point ? with_points : with_commas;
 
   if (told_point) return commas.all_quoted ? with_points : Dialect{',', '.'};
   if (told_comma) {
     const bool quotes = commas.first_line->text.find('"') != kNone;
     return quotes && has_bare_comma(*commas.first_line) ? Dialect{',', ','} : with_commas;
   }
-  if (commas.surely_separate()) return comma_separated(data, options);
+  if (commas.surely_separate()) {
+    return has_tab_between_digits(*commas.first_line) ? with_commas
+                                                      : comma_separated(data, options);
+  }
 
   const bool columns_expected = options.expects_matrix || names_several_columns(header);
   const bool one_word_a_line = !commas.several_words && !commas.all_quoted;

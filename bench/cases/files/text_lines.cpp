@@ -52,6 +52,10 @@ void replace_typeset_characters(std::string& text) {
     } else if (starts_with(rest, "\xe2\x88\x92")) {
       text[size++] = '-';
       at += 3;
+    } else if (starts_with(rest, "\xef\xbc") && rest.size() > 2 && rest[2] >= '\x81' &&
+               rest[2] <= '\xbf') {
+      text[size++] = static_cast<char>(rest[2] - '\x81' + '!');  // Full-width digits and signs.
+      at += 3;
     } else if (const std::size_t length = typeset_space_length(rest)) {
       // Between digits it groups thousands, and must not split the number in two.
       const bool groups = size > 0 && is_digit(text[size - 1]) && is_digit(text[at + length]);
@@ -109,6 +113,12 @@ std::string_view without_quotes(std::string_view field) {
   return quoted ? without_blanks(field.substr(1, field.size() - 2)) : field;
 }
 
+// Passes quickly over what can neither separate nor enclose, which is most of a number.
+std::size_t skip_plain(std::string_view line, std::size_t at) {
+  while (at < line.size() && line[at] > ',' && line[at] != ';') ++at;
+  return at;
+}
+
 bool separates(std::string_view line, std::size_t at, char separator) {
   const char c = line[at];
   if (separator == kAnySeparator) return is_blank(c) || c == ',' || c == ';';
@@ -129,19 +139,25 @@ bool looks_like_text(std::string_view start) {
 void normalize_text(std::string& text) {
   if (is_utf16(text)) decode_utf16(text);
   if (!text.empty() && text.back() == kDosEndOfFile) text.pop_back();
-  unsigned all_bits = 0;
+  for (std::size_t at = text.find('\r'); at != kNone; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n') text[at] = '\n';
+  }
+  unsigned char all_bits = 0;
   for (const char c : text) all_bits |= static_cast<unsigned char>(c);
   if (all_bits >= 0x80) replace_typeset_characters(text);
 }
 
+LineReader::LineReader(std::string_view text)
+    : rest_(text),
+      may_hold_comments_(text.find('#') != kNone || text.find('/') != kNone ||
+                         text.find('%') != kNone || text.find('!') != kNone) {}
+
 bool LineReader::next(Line& line) {
   while (!rest_.empty()) {
-    std::size_t end = 0;
-    while (end < rest_.size() && rest_[end] != '\n' && rest_[end] != '\r') ++end;
-    const std::string_view raw = rest_.substr(0, end);
-    const std::size_t line_end = starts_with(rest_.substr(end), "\r\n") ? 2 : 1;
-    rest_.remove_prefix(std::min(end + line_end, rest_.size()));
-    line = {++number_, raw, without_margins(without_comment(raw))};
+    std::string_view raw = rest_.substr(0, rest_.find('\n'));
+    rest_.remove_prefix(std::min(raw.size() + 1, rest_.size()));
+    if (!raw.empty() && raw.back() == '\r') raw.remove_suffix(1);
+    line = {++number_, raw, without_margins(may_hold_comments_ ? without_comment(raw) : raw)};
     if (!line.text.empty()) return true;
   }
   return false;
@@ -161,8 +177,8 @@ void split_fields(std::string_view line, char separator, std::vector<std::string
   const bool merges_runs = separator == kBlanks || separator == kAnySeparator;
   for (std::size_t at = 0; at < line.size(); ++at) {
     const std::size_t start = at;
-    while (at < line.size() && !separates(line, at, separator)) {
-      at = std::max(at + 1, line[at] > '(' ? at : skip_enclosed(line, at));
+    for (at = skip_plain(line, at); at < line.size() && !separates(line, at, separator);) {
+      at = skip_plain(line, std::max(at + 1, skip_enclosed(line, at)));
     }
     if (at > start || !merges_runs) {
       fields.push_back(without_quotes(without_blanks(line.substr(start, at - start))));

@@ -14,7 +14,8 @@ constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 // Whether the first bytes of a file could be text.
 bool looks_like_text(std::string_view start);
 
-// Decodes UTF-16, drops a byte-order mark, and spells typeset minus signs and spaces in ASCII.
+// Decodes UTF-16, drops a byte-order mark, spells typeset signs and spaces in ASCII, and makes a
+// lone carriage return a line feed.
 void normalize_text(std::string& text);
 
 struct Line {
@@ -26,13 +27,14 @@ struct Line {
 // Steps through the lines that hold something. A copy reads on from the same place.
 class LineReader {
  public:
-  explicit LineReader(std::string_view text) : rest_(text) {}
+  explicit LineReader(std::string_view text);  // Normalized.
 
   bool next(Line& line);
   std::string_view rest() const { return rest_; }
 
  private:
   std::string_view rest_;
+  bool may_hold_comments_;
   Index number_ = 0;
 };
 

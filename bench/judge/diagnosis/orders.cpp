@@ -158,7 +158,7 @@ void add_launch(std::vector<SummationOrder>& orders, Index blocks, Index threads
 }  // namespace
 
 std::vector<SummationOrder> common_orders(Index products, std::optional<LaunchShape> launch) {
-  const bool is_long = products > (Index{1} << 22U);
+  const bool is_long = products > kLongSum;
   std::vector<SummationOrder> orders;
   add_both_ways(orders, {"one loop from first to last"});
   orders.push_back({"one loop from last to first", Method::reversed});

@@ -26,7 +26,10 @@ struct SummationOrder {
   bool blocks_in_a_tree = false;  // Rather than in turn.
 };
 
-// The plain loop comes first. Long sums get fewer orders, to keep the time short.
+// Longer sums get fewer simulations, to keep the time short.
+inline constexpr Index kLongSum = Index{1} << 22U;
+
+// The plain loop comes first.
 std::vector<SummationOrder> common_orders(Index products, std::optional<LaunchShape> launch);
 
 double add_in_order(const Products& products, const SummationOrder& order);

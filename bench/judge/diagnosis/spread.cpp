@@ -62,7 +62,9 @@ Spread::Spread(const Products& products, const std::vector<SummationOrder>& orde
   if (!std::isfinite(exact)) return;
   ulp = ulp_of(exact, format_of(products.real_type()));
   const std::optional<double> stall = find_stall(products, products.real_type(), exact);
-  const double too_far = stall ? std::fabs(*stall - exact) / 8 : HUGE_VAL;
+  // Where one loop stalls, so do a few vector lanes, only later.
+  const double too_far =
+      stall ? std::min(std::fabs(*stall - exact) / 8, std::fabs(exact) / 1000) : HUGE_VAL;
   for (const double value : values) {
     const double error = std::fabs(value - exact);
     if (error < too_far) worst_error = std::max(worst_error, error);

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "cases/operation.hpp"
@@ -179,7 +180,7 @@ std::optional<Fit> dropped_tail(const Inquiry& inquiry) {
   const Index length = products.terms();
   const std::set<Index> usual = usual_lengths(inquiry.subject, length);
   auto next_usual = usual.upper_bound(0);
-  std::vector<Index> candidates;
+  std::multimap<long double, Index> candidates;  // By their distance from the claim.
   double usual_rivals = 0;
   double rivals = 0;
   Estimate sum;
@@ -194,7 +195,9 @@ std::optional<Fit> dropped_tail(const Inquiry& inquiry) {
     if (next_usual != usual.end() && *next_usual == k + 1) {
       ++next_usual;
       if (rival) ++usual_rivals;
-      if (inquiry.may_fit(0, sum)) candidates.push_back(k + 1);
+      if (std::isfinite(sum.sum - got) && inquiry.may_fit(0, sum)) {
+        candidates.emplace(std::fabs(sum.sum - got), k + 1);
+      }
     }
     if (std::fabs(sum.sum - got) < std::fabs(nearest_sum.sum - got)) {
       nearest_sum = sum;
@@ -211,8 +214,13 @@ std::optional<Fit> dropped_tail(const Inquiry& inquiry) {
                        std::max(among, 1.0));
   };
   std::optional<Fit> best;
-  for (const Index kept : candidates) keep_better(best, fit_length(kept, usual_rivals));
-  if (nearest > 0 && usual.count(nearest) == 0 && inquiry.may_fit(0, nearest_sum)) {
+  // Each costs as much as simulating the right sum.
+  const std::size_t most = length > kLongSum ? 1 : 6;
+  while (candidates.size() > most) candidates.erase(std::prev(candidates.end()));
+  for (const auto& [distance, kept] : candidates) keep_better(best, fit_length(kept, usual_rivals));
+  const double least_chance = kUnusual * rivals * inquiry.subject.spreads[0].ulp / inquiry.error(0);
+  if (nearest > 0 && usual.count(nearest) == 0 && (length <= kLongSum || least_chance < 1) &&
+      inquiry.may_fit(0, nearest_sum)) {
     keep_better(
         best, allowing_for_whole_numbers(fit_length(nearest, kUnusual * rivals), inquiry, rivals));
   }
