@@ -330,3 +330,14 @@ def test_shows_the_gpu_variants(explain):
     rows = {row["variant"]: row for row in found["variants"]}
     assert rows["exact"]["value"] == found["exact"]
     assert rows["cublas"]["status"] == rows["tuned"]["status"] == "pass"
+
+
+def test_run_ranks_the_variants_on_the_same_files(explain):
+    out = explain.folder / "results.json"
+    command = [BINARY, "run", "--device", "cpu", "--rounds", "1", "--out", out]
+    command += ["--x", explain.save("x;y\n1,5;2\n3;4\n", "pairs")]
+    subprocess.run(command, check=True, capture_output=True)
+    rows = json.loads(out.read_text())["benchmarks"]
+    assert {"cpu_sequential", "cpu_tuned"} <= {row["variant"] for row in rows}
+    assert all(exact_of(row) == [15] for row in rows if row["role"] != "floor")
+    assert subprocess.run([*command, "--n", "3"], capture_output=True).returncode == 2
