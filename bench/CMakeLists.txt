@@ -33,10 +33,6 @@ if(DOTBENCH_HAS_CUDA)
   endif()
 endif()
 
-if(NOT EXISTS "${main}")
-  return()
-endif()
-
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_library(dotbench_main OBJECT "${main}")
 target_link_libraries(dotbench_main PUBLIC dotbench_bench)

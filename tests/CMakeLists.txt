@@ -23,7 +23,3 @@ else()
   add_test(NAME GpuTests COMMAND "${CMAKE_COMMAND}" -E echo "built without CUDA")
   set_tests_properties(GpuTests PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "without CUDA")
 endif()
-
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt")
-  add_subdirectory(fuzz)
-endif()

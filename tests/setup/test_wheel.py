@@ -24,7 +24,8 @@ from setup_support import (
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
 CUDA = os.environ.get("DOTBENCH_TEST_WHEEL_CUDA", "OFF")
-DEVICE, KERNEL = ("gpu", "my_dot.cu") if CUDA == "ON" else ("cpu", "my_dot.cpp")
+DEVICE = "gpu" if CUDA == "ON" else "cpu"
+KERNEL, VARIANT = {"gpu": ("my_dot.cu", "my_dot"), "cpu": ("my_dot.cpp", "my_cpu_dot")}[DEVICE]
 PIP_OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
 
 
@@ -89,7 +90,7 @@ def test_runs_a_suite_and_draws_its_report(installed):
 def test_builds_and_times_a_users_kernel(installed):
     shutil.copy(ROOT / "examples" / KERNEL, installed.cwd)
     results = run_suite(installed, "--kernel", KERNEL)
-    assert "my_dot" in {row["variant"] for row in results["benchmarks"]}
+    assert VARIANT in {row["variant"] for row in results["benchmarks"]}
 
 
 def test_cmake_finds_the_library_in_the_environment(installed, tmp_path):
