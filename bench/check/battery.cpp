@@ -212,6 +212,9 @@ class Battery {
         "the grid or the scratch does not cover a long vector, or blocks race with each other")
         .budgeted = true;
     if (op_ != Op::dot || type_ != Type::f32) return;
+    if (std::any_of(selection_.sizes.begin(), selection_.sizes.end(),
+                    [](Index n) { return n > 3; }))
+      return;
     // Three elements that lie 8 GiB apart. The gaps stay untouched, so this costs little.
     constexpr Index kFar = (Index{1} << 30) + 1;
     const char* cause = "an offset is computed in 32 bits: index times stride needs 64";

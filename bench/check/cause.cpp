@@ -118,7 +118,9 @@ std::string likely_cause(Examiner& examiner, const Variant& variant, const Check
   }
 
   if (check.test == Test::structure && check.cause.empty() && !(always_fails && steady)) {
-    return "a race or a missing barrier: the answer changes from run to run";
+    return std::string("the answer changes from run to run: a race, such as a missing barrier") +
+           (variant.device == DeviceKind::gpu ? ", assumed warp lockstep or work on another stream"
+                                              : "");
   }
   if (!check.cause.empty()) return check.cause;
 

@@ -72,11 +72,28 @@ inline void add_row(Lanes<Sum>& lanes, const Number* x, const Number* y) {
   });
 }
 
+// A ProvenSum's rows take so many instructions that the processor cannot run far enough ahead to
+// keep memory busy by itself. A prefetch past the end of the data is harmless.
+inline void prefetch_ahead(const void* row, std::size_t bytes) {
+  constexpr std::size_t kDistance = 2048;
+  constexpr std::size_t kLine = 64;
+  for (std::size_t at = 0; at < bytes; at += kLine) {
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(row) + kDistance + at));
+  }
+}
+
 // Calls `add(x, y)` for each row of kCount numbers. The last is padded with zeros.
 template <int kCount, class Number, class Add>
 inline void for_rows(const Number* x, const Number* y, Index size, const Add& add) {
   const Index whole = size - size % kCount;
-  for (Index i = 0; i < whole; i += kCount) add(x + i, y + i);
+  for (Index i = 0; i < whole; i += kCount) {
+    if constexpr (kCount == Lanes<ProvenSum>::kCount) {
+      prefetch_ahead(x + i, kCount * sizeof(Number));
+      prefetch_ahead(y + i, kCount * sizeof(Number));
+    }
+    add(x + i, y + i);
+  }
   if (whole == size) return;
   Number last_x[kCount];
   Number last_y[kCount];

@@ -41,7 +41,7 @@ auto with_widest_vectors(const Loop& loop) {
 // How many of the `allowed` threads (0 for OpenMP's default) repay their start on `bytes` of input.
 inline int useful_threads([[maybe_unused]] int allowed, [[maybe_unused]] double bytes) {
 #ifdef _OPENMP
-  constexpr double kBytesPerThread = 256 << 10;
+  constexpr double kBytesPerThread = 128 << 10;
   if (bytes >= 2 * kBytesPerThread) {
     const int most = allowed > 0 ? allowed : omp_get_max_threads();
     return static_cast<int>(smaller<double>(most, bytes / kBytesPerThread));
