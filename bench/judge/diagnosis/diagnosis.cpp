@@ -32,7 +32,7 @@ std::vector<Suspect> find_suspects(const Inquiry& inquiry) {
     for (const Mistake& mistake : table) {
       const std::optional<Fit> fit = mistake.test(inquiry);
       // Some member of a large family fits nearly any value, which is not worth a mention.
-      if (fit && (fit->chance < 1 || mistake.most_chance == kChanceForLayouts)) {
+      if (fit && (fit->chance <= kChanceForLayouts || mistake.most_chance == kChanceForLayouts)) {
         suspects.push_back({mistake, *fit});
       }
     }
@@ -111,7 +111,10 @@ std::string describe_error(const Inquiry& inquiry) {
     return fmt::format("{} is {}, and the exact result is {}", it, inquiry.claim[worst].value,
                        spread.exact);
   }
-  const std::string off = fmt::format("{} is off by {}", it, share_of(error, spread.exact));
+  std::string off = fmt::format("{} is off by {}", it, share_of(error, spread.exact));
+  if (const double slack = inquiry.claim[worst].slack; slack > error / 10) {
+    off += fmt::format(", give or take {:.3g} for the digits not given", slack);
+  }
   if (spread.radius == 0) return off + ", and nothing in this sum is ever rounded";
   return fmt::format("{}; {} simulated orders of addition are off by up to {}", off,
                      subject.orders.size(), share_of(spread.worst_error, spread.exact));

@@ -14,13 +14,12 @@ double width_of_agreement(const Spread& spread, const PrintedNumber& number) {
     const double distance = std::fabs(value - number.value);
     return spread.ulp + (distance == 0 ? 0 : 2 * std::max(distance, number.slack));
   };
-  std::set<double> distinct;
-  for (const double value : spread.values) {
-    if (std::isfinite(value)) distinct.insert(value);
-  }
+  // The commonest orders come first, so a match with an early one counts for more.
+  std::set<double> seen;
   double least = width(spread.exact);
-  for (const double value : distinct) {
-    least = std::min(least, static_cast<double>(distinct.size()) * width(value));
+  for (const double value : spread.values) {
+    if (!std::isfinite(value) || !seen.insert(value).second) continue;
+    least = std::min(least, 2 * static_cast<double>(seen.size()) * width(value));
   }
   return least;
 }

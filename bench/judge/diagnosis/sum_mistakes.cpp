@@ -219,7 +219,8 @@ std::optional<Fit> dropped_tail(const Inquiry& inquiry) {
   while (candidates.size() > most) candidates.erase(std::prev(candidates.end()));
   for (const auto& [distance, kept] : candidates) keep_better(best, fit_length(kept, usual_rivals));
   const double least_chance = kUnusual * rivals * inquiry.subject.spreads[0].ulp / inquiry.error(0);
-  if (nearest > 0 && usual.count(nearest) == 0 && (length <= kLongSum || least_chance < 1) &&
+  if (nearest > 0 && usual.count(nearest) == 0 &&
+      (length <= kLongSum || least_chance <= kChanceForLayouts) &&
       inquiry.may_fit(0, nearest_sum)) {
     keep_better(
         best, allowing_for_whole_numbers(fit_length(nearest, kUnusual * rivals), inquiry, rivals));
