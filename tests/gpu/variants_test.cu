@@ -1,0 +1,118 @@
+// Every GPU variant through the judge, on each operation and type. It is kept short enough for
+// compute-sanitizer; `dotbench check` has the long battery.
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "cases/names.hpp"
+#include "gpu/gpu_test.cuh"
+#include "judge/judge.hpp"
+#include "variants/table.hpp"
+
+namespace dotbench::test {
+namespace {
+
+using namespace bench;  // NOLINT(google-build-using-namespace)
+using detail::make_layout;
+
+class Variants : public GpuTest {
+ protected:
+  // Judges each variant that takes the problem, and notes its name.
+  void judge(Op op, Type type, const Array& x, const Array& y, const StageOptions& options = {}) {
+    Problem problem;
+    problem.op = op;
+    problem.type = type;
+    problem.x = x;
+    problem.y = y;
+    problem.index.bits = type == Type::f64 ? 64 : 32;
+    problem.index.base = 1;
+    validate(problem);
+    Stage stage(device(), problem, options);
+    for (const Variant& variant : gpu_variants()) {
+      if (refusal_of(variant, stage.call())) continue;
+      SCOPED_TRACE(variant.name + " on " + std::string(name_of(type)) + ", " +
+                   std::to_string(x.layout.size()) + " elements from " + std::to_string(x.offset));
+      judged.insert(variant.name);
+      stage.load(problem);
+      const Kernel kernel = variant.prepare(stage.call(), device());
+      if (variant.role == Role::floor) {
+        kernel.run();
+        device().synchronize();
+        continue;
+      }
+      const Verdict rounding = judge_rounding(stage, kernel, problem, *references_.of(problem));
+      EXPECT_TRUE(rounding.passed) << rounding.reason;
+      const Verdict structure = judge_structure(stage, kernel, problem, 1, references_);
+      EXPECT_TRUE(structure.passed) << structure.reason;
+    }
+  }
+
+  static constexpr Type kTypes[] = {Type::f32,  Type::f64, Type::f16,
+                                    Type::bf16, Type::c64, Type::c128};
+  std::set<std::string> judged;
+
+ private:
+  References references_;
+};
+
+TEST_F(Variants, TakeVectors) {
+  for (const Type type : kTypes) {
+    for (const Index n : {0, 1, 1027})
+      judge(Op::dot, type, generated_vector(n), generated_vector(n));
+    judge(Op::dotc, type, generated_vector(40003, 1, 1), generated_vector(40003, 1, 1));
+    judge(Op::dot, type, generated_vector(300, -3), generated_vector(300, 0));
+  }
+  EXPECT_THAT(judged, testing::IsSupersetOf({"one_thread", "wide", "cub", "cublas", "exact"}));
+}
+
+TEST_F(Variants, TakeOddLaunchesAndAResultOnTheHost) {
+  StageOptions options;
+  for (const LaunchShape launch : {LaunchShape{3, 100}, {5, 96}, {1, 1024}}) {
+    options.launch = launch;
+    judge(Op::dot, Type::f32, generated_vector(2100), generated_vector(2100, 1, 2), options);
+  }
+  options = {};
+  options.result_on = ResultOn::host;
+  judge(Op::dot, Type::f64, generated_vector(300), generated_vector(300), options);
+  EXPECT_THAT(judged, testing::IsSupersetOf({"tree", "tuned", "cublas_host"}));
+}
+
+TEST_F(Variants, TakeViews) {
+  const Array interior = generated_array(make_layout({18, 300}, {302, 1}), 303);
+  const Array twisted = generated_array(make_layout({3, 4, 5, 6}, {1, -3, 90, 13}));
+  const Array dense = generated_array(make_layout({3, 4, 5, 6}, {120, 30, 6, 1}));
+  for (const Type type : kTypes) {
+    judge(Op::dot, type, interior, interior);
+    judge(Op::dotc, type, twisted, dense);
+  }
+  EXPECT_THAT(judged, testing::IsSupersetOf({"cub", "cublas_packed", "tuned", "exact"}));
+  EXPECT_EQ(judged.count("cublas"), 0U);
+}
+
+TEST_F(Variants, TakeGathersAndSearches) {
+  for (const Type type : kTypes) {
+    judge(Op::gather, type, generated_vector(5001), generated_vector(20000));
+    for (const Op op : {Op::iamax, Op::iamin}) {
+      judge(op, type, generated_vector(40003, 1, 1), {});
+      judge(op, type, generated_vector(999, 3), {});
+    }
+  }
+  EXPECT_THAT(judged, testing::IsSupersetOf({"cublas", "tuned", "exact"}));
+}
+
+TEST_F(Variants, TakeBatchesAndMatrixProducts) {
+  const auto matrix = [](Index rows, Index columns, Index row_stride, Index column_stride) {
+    return generated_array(make_layout({rows, columns}, {row_stride, column_stride}));
+  };
+  for (const Type type : kTypes) {
+    judge(Op::batched, type, matrix(300, 16, 16, 1), matrix(300, 16, 16, 1));
+    judge(Op::batched, type, matrix(9, 1001, 1, 9), matrix(9, 1001, 0, 1));
+    judge(Op::batched, type, matrix(2, 20000, 20000, 1), matrix(2, 20000, 0, 1));
+    judge(Op::gemm, type, matrix(5, 40, 41, 1), matrix(40, 7, 1, 40));
+    judge(Op::gemm, type, matrix(5, 40, 1, 6), matrix(40, 7, 7, 1));
+  }
+  EXPECT_THAT(judged, testing::IsSupersetOf({"cublas", "cublas_gemv", "tuned", "exact"}));
+}
+
+}  // namespace
+}  // namespace dotbench::test
