@@ -33,6 +33,7 @@ def columns(study: Study) -> list[Column]:
 
     run = [Column("Run", lambda r: r.run, filter=True)] if len(study.runs) > 1 else []
     return [
+        Column("Variant", lambda r: r.variant.name, filter=True),
         *run,
         Column("Operation", lambda r: r.case.op, filter=True),
         Column("Type", lambda r: r.case.type, filter=True),
@@ -40,7 +41,6 @@ def columns(study: Study) -> list[Column]:
         Column("Cache", lambda r: str(r.case.params.get("cache", "")), filter=True),
         Column("Other parameters", conditions),
         Column("Device", lambda r: r.variant.device, filter=True),
-        Column("Variant", lambda r: r.variant.name, filter=True),
         Column("Time (µs)", lambda r: r.time, _text.number),
         Column("Spread", lambda r: r.spread, "±{:.1%}".format),
         Column("GB/s", lambda r: r.gigabytes_per_second, _text.number),
@@ -62,8 +62,11 @@ def _notes(result: Result) -> str:
 
 
 def ranked(study: Study) -> list[Result]:
-    """Case by case: the floor, then the fastest first."""
-    cases = sorted({result.case for result in study.results}, key=case_order)
+    """Case by case, the plainest first. In each, the floor and then the fastest."""
+    cases = sorted(
+        {result.case for result in study.results},
+        key=lambda case: (len(study.unusual(case.setting())), case_order(case)),
+    )
     place = {case: index for index, case in enumerate(cases)}
     return sorted(
         study.results,

@@ -145,9 +145,9 @@ onload = () => {
   byTime.click();
   seen.descending = column(7);
   enter(page.getElementById("search"), "CUBLAS");
-  seen.searched = column(6);
+  seen.searched = column(0);
   enter(page.querySelector("select[name=n]"), "2²⁰");
-  seen.chosen = column(2);
+  seen.chosen = column(3);
   document.getElementById("seen").textContent = JSON.stringify(seen);
 };
 </script>
