@@ -1,0 +1,89 @@
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <sys/file.h>
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+
+#include "devices/gpu_turn.hpp"
+#include "devices/host_limits.hpp"
+#include "runner/descriptor.hpp"
+#include "runner/supervisor.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+class FakeRoot : public testing::Test {
+ protected:
+  ~FakeRoot() override { fs::remove_all(root_); }
+
+  void put(const fs::path& file, const char* text) const {
+    fs::create_directories((root_ / file).parent_path());
+    std::ofstream(root_ / file) << text;
+  }
+
+  fs::path root_ = fs::path(testing::TempDir()) / ("dotbench-root-" + std::to_string(getpid()));
+};
+
+TEST_F(FakeRoot, TheTightestCgroupAboveTheProcessLimitsIt) {
+  put("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable: 8000 kB\n");
+  EXPECT_EQ(free_bytes_under(root_), 8000 * 1024);
+  EXPECT_EQ(processor_quota_under(root_), HUGE_VAL);
+  put("proc/self/cgroup", "0::/job/step\n");
+  put("sys/fs/cgroup/job/step/memory.max", "max\n");
+  put("sys/fs/cgroup/job/step/cpu.max", "max 100000\n");
+  put("sys/fs/cgroup/job/memory.max", "5000\n");
+  put("sys/fs/cgroup/job/memory.current", "3000\n");
+  put("sys/fs/cgroup/job/memory.stat", "anon 2000\ninactive_file 1000\n");
+  put("sys/fs/cgroup/job/cpu.max", "250000 100000\n");
+  EXPECT_EQ(free_bytes_under(root_), 3000);
+  EXPECT_EQ(processor_quota_under(root_), 2.5);
+}
+
+TEST_F(FakeRoot, ReadsTheFirstVersionOfCgroupsToo) {
+  put("proc/self/cgroup", "4:memory:/box\n3:cpu,cpuacct:/box\n");
+  put("sys/fs/cgroup/memory/memory.limit_in_bytes", "5000\n");
+  put("sys/fs/cgroup/memory/memory.usage_in_bytes", "1000\n");
+  put("sys/fs/cgroup/cpu/box/cpu.cfs_quota_us", "400000\n");
+  put("sys/fs/cgroup/cpu/box/cpu.cfs_period_us", "100000\n");
+  put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  EXPECT_EQ(free_bytes_under(root_), 4000);
+  EXPECT_EQ(processor_quota_under(root_), 4);
+}
+
+TEST_F(FakeRoot, AWorkerWaitsForItsTurnOnTheGpu) {
+  put("gpu.lock", "");
+  const std::string lock = root_ / "gpu.lock";
+  const Descriptor other_run(open(lock.c_str(), O_RDONLY));
+  ASSERT_EQ(flock(other_run.get(), LOCK_EX), 0);
+  std::string story;
+  Job job;
+  job.work = [&](const Channel& channel) {
+    channel.begin(0, story.empty() ? 0.2 : 60);
+    wait_for_turn(lock);
+    channel.send("ran");
+  };
+  job.receive = [&](const std::string& message) { story += message; };
+  job.failed = [&](const Failure&) {
+    story += "waited, ";
+    flock(other_run.get(), LOCK_UN);
+  };
+  supervise(job);
+  EXPECT_EQ(story, "waited, ran");
+}
+
+TEST(ChooseGpu, TakesAnIndexOrTheStartOfAUuid) {
+  const std::vector<GpuIdentity> gpus = {{0, "GPU-aa11", "A"}, {1, "GPU-aa22", "B"}};
+  EXPECT_EQ(choose_gpu(gpus, "").name, "A");
+  EXPECT_EQ(choose_gpu(gpus, "1").name, "B");
+  EXPECT_EQ(choose_gpu(gpus, "GPU-aa2").name, "B");
+  EXPECT_THROW(choose_gpu(gpus, "GPU-aa"), NoUsableGpu);
+  EXPECT_THROW(choose_gpu(gpus, "2"), NoUsableGpu);
+  EXPECT_THROW(choose_gpu({}, ""), NoUsableGpu);
+}
+
+}  // namespace
+}  // namespace dotbench::bench
