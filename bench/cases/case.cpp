@@ -94,6 +94,22 @@ std::string text_of(const Parameter& parameter) {
   return std::visit([](const auto& value) { return fmt::format("{}", value); }, parameter);
 }
 
+std::string id_of(const Parameters& parameters) {
+  static const std::set<std::string> kBare = {"op", "type", "data", "index_order", "cache"};
+  static const std::map<std::string, std::string> kUsual = {
+      {"batch", "1"},       {"incx", "1"}, {"incy", "1"},          {"seed", "1"},
+      {"index_bits", "32"}, {"base", "0"}, {"result_on", "device"}};
+  std::vector<std::string> pieces;
+  for (const auto& [key, parameter] : parameters) {
+    const std::string text = text_of(parameter);
+    const auto usual = kUsual.find(key);
+    // The layout follows from the others.
+    if (key == "layout" || (usual != kUsual.end() && usual->second == text)) continue;
+    pieces.push_back(kBare.count(key) != 0 ? text : key + "=" + text);
+  }
+  return fmt::format("{}", fmt::join(pieces, "/"));
+}
+
 }  // namespace
 
 Problem problem_of(const Case& c) {
@@ -148,20 +164,13 @@ Parameters parameters_of(const Case& c) {
   return parameters;
 }
 
-std::string case_id(const Case& c) {
-  static const std::set<std::string> kBare = {"op", "type", "data", "index_order", "cache"};
-  static const std::map<std::string, std::string> kUsual = {
-      {"batch", "1"},       {"incx", "1"}, {"incy", "1"},          {"seed", "1"},
-      {"index_bits", "32"}, {"base", "0"}, {"result_on", "device"}};
-  std::vector<std::string> pieces;
-  for (const auto& [key, parameter] : parameters_of(c)) {
-    const std::string text = text_of(parameter);
-    const auto usual = kUsual.find(key);
-    // The layout follows from the others.
-    if (key == "layout" || (usual != kUsual.end() && usual->second == text)) continue;
-    pieces.push_back(kBare.count(key) != 0 ? text : key + "=" + text);
-  }
-  return fmt::format("{}", fmt::join(pieces, "/"));
+std::string case_id(const Case& c) { return id_of(parameters_of(c)); }
+
+std::string family_id(const Case& c) {
+  Parameters parameters = parameters_of(c);
+  parameters.erase(std::find_if(parameters.begin(), parameters.end(),
+                                [](const auto& parameter) { return parameter.first == "n"; }));
+  return id_of(parameters);
 }
 
 }  // namespace dotbench::bench

@@ -60,4 +60,7 @@ Parameters parameters_of(const Case& c);
 // Such as dot/f32/n=1024/uniform/cold. It leaves out the parameters that have their usual value.
 std::string case_id(const Case& c);
 
+// The same without the length, so that cases which differ only in that share it.
+std::string family_id(const Case& c);
+
 }  // namespace dotbench::bench

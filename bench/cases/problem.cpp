@@ -108,12 +108,6 @@ std::string key_of(const Layout& layout) {
                      keys.rank, fmt::join(keys.strides, keys.strides + keys.rank, ","));
 }
 
-bool strictly_ascending(const IndexArray& index) {
-  if (!index.data) return index.order == IndexOrder::ascending;
-  return std::is_sorted(index.data->begin(), index.data->end()) &&
-         std::adjacent_find(index.data->begin(), index.data->end()) == index.data->end();
-}
-
 }  // namespace
 
 Reach reach_of(const Layout& layout) {
@@ -186,7 +180,7 @@ Call describe_call(const Problem& problem) {
   call.y.layout = problem.y.layout;
   call.x.offset = problem.x.offset;
   call.y.offset = problem.y.offset;
-  call.index = {nullptr, problem.index.bits, problem.index.base, strictly_ascending(problem.index)};
+  call.index = {nullptr, problem.index.bits, problem.index.base};
   return call;
 }
 

@@ -85,6 +85,7 @@ class RunCommand {
   int run() {
     try {
       const bool any_on_gpu = std::any_of(candidates_.begin(), candidates_.end(), on_gpu);
+      // A build without CUDA only says so here, and a listing starts no worker.
       if (wants_gpu() && (!any_on_gpu || flags_.benchmark.list_only)) list_gpus();
       return run_candidates();
     } catch (const NoUsableGpu& error) {
@@ -127,8 +128,7 @@ class RunCommand {
       throw UsageError(fmt::format("{} needs a usable GPU: {}.",
                                    selection_.device ? "--device" : needy->variant->name, why));
     }
-    candidates_.erase(std::remove_if(candidates_.begin(), candidates_.end(), on_gpu),
-                      candidates_.end());
+    drop_gpu_candidates();
     gpu_unavailable_ = fmt::format("The GPU variants did not run: {}.", why);
   }
 
@@ -152,7 +152,23 @@ class RunCommand {
     return settings;
   }
 
+  // A filter may leave the GPU nothing, and then the CPU takes the cases that it has alone.
+  Plan plan() {
+    const PlanLimits limits{selection_.threads, selection_.max_memory, flags_.benchmark.filter};
+    Plan plan = make_plan(cases_, candidates_, limits);
+    if (!plan.setups.empty() && plan.setups.front().device == DeviceKind::gpu) return plan;
+    return drop_gpu_candidates() ? make_plan(cases_, candidates_, limits) : plan;
+  }
+
+  bool drop_gpu_candidates() {
+    const std::size_t before = candidates_.size();
+    candidates_.erase(std::remove_if(candidates_.begin(), candidates_.end(), on_gpu),
+                      candidates_.end());
+    return candidates_.size() < before;
+  }
+
   int run_candidates() {
+    Plan planned = plan();
     const Settings settings = this->settings();
     const RunDescription description{describes_own_cases(flags_.choice) ? "custom" : suite_.name,
                                      flags_.command,
@@ -162,8 +178,7 @@ class RunCommand {
                                      selection_.threads,
                                      gpu_unavailable_,
                                      flags_.benchmark.context};
-    const PlanLimits limits{selection_.threads, selection_.max_memory, flags_.benchmark.filter};
-    Run run(make_plan(cases_, candidates_, limits), settings, description, files_);
+    Run run(std::move(planned), settings, description, files_);
     if (flags_.benchmark.list_only) {
       const Plan& plan = run.ledger().plan();
       for (const Trial trial : plan.trials()) fmt::print("{}\n", plan.name_of(trial));

@@ -8,6 +8,7 @@
 #include "cases/usage_error.hpp"
 #include "runner/progress.hpp"
 #include "runner/round.hpp"
+#include "runner/supervisor.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -45,6 +46,7 @@ void Run::require_something_to_time() const {
 }
 
 void Run::carry_out() {
+  const StopSignalsHeld held;
   try {
     Progress progress(ledger_, settings_.rounds);
     for (int round = 0; round < settings_.rounds; ++round) {
@@ -81,7 +83,7 @@ void Run::save_what_is_finished() {
   if (!has_results()) return;
   try {
     save_partial();
-  } catch (const UsageError&) {  // NOLINT(bugprone-empty-catch)
+  } catch (const UsageError&) {  
     // The earlier save stands, and the first failure is the one to report.
   }
   for (const ResultFile& file : files_) {

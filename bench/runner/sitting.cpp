@@ -17,6 +17,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr Index kStructurePasses = 2;
+// Work on another stream overtakes this, and the garbage queued behind it then spoils its result.
+constexpr double kBusyMicroseconds = 200;
 constexpr std::size_t kKeptEntries = 16;
 // What the judge holds on the host for each entry of a result.
 constexpr std::size_t kJudgeBytesPerEntry = 160;
@@ -179,6 +181,7 @@ void Sitting::test_structure(const std::vector<std::size_t>& entries, Index pass
       }
       const Contender& contender = contenders_.at(entry);
       worker_.begin_entry(entry, 2 * contender.expected_seconds);
+      device_.stay_busy(kBusyMicroseconds);
       const Verdict verdict = judge_structure_pass(stage(), contender.kernel, integers, *reference);
       loaded = verdict.passed;  // A wrong kernel may have written to its input.
       if (!verdict.passed) reject(entry, verdict);

@@ -62,10 +62,7 @@ void handle_stop_signals(void (*handler)(int)) {
   }
 }
 
-struct StopSignalsNoted {
-  StopSignalsNoted() { handle_stop_signals(note_stop_signal); }
-  ~StopSignalsNoted() { handle_stop_signals(SIG_DFL); }
-};
+int stop_signal_holders = 0;
 
 void throw_if_stopped() {
   if (stop_signal != 0) throw Interrupted(std::exchange(stop_signal, 0));
@@ -225,6 +222,14 @@ class Worker {
 
 }  // namespace
 
+StopSignalsHeld::StopSignalsHeld() {
+  if (stop_signal_holders++ == 0) handle_stop_signals(note_stop_signal);
+}
+
+StopSignalsHeld::~StopSignalsHeld() {
+  if (--stop_signal_holders == 0) handle_stop_signals(SIG_DFL);
+}
+
 void Channel::send(std::string_view message) const {
   send_frame(descriptor_, {Kind::message}, message);
 }
@@ -237,7 +242,7 @@ void Channel::end() const { send_frame(descriptor_, {Kind::end}); }
 
 void supervise(const Job& job) {
   std::signal(SIGCHLD, SIG_DFL);  // Inherited as ignored, it would hide how a worker ended.
-  const StopSignalsNoted noted;
+  const StopSignalsHeld held;
   for (bool done = false; !done;) {
     std::array<int, 2> pipe_ends = {};
     if (pipe2(pipe_ends.data(), O_CLOEXEC) != 0) throw_errno("cannot start a worker process");

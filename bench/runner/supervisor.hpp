@@ -51,6 +51,15 @@ struct Interrupted : std::runtime_error {
   int signal;
 };
 
+// While one exists, those signals wait for supervise() to throw them, and cannot cut a save short.
+class StopSignalsHeld {
+ public:
+  StopSignalsHeld();
+  ~StopSignalsHeld();
+  StopSignalsHeld(const StopSignalsHeld&) = delete;
+  StopSignalsHeld& operator=(const StopSignalsHeld&) = delete;
+};
+
 // Starts workers, one after another, until `work` returns in one. No worker outlives this call or
 // this process. A worker's UsageError or NoUsableGpu is thrown again here, and a failure outside
 // any item as a runtime_error.

@@ -32,9 +32,7 @@ void WorkerState::begin_setup(std::size_t setup) const {
 }
 
 std::string WorkerState::family_of(std::size_t entry) const {
-  Case family = plan().setup_of(entry).base;
-  family.n = 1;
-  return case_id(family) + "/" + plan().variant_of(entry).name;
+  return family_id(plan().setup_of(entry).base) + "/" + plan().variant_of(entry).name;
 }
 
 std::vector<std::size_t> entries_of_item(const Plan& plan, std::size_t item) {

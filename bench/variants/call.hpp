@@ -37,7 +37,6 @@ struct Indices {
   const void* data = nullptr;
   int bits = 32;  // Signed, of 32 or 64 bits.
   int base = 0;
-  bool ascending = false;  // Strictly, so that none repeats.
 };
 
 // The shapes suit the operation and stay inside their buffers: whoever builds a Call checks that.
