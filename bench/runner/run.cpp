@@ -83,7 +83,7 @@ void Run::save_what_is_finished() {
   if (!has_results()) return;
   try {
     save_partial();
-  } catch (const UsageError&) {  
+  } catch (const UsageError&) {
     // The earlier save stands, and the first failure is the one to report.
   }
   for (const ResultFile& file : files_) {

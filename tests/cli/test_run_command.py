@@ -40,7 +40,9 @@ def test_each_row_is_consistent_with_itself():
 
 
 def test_the_table_ranks_all_but_the_floor():
-    lines = dotbench(*SMALL, *BRIEF, "--variant", "cpu_read,cpu_kahan,cpu_tuned").stdout.splitlines()
+    lines = dotbench(
+        *SMALL, *BRIEF, "--variant", "cpu_read,cpu_kahan,cpu_tuned"
+    ).stdout.splitlines()
     rows = [line.split() for line in lines if "cpu_" in line]
     ranked = [row for row in rows if row[0] != "cpu_read"]
     assert len(rows) == 3
@@ -100,8 +102,16 @@ def test_every_small_case_passes_and_can_be_rerun_alone_from_its_params(suite):
 
 @pytest.mark.parametrize("op", ["dot", "dotc", "gather", "batched", "iamax", "iamin", "gemm"])
 def test_each_operation_runs_in_each_type_and_on_nothing(op):
-    document = results(*CPU, "--op", op, "--type", "f32,f64,f16,bf16,c64,c128", "--size", "0,1,37",
-                       *(["--batch", "3"] if op == "batched" else []))
+    document = results(
+        *CPU,
+        "--op",
+        op,
+        "--type",
+        "f32,f64,f16,bf16,c64,c128",
+        "--size",
+        "0,1,37",
+        *(["--batch", "3"] if op == "batched" else []),
+    )
     assert len([row for row in document["benchmarks"] if row["variant"] == "cpu_tuned"]) == 18
 
 
@@ -110,8 +120,17 @@ def test_a_slice_of_a_generated_vector():
 
 
 def test_the_accuracy_suite_reaches_its_conditions_and_studies_repeats():
-    document = results("--suite", "accuracy", *CPU, "--size", "2^14", "--data", "ill_conditioned",
-                       "--variant", "cpu_blocked,cpu_exact")
+    document = results(
+        "--suite",
+        "accuracy",
+        *CPU,
+        "--size",
+        "2^14",
+        "--data",
+        "ill_conditioned",
+        "--variant",
+        "cpu_blocked,cpu_exact",
+    )
     assert len(document["benchmarks"]) == 2 * 21
     for row in document["benchmarks"]:
         assert abs(math.log10(row["condition"] / row["params"]["target_condition"])) < 0.1
@@ -198,8 +217,16 @@ def test_gpu_and_cpu_variants_get_the_same_data():
     if "No usable GPU" in dotbench("list").stdout:
         pytest.skip("there is no GPU")
     data = "uniform,positive,wide_range,ill_conditioned,whole_range"
-    document = results("--variant", "exact,cpu_exact", "--size", "100003", "--data", data,
-                       "--type", "f32,f64,f16,bf16,c64,c128")
+    document = results(
+        "--variant",
+        "exact,cpu_exact",
+        "--size",
+        "100003",
+        "--data",
+        data,
+        "--type",
+        "f32,f64,f16,bf16,c64,c128",
+    )
     gpu, cpu = (
         {row["case_id"]: row["value"] for row in document["benchmarks"] if row["device"] == device}
         for device in ("gpu", "cpu")

@@ -118,8 +118,22 @@ def test_out_follows_a_link_and_writes_into_a_pipe(tmp_path):
 def test_a_crash_a_hang_and_a_wrong_result_each_cost_one_case(tmp_path):
     kernel = tmp_path / "moody.cpp"
     kernel.write_text(MISHAPS)
-    document = results(*CPU, "--kernel", kernel, "--variant", "cpu_tuned", "--type", "f32",
-                       "--size", "10,20,30,40,50", "--rounds", "2", "--timeout", "2", status=1)
+    document = results(
+        *CPU,
+        "--kernel",
+        kernel,
+        "--variant",
+        "cpu_tuned",
+        "--type",
+        "f32",
+        "--size",
+        "10,20,30,40,50",
+        "--rounds",
+        "2",
+        "--timeout",
+        "2",
+        status=1,
+    )
     untimed = [(row["n"], row["status"]) for row in document["untimed"]]
     assert untimed == [(20, "crashed"), (30, "timeout"), (40, "wrong")]
     timed = [(row["variant"], row["n"]) for row in document["benchmarks"]]

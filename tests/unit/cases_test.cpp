@@ -28,8 +28,8 @@ TEST(Names, ReadsASizeInEachSpelling) {
 }
 
 TEST(Names, RefusesAMalformedSize) {
-  for (const char* text : {"", "-1", "1.5", "1e-1", "2^", "2^63", "2^-1", "1e19", "12k", " 1", "nan",
-                           "0x10", "9223372036854775808"}) {
+  for (const char* text : {"", "-1", "1.5", "1e-1", "2^", "2^63", "2^-1", "1e19", "12k", " 1",
+                           "nan", "0x10", "9223372036854775808"}) {
     EXPECT_THROW(parse_size(text), UsageError) << text;
   }
 }
@@ -47,10 +47,13 @@ TEST(Names, ReadsAmountsOfMemory) {
 // Every number of the format, and the points at and beside each midpoint.
 TEST(Elements, RoundsToTheNearest16BitNumberWithTiesToEven) {
   for (const Type type : {Type::f16, Type::bf16}) {
-    const auto value = [type](std::uint16_t bits) { return load_part(type, &bits, 0); };
+    const auto value = [type](std::uint16_t bits) -> double {
+      return type == Type::f16 ? detail::widen(Half{bits}) : detail::widen(BFloat16{bits});
+    };
     const auto rounded = [type](double x) { return round_to_16_bits(x, format_of(type)); };
     for (std::uint16_t bits = 0; std::isfinite(value(bits)); ++bits) {
-      const double above = std::fmin(value(bits + 1), std::ldexp(2, format_of(type).greatest_exponent));
+      const double above =
+          std::fmin(value(bits + 1), std::ldexp(2, format_of(type).greatest_exponent));
       const double middle = (value(bits) + above) / 2;
       ASSERT_EQ(rounded(value(bits)), bits);
       ASSERT_EQ(rounded(-value(bits)), bits | 0x8000U);
@@ -66,19 +69,22 @@ TEST(Elements, RoundsToTheNearest16BitNumberWithTiesToEven) {
 
 TEST(Generator, TheHostReadsWhatADeviceIsFilledWith) {
   const auto cpu = open_cpu();
-  const Layout layouts[] = {{1, {37}, {-3}}, {1, {9}, {0}}, {2, {5, 7}, {1, 8}},
-                            {2, {5, 7}, {0, 1}}, {2, {4, 6}, {1, 1}}, {4, {2, 3, 2, 3}, {-50, 1, 20, 4}}};
+  const Layout layouts[] = {{1, {37}, {-3}},     {1, {9}, {0}},
+                            {2, {5, 7}, {1, 8}}, {2, {5, 7}, {0, 1}},
+                            {2, {4, 6}, {1, 1}}, {4, {2, 3, 2, 3}, {-50, 1, 20, 4}}};
   for (const Type type : kTypes) {
     for (const Data data : {Data::uniform, Data::wide_range, Data::whole_range}) {
       for (const Layout& layout : layouts) {
-        const Problem problem{Op::dot, type, generated_array(layout, 1), generated_array(layout), {}, {data}};
+        const Problem problem{Op::dot, type,  generated_array(layout, 1), generated_array(layout),
+                              {},      {data}};
         Stage stage(*cpu, problem);
         stage.load(problem);
         const ElementReader y(problem, Side::y);
         for (Index i = 0; i < layout.size(); ++i) {
           const Index at = layout.offset_of(i) * parts_of(type);
           ASSERT_EQ(load_part(type, stage.call().y.data, at), y[i].re);
-          ASSERT_EQ(parts_of(type) == 2 ? load_part(type, stage.call().y.data, at + 1) : 0, y[i].im);
+          ASSERT_EQ(parts_of(type) == 2 ? load_part(type, stage.call().y.data, at + 1) : 0,
+                    y[i].im);
         }
       }
     }
@@ -103,8 +109,9 @@ TEST(Generator, UniformDataFillsItsRangeWithFullSignificands) {
 
 TEST(Generator, ReachesTheConditionAskedFor) {
   const std::pair<Type, double> targets[] = {
-      {Type::f32, 1e2}, {Type::f32, 1e20}, {Type::f32, 1e50},   {Type::f64, 4},   {Type::f64, 1e40},
-      {Type::f64, 1e200}, {Type::f16, 1e8}, {Type::bf16, 1e20}, {Type::c64, 1e12}};
+      {Type::f32, 1e2}, {Type::f32, 1e20},  {Type::f32, 1e50},
+      {Type::f64, 4},   {Type::f64, 1e40},  {Type::f64, 1e200},
+      {Type::f16, 1e8}, {Type::bf16, 1e20}, {Type::c64, 1e12}};
   for (const auto& [type, condition] : targets) {
     for (const Index n : {1000, 65'536, 100'003}) {
       Problem problem = dot_problem(n, 1, Data::ill_conditioned, type);
@@ -138,7 +145,8 @@ TEST(Generator, IndicesStayInTheTableAndAscendOnlyIfAsked) {
 
 TEST(Problem, StridesShareAnAnswerUnlessTheyRepeatElements) {
   EXPECT_EQ(answer_key(dot_problem(100, -3)), answer_key(dot_problem(100)));
-  EXPECT_EQ(compute_reference(dot_problem(100, -3)).exact, compute_reference(dot_problem(100)).exact);
+  EXPECT_EQ(compute_reference(dot_problem(100, -3)).exact,
+            compute_reference(dot_problem(100)).exact);
   EXPECT_NE(answer_key(dot_problem(100, 0)), answer_key(dot_problem(100)));
   EXPECT_NE(answer_key(dot_problem(100, 1, Data::positive)), answer_key(dot_problem(100)));
 }
@@ -175,7 +183,8 @@ TEST(ChooseCases, AValueThatNoCaseHasIsPutIntoAll) {
   CaseChoice choice;
   choice.suite = &find_suite("gate");
   choice.selection.sizes = {77};
-  EXPECT_THAT(ids_of(choice), ElementsAre("dot/f32/n=77/uniform/cold", "dot/f64/n=77/uniform/cold"));
+  EXPECT_THAT(ids_of(choice),
+              ElementsAre("dot/f32/n=77/uniform/cold", "dot/f64/n=77/uniform/cold"));
 }
 
 }  // namespace

@@ -46,7 +46,9 @@ TEST(StructureTest, FailsAKernelThatReturnsZero) {
 }
 
 TEST(StructureTest, FailsADroppedLastTermEvenWhereTheDataIsSparse) {
-  const Body drops = [](Floats x, Floats y, float* result) { *result = sum_of(x, y, 0, x.size - 1); };
+  const Body drops = [](Floats x, Floats y, float* result) {
+    *result = sum_of(x, y, 0, x.size - 1);
+  };
   EXPECT_FALSE(structure_of(drops).passed);
   const Problem long_one = dot_problem((1 << 24) + 1);
   ASSERT_GT(covering_passes(long_one, {}), 1);
@@ -63,7 +65,9 @@ TEST(StructureTest, FailsAReadBeyondEitherEnd) {
 }
 
 TEST(StructureTest, FailsAnIgnoredStride) {
-  const Body ignores = [](Floats x, Floats y, float* result) { honest({x.first, x.size, 1}, y, result); };
+  const Body ignores = [](Floats x, Floats y, float* result) {
+    honest({x.first, x.size, 1}, y, result);
+  };
   EXPECT_FALSE(structure_of(ignores, dot_problem(1000, 2)).passed);
 }
 
@@ -121,7 +125,8 @@ TEST(StructureTest, FailsAnIamaxThatTakesTheLastOfATieOrMissesTheEnd) {
       *static_cast<std::int32_t*>(stage.call().result) = static_cast<std::int32_t>(best + 1);
     };
     References references;
-    return judge_structure(stage, {search, {Scalar::f32, Scalar::i32}}, problem, 2, references).passed;
+    return judge_structure(stage, {search, {Scalar::f32, Scalar::i32}}, problem, 2, references)
+        .passed;
   };
   EXPECT_TRUE(passes(false, 0));
   EXPECT_FALSE(passes(true, 0));

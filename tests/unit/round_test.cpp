@@ -7,7 +7,6 @@
 #include <cmath>
 #include <cstdlib>
 
-
 #include "cases/usage_error.hpp"
 #include "devices/cpu_device.hpp"
 #include "runner/budget.hpp"
@@ -33,8 +32,12 @@ class FakeGpu final : public Device {
   Health health() const override { return {true, false}; }
   std::size_t free_bytes() const override { return 64 << 20; }
   void* stream() const override { return nullptr; }
-  Buffer allocate(std::size_t bytes, ResultOn where) override { return host_->allocate(bytes, where); }
-  void copy(void* to, const void* from, std::size_t bytes) override { host_->copy(to, from, bytes); }
+  Buffer allocate(std::size_t bytes, ResultOn where) override {
+    return host_->allocate(bytes, where);
+  }
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    host_->copy(to, from, bytes);
+  }
   void set_bytes(void* to, std::uint8_t value, std::size_t bytes) override {
     host_->set_bytes(to, value, bytes);
   }
@@ -45,7 +48,8 @@ class FakeGpu final : public Device {
                            int count) override {
     fake_microseconds = 1;
     run();
-    std::vector<double> samples(count, fake_microseconds + (cache == Cache::cold ? kColdPenalty : 0));
+    std::vector<double> samples(count,
+                                fake_microseconds + (cache == Cache::cold ? kColdPenalty : 0));
     if (count > 2) samples.back() = 1e6;  // An outlier that the median must ignore.
     return samples;
   }
