@@ -42,7 +42,7 @@ auto within(const std::string& place, const Read& read) {
                                                      : value.dump().substr(0, 40)));
 }
 
-// A misspelt key would otherwise change the case without a word.
+// A misspelt key would otherwise change an operand without a word.
 void require_object(const Json& object, const std::set<std::string>& keys) {
   if (!object.is_object()) wrong_kind(object, "an object");
   for (const auto& item : object.items()) {
@@ -177,8 +177,7 @@ Expected expected(const Json& object, const Problem& problem) {
 }
 
 Check read_case(const Json& object) {
-  require_object(object,
-                 {"name", "why", "op", "type", "x", "y", "index", "base", "expect", "binds"});
+  if (!object.is_object()) wrong_kind(object, "an object");
   Problem problem;
   problem.op = field(object, "op", [](const Json& op) { return parse_op(text(op)); });
   problem.type = field(object, "type", [](const Json& type) { return parse_type(text(type)); });

@@ -23,6 +23,9 @@ def build(folder, compiler, source, flags):
     ("compiler", "flags"),
     [
         ("g++", "-O0"),
+        # As on a processor without AVX-512, and on one without AVX2 either.
+        ("g++", "-O2 -D__builtin_cpu_supports(x)=(x[3]!='5'&&__builtin_cpu_supports(x))"),
+        ("g++", "-O2 -D__builtin_cpu_supports(x)=0"),
         ("g++", "-O2 -march=native -ffp-contract=fast -fopenmp"),
         ("g++", "-O2 -ffast-math -fopenmp"),
         ("g++", "-O2 -fassociative-math -fno-signed-zeros -fno-trapping-math"),
