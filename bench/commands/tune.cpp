@@ -30,14 +30,16 @@ constexpr double kSharesOfRow[] = {0.6, 0.8, 1.0};
 
 std::vector<int> candidates(double bytes, int multiprocessors) {
   std::vector<int> all;
-  for (int blocks = 1; blocks <= detail::kMaxBlocks; blocks *= 2) all.push_back(blocks);
-  // Whole waves, less the collector.
-  for (int waves = 1; waves <= 4; ++waves) all.push_back(waves * multiprocessors - 1);
+  // A grid is resident all at once, collector included, or as fine as it can be. One of a few waves
+  // wins at some sizes and leaves a long, nearly empty last wave at others.
+  for (int blocks = 1; blocks < 4 * multiprocessors; blocks *= 2) all.push_back(blocks);
+  for (int each = 1; each <= 4; ++each) all.push_back(each * multiprocessors - 1);
+  all.push_back(detail::kMaxBlocks);
   std::sort(all.begin(), all.end());
   const auto is_hopeless = [&](int blocks) {
     const double loads_per_thread = bytes / 32 / kBlockThreads / blocks;
-    return loads_per_thread < 1 || (loads_per_thread > 16 && blocks < multiprocessors / 2) ||
-           blocks > detail::kMaxBlocks;
+    return (loads_per_thread < 1 && blocks > 1) ||
+           (loads_per_thread > 16 && blocks < multiprocessors / 2) || blocks > detail::kMaxBlocks;
   };
   all.erase(std::remove_if(all.begin(), all.end(), is_hopeless), all.end());
   return all;
@@ -72,7 +74,7 @@ void tune_row(Device& device, int row, LaunchTable& table) {
       Stage stage(device, problem);
       stage.load(problem);
       for (std::size_t v = 0; v < scores.size(); ++v) {
-        measure(device, stage.call(), find_variant(variants, kVariants[v]), bytes > 1e8 ? 3 : 15,
+        measure(device, stage.call(), find_variant(variants, kVariants[v]), bytes > 1e9 ? 5 : 15,
                 scores[v]);
       }
     }

@@ -22,7 +22,7 @@ void pack(const Operand& view, Type type, void* dense, cudaStream_t stream) {
   with_element_type(type, [&](auto element) {
     using T = decltype(element);
     const detail::Tiles<T, false> tiles(view.view<T>(), view.view<T>(), false);
-    const Index blocks = detail::divide_up(tiles.items(), detail::kBlockThreads);
+    const Index blocks = detail::divide_up(tiles.demand().items, detail::kBlockThreads);
     pack_kernel<<<static_cast<unsigned>(std::clamp<Index>(blocks, 1, 1 << 16)),
                   detail::kBlockThreads, 0, stream>>>(tiles, static_cast<T*>(dense));
     DOTBENCH_CUDA(cudaGetLastError());

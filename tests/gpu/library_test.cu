@@ -49,6 +49,17 @@ TEST_F(Library, EachCallGivesItsAnswer) {
   EXPECT_THAT(positions.read(), ElementsAre(2, 5, 0));
 }
 
+TEST_F(Library, ASearchPassesOverNanWhereverItLies) {
+  const float nan = std::nanf("");
+  const auto data = upload<float>({nan, nan, nan, nan, nan, 2, nan, -3, nan, 1, nan});
+  const auto positions = upload<Index>({0, 0, 0, 0});
+  gpu::iamax(data.view(), positions.data(), scratch(), stream());
+  gpu::iamin(data.view(), positions.data() + 1, scratch(), stream());
+  gpu::iamax(View<float>(data.data() + 1, 5, 2), positions.data() + 2, scratch(), stream());
+  gpu::iamax(View<float>(data.data(), 5), positions.data() + 3, scratch(), stream());
+  EXPECT_THAT(positions.read(), ElementsAre(8, 10, 4, 1));
+}
+
 TEST_F(Library, AGraphReplaysEitherPathOnNewData) {
   const auto x = ones(), y = ones(), hard = cancelling(5), results = ones(2);
   cudaGraph_t graph = nullptr;

@@ -55,7 +55,8 @@ TEST(LaunchPlan, FitsTheScratchAndFillsAnUnknownGpu) {
   for (const GpuTraits gpu : {GpuTraits{90, 132}, {75, 2}, {86, 28}, {120, 2000}}) {
     for (Index items = 0; items < Index{1} << 40; items = items * 3 / 2 + 1) {
       for (const Workload workload : {Workload::plain, Workload::proven, Workload::read}) {
-        const int blocks = plan_blocks(gpu, workload, 32.0 * static_cast<double>(items), items);
+        const int blocks =
+            plan_blocks(gpu, workload, {items, 32.0 * static_cast<double>(items), items % 2 == 0});
         ASSERT_GE(blocks, items > 1 << 24 ? gpu.multiprocessors : 1);
         ASSERT_LE(blocks, kMaxBlocks);
         ASSERT_LT(Index{blocks - 1} * kBlockThreads, larger<Index>(items, 1));

@@ -71,7 +71,7 @@ TEST(Sources, ReadEachElementOnceAtEveryLengthAndAlignment) {
     with_source(x, y, false, [&](const auto& source) {
       const Visits expected = expected_visits(x, y);
       EXPECT_EQ(source.size(), n);
-      EXPECT_EQ(play(source, groups, 32, depth_for(source.items(), {groups, 32})), expected);
+      EXPECT_EQ(play(source, groups, 32, depth_for(source.demand().items, {groups, 32})), expected);
       EXPECT_EQ(play<1>(source, groups, 64, 1), expected);
     });
     ASSERT_FALSE(HasFailure()) << "n = " << n;

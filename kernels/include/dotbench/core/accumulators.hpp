@@ -86,7 +86,9 @@ struct Extreme {
 
   DOTBENCH_HOST_DEVICE void add(const Term<T>& term) {
     const RealOf<T> size = magnitude(term.x);
-    consider(size, term.position + 1, size >= 0);
+    // By its bits: ptxas 13.0 folds `fabs(x) >= 0` to true, even for NaN.
+    using F = Format<RealOf<T>>;
+    consider(size, term.position + 1, bit_cast<typename F::Bits>(size) <= F::kInfinity);
   }
   DOTBENCH_HOST_DEVICE void merge(const Extreme& other) {
     consider(other.best, other.position, other.position != 0);

@@ -52,17 +52,26 @@ inline const LaunchTable& table_for(const GpuTraits& gpu) {
   return kLaunchTables[0];
 }
 
-// `items` is how many threads could be kept busy.
-inline int plan_blocks(const GpuTraits& gpu, Workload workload, double bytes, Index items) {
+// What a source asks of a launch.
+struct Demand {
+  Index items;   // How many threads it can keep busy.
+  double bytes;  // That it pulls from memory.
+  bool narrow;   // It loads single elements, so only a full GPU keeps enough of them in flight.
+};
+
+inline int plan_blocks(const GpuTraits& gpu, Workload workload, const Demand& demand) {
   const LaunchTable& table = table_for(gpu);
   int row = 0;
-  while (row + 1 < kLaunchRows && bytes > static_cast<double>(kLaunchFirstBytes << row)) ++row;
+  while (row + 1 < kLaunchRows && demand.bytes > static_cast<double>(kLaunchFirstBytes << row))
+    ++row;
   Index blocks = table.blocks[static_cast<int>(workload)][row];
   // A small grid is about latency and suits any GPU. A large one is about filling this one.
   if (2 * blocks > table.multiprocessors) {
     blocks = blocks * gpu.multiprocessors / table.multiprocessors;
   }
-  blocks = smaller(blocks, smaller<Index>(divide_up(items, kBlockThreads), kMaxBlocks));
+  // Four blocks fit on a multiprocessor. A little room is left for the collector.
+  if (demand.narrow && blocks > 1) blocks = larger<Index>(blocks, gpu.multiprocessors * 97 / 25);
+  blocks = smaller(blocks, smaller<Index>(divide_up(demand.items, kBlockThreads), kMaxBlocks));
   return static_cast<int>(larger<Index>(blocks, 1));
 }
 

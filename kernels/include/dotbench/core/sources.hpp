@@ -72,7 +72,16 @@ struct Packs {
   using Element = T;
   static constexpr int kWidth = 16 / sizeof(T);
   struct alignas(16) Pack {
-    T items[kWidth];
+    // 16-bit elements stay in pairs until they are used. Splitting them would wait for the load.
+    std::conditional_t<sizeof(T) == 2, std::uint32_t, T> words[smaller(kWidth, 4)];
+
+    DOTBENCH_HOST_DEVICE T operator[](int k) const {
+      if constexpr (sizeof(T) == 2) {
+        return {static_cast<std::uint16_t>(words[k / 2] >> (k % 2 * 16))};
+      } else {
+        return words[k];
+      }
+    }
   };
 
   Operands<T, kPair> operands;  // At the first boundary.
@@ -95,9 +104,7 @@ struct Packs {
   }
 
   Index size() const { return packs * kWidth + edges; }
-  // How many threads can be kept busy, and how many bytes they pull from memory.
-  Index items() const { return larger<Index>(packs, edges); }
-  double bytes() const { return static_cast<double>(packs) * (kPair ? 32 : 16); }
+  Demand demand() const { return {packs, static_cast<double>(packs) * (kPair ? 32 : 16), false}; }
   // The most terms that one thread of a team gets.
   Index share(Index team) const { return (packs / team + kMostInFlight) * kWidth + 1; }
 
@@ -131,7 +138,7 @@ struct Packs {
         const Index position = head + (first + j * seat.width) * kWidth;
         DOTBENCH_UNROLL()
         for (int k = 0; k < kWidth; ++k) {
-          add(operands.term(batch.of[j].x.items[k], batch.of[j].y.items[k], position + k));
+          add(operands.term(batch.of[j].x[k], batch.of[j].y[k], position + k));
         }
       }
     };
@@ -176,13 +183,13 @@ struct Tiles {
   }
 
   Index size() const { return x_runs.size() * length; }
-  Index items() const { return shares; }
-  double bytes() const {
+  Demand demand() const {
     // Memory is read in sectors of 32 bytes.
     const auto per_element = [](Index step) {
       return smaller(32.0, larger(1.0, std::abs(static_cast<double>(step))) * sizeof(T));
     };
-    return static_cast<double>(size()) * (per_element(x_step) + (kPair ? per_element(y_step) : 0));
+    const double each = per_element(x_step) + (kPair ? per_element(y_step) : 0);
+    return {shares, static_cast<double>(size()) * each, true};
   }
   Index share(Index team) const { return divide_up(shares, team) * kDepth; }
 
@@ -235,8 +242,10 @@ struct Gathered {
   unsigned long long* bad_index;
 
   Index size() const { return x.size; }
-  Index items() const { return x.size; }
-  double bytes() const { return static_cast<double>(x.size) * (sizeof(T) + sizeof(I) + 32); }
+  Demand demand() const {
+    const double each = sizeof(T) + sizeof(I) + 32;
+    return {divide_up(x.size, kMostInFlight), static_cast<double>(x.size) * each, true};
+  }
   Index share(Index team) const { return divide_up(x.size, team); }
 
   template <int kInFlight, class Add>

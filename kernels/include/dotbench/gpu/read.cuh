@@ -29,8 +29,8 @@ __global__ void __launch_bounds__(kBlockThreads, kMaxThreads / kBlockThreads)
 
 template <class Source>
 void read(const Source& source, int blocks, cudaStream_t stream) {
-  read_kernel<<<blocks, kBlockThreads, 0, stream>>>(source, depth_for(source.items(), {blocks}),
-                                                    nullptr);
+  read_kernel<<<blocks, kBlockThreads, 0, stream>>>(
+      source, depth_for(source.demand().items, {blocks}), nullptr);
   DOTBENCH_CUDA(cudaGetLastError());
 }
 

@@ -108,7 +108,7 @@ void reduce_in_shape(const Source& source, typename Accumulator::Output* result,
                      int max_polls = kMaxPolls) {
   const auto kernel = reduce_kernel<kThreads, Accumulator, Source>;
   bool cooperative = false;
-  if (kMayDecline<Accumulator> && source.bytes() > kMostBytesRedoneAlone) {
+  if (kMayDecline<Accumulator> && source.demand().bytes > kMostBytesRedoneAlone) {
     int per_multiprocessor = 0;
     DOTBENCH_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, kernel,
                                                                 shape.threads, 0));
@@ -119,7 +119,7 @@ void reduce_in_shape(const Source& source, typename Accumulator::Output* result,
   const int collector = shape.blocks == 1 ? 0 : shape.blocks;
   const Grid grid{shape.blocks,
                   collector,
-                  depth_for(source.items(), shape),
+                  depth_for(source.demand().items, shape),
                   max_polls,
                   ScratchAccess::state(scratch),
                   cooperative};
@@ -134,7 +134,7 @@ void reduce_in_shape(const Source& source, typename Accumulator::Output* result,
 
 template <class Source>
 int blocks_for(Workload workload, const Source& source, const gpu::Scratch& scratch) {
-  return plan_blocks(ScratchAccess::gpu(scratch), workload, source.bytes(), source.items());
+  return plan_blocks(ScratchAccess::gpu(scratch), workload, source.demand());
 }
 
 template <class Accumulator>
