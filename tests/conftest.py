@@ -1,0 +1,20 @@
+"""Skips the tests that are marked `gpu` where the program finds no GPU."""
+
+import functools
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+@functools.cache
+def why_there_is_no_gpu():
+    binary = os.environ.get("DOTBENCH_BINARY", Path(__file__).parents[1] / "build/dotbench")
+    listed = subprocess.run([binary, "list"], capture_output=True, text=True, check=True).stdout
+    return next((line.strip() for line in listed.splitlines() if "No usable GPU" in line), None)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and (reason := why_there_is_no_gpu()):
+        pytest.skip(reason)
