@@ -9,12 +9,8 @@
 #include "dotbench/gpu/error.cuh"
 #include "variants/gpu_entries.cuh"
 
+// device_reduce.cuh then brings in all that they need, whose own headers differ between releases.
 #define DOTBENCH_CUB_HAS_DETERMINISM (CUB_VERSION >= 300200)
-#if DOTBENCH_CUB_HAS_DETERMINISM
-#include <cuda/execution>
-#include <cuda/memory_resource>
-#include <cuda/stream>
-#endif
 
 namespace dotbench::bench {
 namespace {
@@ -121,11 +117,12 @@ struct KeptScratch {
   void* allocate(cuda::stream_ref /*stream*/, std::size_t bytes, std::size_t alignment = 0) {
     return allocate_sync(bytes, alignment);
   }
-  void deallocate_sync(void* /*memory*/, std::size_t /*bytes*/, std::size_t /*alignment*/) {}
+  [[maybe_unused]] void deallocate_sync(void* /*memory*/, std::size_t /*bytes*/,
+                                        std::size_t /*alignment*/) {}
   void deallocate(cuda::stream_ref /*stream*/, void* /*memory*/, std::size_t /*bytes*/,
                   std::size_t /*alignment*/ = 0) {}
-  bool operator==(const KeptScratch& other) const { return kept == other.kept; }
-  bool operator!=(const KeptScratch& other) const { return kept != other.kept; }
+  [[maybe_unused]] bool operator==(const KeptScratch& other) const { return kept == other.kept; }
+  [[maybe_unused]] bool operator!=(const KeptScratch& other) const { return kept != other.kept; }
 };
 
 template <class Determinism>
