@@ -42,10 +42,13 @@ class Figure:
     unit: str = "×"
 
     @property
-    def met(self) -> bool:
+    def verdict(self) -> str:
         if self.value is None:
-            return False
-        return self.value >= self.target if self.at_least else self.value <= self.target
+            return "not measured"
+        if "÷ read" in self.goal and self.value < 0.97:
+            return "unknown: read is too slow to be a floor"
+        met = self.value >= self.target if self.at_least else self.value <= self.target
+        return "yes" if met else "no"
 
 
 def powers_of_four(first: int, last: int) -> list[int]:
@@ -226,7 +229,7 @@ def goal_table(figures: list[Figure]) -> str:
         digits = {"×": 3, " GiB": 2}.get(figure.unit, 0)
         target = f"{'≥' if figure.at_least else '≤'} {figure.target:g}{figure.unit}"
         measured = f"{figure.value:.{digits}f}{figure.unit}"
-        return [figure.goal, figure.case, measured, target, "yes" if figure.met else "no"]
+        return [figure.goal, figure.case, measured, target, figure.verdict]
 
     by_goal = group_by(figures, lambda figure: figure.goal)
     rows = [row(figure) for own in by_goal.values() for figure in own]
@@ -267,7 +270,7 @@ def report(runs: Sequence[Run]) -> Iterator[str]:
         for figure in figures:
             goals[figure.goal] = goals.get(figure.goal, False) or figure.value is not None
         yield "## " + _text.markdown(f"{run.fact('suite')} on {run.fact('device')}")
-        facts = [f"Commit {run.fact('commit')}", f"{run.fact('rounds')} rounds"]
+        facts = [f"Commit {run.fact('commit')}", f"rounds: {run.fact('rounds')}"]
         facts += [flag for flag in ("partial", "gpu_busy", "gpu_throttled") if run.flag(flag)]
         facts += [_text.count(sum(result.failed for result in run.results), "failed result")]
         yield _text.markdown(", ".join(facts) + ".")

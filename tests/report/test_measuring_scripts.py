@@ -24,6 +24,7 @@ def test_figures_stand_beside_their_targets(tmp_path):
     out = script("figures.py", save(tmp_path / "r.json", document)).stdout
     assert "(first goal) | f32 | 1.400× | ≥ 1.3× | yes |" in out
     assert "(tuning goal) | f32 | 1.400× | ≥ 1.5× | no |" in out
+    assert "| 0.737× | ≤ 1.015× | unknown: read is too slow to be a floor |" in out
     assert "(first goal) | f64" not in out  # a size is missing, so there is no mean
     assert "0.5 µs | f32, of 11 | 1 | ≤ 0 | no |" in out
     assert "| 2¹⁰ | 4.00 | 8.00 |  | 5.72 |  |" in out

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from statistics import median_high
 
 from .._model import Result, group_by
 from .._sweeps import TIMING_ONLY, Sweep, by_type, describe
@@ -12,8 +13,10 @@ from .series import LENGTH, TIME, Plotter, is_forward
 _ERROR = Axis("relative error (0: correctly rounded)", "error")
 _CONDITION = Axis("condition number", "log")
 _REFERENCE = Style("#000000", "x", ":")
+_NO_LINE = " "  # still part of a sweep, so its marks stay small
 _TYPE_LINES = ("-", "--", "-.")
 _SCATTER_PANELS = 6
+_SCATTER_RANGE = 10  # times the median: anything slower would squeeze the rest into one column
 
 Position = Callable[[Result], float | None]
 
@@ -34,11 +37,15 @@ def error_against_condition(plotter: Plotter) -> Iterator[Chart]:
 
 def error_against_time(plotter: Plotter) -> Iterator[Chart]:
     def panel(title: str, results: list[Result]) -> Panel:
-        sizes = group_by(results, lambda result: result.case.n)
-        # The longest vectors that nearly all variants ran: the slowest few drop out early.
-        most = max(map(len, sizes.values()))
-        n = max(n for n, own in sizes.items() if len(own) >= 0.8 * most)
-        return _scatter(plotter, f"{title}, {describe([('n', n)])}", sizes[n])
+        # At the longest lengths all are equally fast, and at the shortest equally accurate.
+        n = median_high({result.case.n for result in results})
+        at_size = [result for result in results if result.case.n == n]
+        limit = _SCATTER_RANGE * median_high(result.time for result in at_size)
+        shown = [result for result in at_size if result.time <= limit]
+        title += f", {describe([('n', n)])}"
+        if slow := sorted({result.variant.name for result in at_size if result.time > limit}):
+            title += f" (too slow to show: {', '.join(slow)})"
+        return _scatter(plotter, title, shown)
 
     title = "Error against time (lower left is better)"
     sweeps = [s for s in _one_per_input(plotter.main_sweeps) if s.device == plotter.main_device]
@@ -149,6 +156,11 @@ def _error_panel(
     plotter: Plotter, axis: Axis, position: Position, title: str, results: list[Result]
 ) -> Panel:
     series = plotter.series(results, partial(_point, position, "rel_error"))
+    if axis == LENGTH:  # errors jump from length to length, and a dozen zigzags hide each other
+        series = [
+            s if s.style.forward else replace(s, style=replace(s.style, line=_NO_LINE))
+            for s in series
+        ]
     if axis == _CONDITION and (reference := _points(position, "reference_rel_error", results)):
         series.append(Series("Kahan in long double", _REFERENCE, reference))
     lost = any(point.y > 1 for line in series for point in line.points)

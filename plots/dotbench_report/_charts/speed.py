@@ -46,7 +46,7 @@ def bandwidth_against_stride(plotter: Plotter) -> Iterator[Chart]:
             {strides(result.case) for result in results},
             key=lambda pair: [(0, s) if isinstance(s, str) else (s, "") for s in pair],
         )
-        labels = tuple(str(x) if x == y else f"{x}, {y}" for x, y in steps)
+        labels = tuple(str(x) if x == y else f"x {x}, y {y}" for x, y in steps)
 
         def measure(result: Result) -> Point | None:
             rate = result.gigabytes_per_second
