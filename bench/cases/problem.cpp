@@ -69,8 +69,7 @@ void aim_at_condition(Generator& generator, double condition) {
     cancelling += std::fabs(x.cancelling(term, 0) * y.cancelling(term, 0));
   }
   cancelling *= static_cast<double>(generator.triples()) / static_cast<double>(sampled);
-  const int parts = parts_of(generator.type);
-  const double result = 2 * parts * parts * cancelling / (condition - 2);
+  const double result = 2 * parts_of(generator.type) * cancelling / (condition - 2);
   const auto remaining = static_cast<double>(generator.length - 3 * generator.triples());
   constexpr double kMeanSignificand = 1.5;
   generator.remainder = std::sqrt(result / remaining) / kMeanSignificand;

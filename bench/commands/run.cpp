@@ -100,6 +100,10 @@ class RunCommand {
     return selection_.device ? selection_.device == DeviceKind::gpu : selection_.variants.empty();
   }
 
+  bool sizes_chosen() const {
+    return !selection_.sizes.empty() || describes_own_cases(flags_.choice);
+  }
+
   // The user's kernels run whatever --variant says, unless it chooses among them.
   void choose_candidates() {
     const std::vector<Variant> users = load_user_kernels(flags_.kernel_files);
@@ -136,8 +140,7 @@ class RunCommand {
     Settings settings;
     settings.rounds = flags_.rounds.value_or(suite_.rounds);
     settings.repetitions = flags_.benchmark.repetitions;
-    const bool spelled_out = !selection_.variants.empty() &&
-                             (!selection_.sizes.empty() || describes_own_cases(flags_.choice));
+    const bool spelled_out = !selection_.variants.empty() && sizes_chosen();
     const bool cpu_only = std::none_of(candidates_.begin(), candidates_.end(), on_gpu);
     const double usual = std::max(suite_.budget, cpu_only ? kLeastCpuOnlyBudget : 0);
     settings.budget = flags_.budget.value_or(spelled_out ? kNamedBudget : usual);
@@ -154,7 +157,8 @@ class RunCommand {
 
   // A filter may leave the GPU nothing, and then the CPU takes the cases that it has alone.
   Plan plan() {
-    const PlanLimits limits{selection_.threads, selection_.max_memory, flags_.benchmark.filter};
+    const PlanLimits limits{selection_.threads, selection_.max_memory, flags_.benchmark.filter,
+                            !sizes_chosen() && !selection_.max_memory};
     Plan plan = make_plan(cases_, candidates_, limits);
     if (!plan.setups.empty() && plan.setups.front().device == DeviceKind::gpu) return plan;
     return drop_gpu_candidates() ? make_plan(cases_, candidates_, limits) : plan;

@@ -14,6 +14,7 @@ namespace {
 
 // More would keep the host busy with the exact reference for many minutes.
 constexpr Index kMostTerms = Index{1} << 34;
+constexpr std::size_t kSparingHostBytes = std::size_t{3} << 30;
 
 Refusal refusal_beforehand(const Setup& setup, const Variant& variant, const PlanLimits& limits) {
   if (Refusal refusal = refusal_of(variant, describe_call(setup.problem, setup.options))) {
@@ -24,6 +25,11 @@ Refusal refusal_beforehand(const Setup& setup, const Variant& variant, const Pla
     return fmt::format("needs {}, and --max-memory is {}",
                        format_bytes(static_cast<double>(needed)),
                        format_bytes(static_cast<double>(*limits.max_memory)));
+  }
+  if (limits.spares_host && setup.device == DeviceKind::cpu && needed > kSparingHostBytes) {
+    return fmt::format(
+        "needs {}, and a suite takes at most {} on the CPU unless --max-memory is set",
+        format_bytes(static_cast<double>(needed)), format_bytes(kSparingHostBytes));
   }
   const Index terms = extent_of(setup.problem).terms();
   if (terms > kMostTerms) {

@@ -55,6 +55,8 @@ struct PlanLimits {
   int threads = 1;
   std::optional<std::size_t> max_memory;
   std::function<bool(const std::string& row_name)> filter;  // Optional.
+  bool spares_host =
+      false;  // Skips the CPU cases that take longer to fill than all others to time.
 };
 
 Plan make_plan(const std::vector<Case>& cases, const std::vector<Candidate>& candidates,

@@ -166,6 +166,12 @@ def test_a_case_over_the_memory_limit_is_skipped_with_the_reason():
     }
 
 
+def test_a_suite_spares_the_hosts_memory():
+    document = results(*CPU, "--benchmark_filter=(n=1024|incx=32)/.*cpu_read")
+    assert {row["incx"] for row in document["untimed"]} == {32}
+    assert all("at most 3 GiB" in row["reason"] for row in document["untimed"])
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
