@@ -2,7 +2,8 @@
 """Prints the project's speed goals beside what result files measured, as Markdown.
 
 Times are medians over rounds, with a cold cache and uniform data unless a goal says otherwise.
-Geometric means run over the powers of four in their range. No figure mixes two files.
+Geometric means run over the powers of four in their range. Each goal is read from its own suite,
+and no figure mixes two files.
 """
 
 import argparse
@@ -134,6 +135,9 @@ def exact_figures(run: Run) -> Iterator[Figure]:
         in_range = [result for result in exact if 2**10 <= result.case.n <= 2**28]
         highest = None if mean is None else worst(over_peer(in_range))
         yield Figure("exact ÷ cuBLAS, worst size", name, highest, 1.15)
+
+
+def fallback_figures(run: Run) -> Iterator[Figure]:
     for data, target in (("ill_conditioned", 3), ("whole_range", 10)):
         goal = f"exact ÷ cuBLAS, {data} at 2²⁴"
         yield Figure(goal, "", None, target)
@@ -218,10 +222,13 @@ def cost_figures(run: Run) -> Iterator[Figure]:
     yield Figure(goal, suite, peak / 2**30 if peak else None, limit_gib, unit=" GiB")
 
 
-GOALS: tuple[Callable[[Run], Iterator[Figure]], ...] = (
-    *(tuned_figures, exact_figures, cpu_figures, view_figures, gather_figures),
-    *(batched_figures, extremum_figures, type_figures, cost_figures),
-)
+Goal = Callable[[Run], Iterator[Figure]]
+VECTOR_GOALS: tuple[Goal, ...] = (tuned_figures, exact_figures, cpu_figures)
+GOALS_OF_SUITE: dict[str, tuple[Goal, ...]] = {
+    "default": VECTOR_GOALS,
+    "accuracy": (fallback_figures,),
+    "ops": (view_figures, gather_figures, batched_figures, extremum_figures, type_figures),
+}
 
 
 def goal_table(figures: list[Figure]) -> str:
@@ -248,8 +255,8 @@ def loss_table(run: Run) -> Iterator[str]:
         )
 
 
-def time_tables(run: Run) -> Iterator[str]:
-    for variants in TABLES:
+def time_tables(run: Run, tables: Sequence[Sequence[str]]) -> Iterator[str]:
+    for variants in tables:
         results = [result for variant in variants for result in find(run, variant)]
         for name, typed in by_type(results).items():
             times = {(result.case.n, result.variant.name): result.time for result in typed}
@@ -263,35 +270,41 @@ def time_tables(run: Run) -> Iterator[str]:
             yield _text.markdown_table([f"{name}, n", *(f"{v} (µs)" for v in variants)], rows)
 
 
-def report(runs: Sequence[Run]) -> Iterator[str]:
-    goals: dict[str, bool] = {}
+def report(runs: Sequence[Run], brief: bool) -> Iterator[str]:
+    nothing = Run("", [], [])
+    missing = [f.goal for goals in GOALS_OF_SUITE.values() for goal in goals for f in goal(nothing)]
     for run in runs:
-        figures = [figure for goal in GOALS for figure in goal(run)]
-        for figure in figures:
-            goals[figure.goal] = goals.get(figure.goal, False) or figure.value is not None
+        goals = GOALS_OF_SUITE.get(run.fact("suite"), ())
+        figures = [f for goal in (*goals, cost_figures) for f in goal(run) if f.value is not None]
+        missing = [goal for goal in missing if all(goal != figure.goal for figure in figures)]
         yield "## " + _text.markdown(f"{run.fact('suite')} on {run.fact('device')}")
         facts = [f"Commit {run.fact('commit')}", f"rounds: {run.fact('rounds')}"]
         facts += [flag for flag in ("partial", "gpu_busy", "gpu_throttled") if run.flag(flag)]
         facts += [_text.count(sum(result.failed for result in run.results), "failed result")]
         yield _text.markdown(", ".join(facts) + ".")
-        if measured := [figure for figure in figures if figure.value is not None]:
-            yield goal_table(measured)
-        yield from loss_table(run)
-        yield from time_tables(run)
-    if missing := [goal for goal, measured_once in goals.items() if not measured_once]:
+        if figures:
+            yield goal_table(figures)
+        if goals == VECTOR_GOALS:
+            yield from loss_table(run)
+        if goals == VECTOR_GOALS or not brief:
+            yield from time_tables(run, TABLES[:1] if brief else TABLES)
+    if missing:
         yield "## Not measured by these files"
-        yield "\n".join(f"- {_text.markdown(goal)}" for goal in missing)
+        yield "\n".join(f"- {_text.markdown(goal)}" for goal in dict.fromkeys(missing))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", nargs="+", type=Path, help="result files, or folders of them")
+    text = "of the tables by size, only those of the default suite on the GPU"
+    parser.add_argument("--brief", action="store_true", help=text)
+    arguments = parser.parse_args()
     try:
-        runs = [pool([file]) for path in parser.parse_args().results for file in read_files(path)]
+        runs = [pool([file]) for path in arguments.results for file in read_files(path)]
     except InputError as error:
         print(f"figures.py: {error}", file=sys.stderr)
         return 2
-    print("\n\n".join(report(runs)))
+    print("\n\n".join(report(runs, arguments.brief)))
     return 0
 
 

@@ -159,7 +159,7 @@ def _most_accurate(entrants: dict[Variant, list[Result]]) -> Pick:
     elif best[0].correctly_rounded:
         detail = "correctly rounded on any data"
         if len(best) > 1:
-            detail = f"correctly rounded here, and {best[0].name} on any data"
+            detail = f"correctly rounded here; {best[0].name} guarantees it"
     else:
         detail = "correctly rounded on this data"
     return Pick(tuple(variant.name for variant in best), detail)

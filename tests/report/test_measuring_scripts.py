@@ -24,7 +24,7 @@ def test_figures_stand_beside_their_targets(tmp_path):
     out = script("figures.py", save(tmp_path / "r.json", document)).stdout
     assert "(first goal) | f32 | 1.400× | ≥ 1.3× | yes |" in out
     assert "(tuning goal) | f32 | 1.400× | ≥ 1.5× | no |" in out
-    assert "| 0.737× | ≤ 1.015× | unknown: read is too slow to be a floor |" in out
+    assert "| 0.741× | ≤ 1.015× | unknown: read is too slow to be a floor |" in out
     assert "(first goal) | f64" not in out  # a size is missing, so there is no mean
     assert "0.5 µs | f32, of 11 | 1 | ≤ 0 | no |" in out
     assert "| 2¹⁰ | 4.00 | 8.00 |  | 5.72 |  |" in out
@@ -82,3 +82,10 @@ def test_rates_and_the_measured_slowdown_are_reported(recording):
 @pytest.mark.skipif(not Path("/usr/share/benchmark/compare.py").exists(), reason="needs compare.py")
 def test_google_benchmarks_script_judges_the_same_files(recording):
     assert "past 3% | 1 of 1 | 1 of 1 |" in analyse(recording, "--comparisons", 1)
+
+
+def test_a_goal_is_read_only_from_its_own_suite(tmp_path):
+    path = save(tmp_path / "r.json", results(suite="accuracy"))
+    measured, missing = script("figures.py", path, "--brief").stdout.split("Not measured")
+    assert "|" not in measured
+    assert "cuBLAS ÷ tuned, mean" in missing

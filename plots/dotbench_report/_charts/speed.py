@@ -103,12 +103,9 @@ def _on_main_device(plotter: Plotter) -> list[Sweep]:
 
 
 def _peak(plotter: Plotter, results: list[Result]) -> list[Rule]:
+    """The memory's peak, unless it is so far off that it would flatten every line."""
     peak = plotter.runs[0].files[0].context.get("peak_bytes_per_second")
-    if (
-        len(plotter.runs) == 1
-        and results[0].variant.device == "gpu"
-        and isinstance(peak, int | float)
-        and peak > 0
-    ):
-        return [Rule("y", peak / 1e9, "peak of the memory")]
-    return []
+    if len(plotter.runs) > 1 or not isinstance(peak, int | float):
+        return []
+    best = max(result.gigabytes_per_second or 0 for result in results)
+    return [Rule("y", peak / 1e9, "peak of the memory")] if 0 < peak / 1e9 < 2 * best else []
