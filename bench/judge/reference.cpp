@@ -30,6 +30,20 @@ struct KahanSum {
   }
 };
 
+// Real products on their way into a sum. A loop over these keeps the long doubles in registers,
+// whose loads and stores would otherwise take most of the time.
+struct Products {
+  static constexpr int kCapacity = 256;
+  double x[kCapacity];
+  double y[kCapacity];
+  int count = 0;
+
+  void push(double a, double b) {
+    x[count] = a;
+    y[count++] = b;
+  }
+};
+
 // One entry of a result.
 struct Answer {
   double exact = 0;
@@ -44,11 +58,19 @@ struct RealSum {
   KahanSum kahan;
   long double magnitude = 0;
 
-  void add(double x, double y) {
-    exact.add(static_cast<Real>(x), static_cast<Real>(y));
-    const long double product = static_cast<long double>(x) * y;
-    kahan.add(product);
-    if (std::isfinite(x) && std::isfinite(y)) magnitude += std::fabs(product);
+  void add(const Products& products) {
+    KahanSum running = kahan;
+    long double sizes = 0;
+    for (int i = 0; i < products.count; ++i) {
+      const double x = products.x[i];
+      const double y = products.y[i];
+      exact.add(static_cast<Real>(x), static_cast<Real>(y));
+      const long double product = static_cast<long double>(products.x[i]) * products.y[i];
+      running.add(product);
+      if (detail::is_finite(x) && detail::is_finite(y)) sizes += std::fabs(product);
+    }
+    kahan = running;
+    magnitude += sizes;
   }
 
   void merge(const RealSum& other) {
@@ -81,9 +103,13 @@ struct IntegerSum {
   double sum = 0;
   double magnitude = 0;
 
-  void add(double x, double y) {
-    sum += x * y;
-    magnitude += std::fabs(x * y);
+  void add(const Products& products) {
+    IntegerSum block;
+    for (int i = 0; i < products.count; ++i) {
+      block.sum += products.x[i] * products.y[i];
+      block.magnitude += std::fabs(products.x[i] * products.y[i]);
+    }
+    merge(block);
   }
   void merge(const IntegerSum& other) {
     sum += other.sum;
@@ -152,19 +178,28 @@ class Summer {
 
  private:
   ComplexSum<Sum> add_terms(Index output, Index begin, Index end) const {
-    const bool only_finite = problem_.recipe.data == Data::small_integers;
+    const bool sparse = problem_.recipe.period_bits > 0;
     ComplexSum<Sum> sum;
+    Products parts[2];
+    const auto flush = [&] {
+      for (int p = 0; p < parts_; ++p) {
+        sum.parts[p].add(parts[p]);
+        parts[p].count = 0;
+      }
+    };
     for (Index k = begin; k < end; ++k) {
+      if (parts[0].count == Products::kCapacity) flush();
       const TermPositions at = op_.term(problem_, output, k);
       const Complex<double> x = detail::conjugated(x_[at.x], op_.conjugates);
-      if (only_finite && x.re == 0 && x.im == 0) continue;
+      if (sparse && x.re == 0 && x.im == 0) continue;
       const Complex<double> y = y_[at.y];
-      sum.parts[0].add(x.re, y.re);
+      parts[0].push(x.re, y.re);
       if (parts_ == 1) continue;
-      sum.parts[0].add(x.im, -y.im);
-      sum.parts[1].add(x.re, y.im);
-      sum.parts[1].add(x.im, y.re);
+      parts[0].push(x.im, -y.im);
+      parts[1].push(x.re, y.im);
+      parts[1].push(x.im, y.re);
     }
+    flush();
     return sum;
   }
 

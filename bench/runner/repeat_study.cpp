@@ -8,6 +8,7 @@
 #include <set>
 
 #include "cases/names.hpp"
+#include "cases/operation.hpp"
 #include "variants/table.hpp"
 
 namespace dotbench::bench {
@@ -51,7 +52,8 @@ class Tally {
 void study_repeats(Stage& stage, const Variant& variant, const Kernel& kernel,
                    const Problem& problem, const Reference& reference, Judged& judged) {
   const double seconds = stage.device().time(kernel.run, stage.call(), Cache::hot, 1)[0] * 1e-6;
-  if (seconds * kRepeats > kStudySeconds) return;
+  const bool at_length = extent_of(problem).length == kLongStudyLength;
+  if (seconds * kRepeats > (at_length ? kLongStudySeconds : kStudySeconds)) return;
 
   const auto passes = [&](const Kernel& tried, Tally& tally, const std::string& when) {
     Verdict verdict = judge_rounding(stage, tried, problem, reference);

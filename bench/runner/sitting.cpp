@@ -207,7 +207,7 @@ void Sitting::test_rounding(const std::vector<std::size_t>& entries) {
     Judged judged;
     judged.verdict = judge_rounding(stage(), contender.kernel, setup_.problem, *reference);
     if (judged.verdict.passed && worker_.settings.studies_repeats) {
-      worker_.begin_entry(entry, 2 * contender.expected_seconds + kStudySeconds);
+      worker_.begin_entry(entry, 2 * contender.expected_seconds + kLongStudySeconds);
       study_repeats(stage(), worker_.plan().variant_of(entry), contender.kernel, setup_.problem,
                     *reference, judged);
     }
