@@ -220,8 +220,6 @@ def test_bad_input_gets_one_message_and_leaves_no_file(tmp_path, flags, cause):
 
 @pytest.mark.gpu
 def test_gpu_and_cpu_variants_get_the_same_data():
-    if "No usable GPU" in dotbench("list").stdout:
-        pytest.skip("there is no GPU")
     data = "uniform,positive,wide_range,ill_conditioned,whole_range"
     document = results(
         "--variant",
