@@ -40,7 +40,7 @@ void receive(const std::string& text, Trials& trials) {
   Message message;
   std::memcpy(&message, text.data(), sizeof message);
   const std::string body = text.substr(sizeof message);
-  Trial& trial = trials.rows[message.row];
+  VariantTrial& trial = trials.rows[message.row];
   if (message.kind == Message::Kind::gpu_name) {
     trials.gpu = body;
   } else if (message.kind == Message::Kind::skipped) {
@@ -53,7 +53,7 @@ void receive(const std::string& text, Trials& trials) {
   }
 }
 
-bool is_waiting(const Trial& trial, DeviceKind kind) {
+bool is_waiting(const VariantTrial& trial, DeviceKind kind) {
   return trial.variant->device == kind && trial.status.empty() && !trial.value;
 }
 
@@ -160,13 +160,13 @@ void work(const Plan& plan, DeviceKind kind, const Trials& trials, const Channel
 }
 
 void run_on(DeviceKind kind, const Plan& plan, Trials& trials) {
-  const auto waits = [kind](const Trial& trial) { return is_waiting(trial, kind); };
+  const auto waits = [kind](const VariantTrial& trial) { return is_waiting(trial, kind); };
   if (std::none_of(trials.rows.begin(), trials.rows.end(), waits)) return;
   Job job;
   job.work = [&](const Channel& channel) { work(plan, kind, trials, channel); };
   job.receive = [&](const std::string& text) { receive(text, trials); };
   job.failed = [&](const Failure& failure) {
-    Trial& trial = trials.rows[failure.item];
+    VariantTrial& trial = trials.rows[failure.item];
     trial.status = failure.timed_out ? "timeout" : "crashed";
     trial.reason = failure.reason;
     trial.value.reset();
@@ -187,7 +187,7 @@ Trials run_trials(const Problem& problem, const std::vector<Variant>& table,
   const bool named = !selection.variants.empty();
   for (const Variant* variant : selected_variants(table, selection)) {
     if (variant->role == Role::floor || (!named && !is_relevant(*variant, call))) continue;
-    Trial& trial = trials.rows.emplace_back();
+    VariantTrial& trial = trials.rows.emplace_back();
     trial.variant = variant;
     if (const Refusal refusal = refusal_of(*variant, call)) {
       trial.status = "skipped";
@@ -203,7 +203,9 @@ Trials run_trials(const Problem& problem, const std::vector<Variant>& table,
   } catch (const NoUsableGpu& error) {
     if (selection.device == DeviceKind::gpu) throw;
     trials.gpu_unavailable = error.what();
-    const auto on_gpu = [](const Trial& trial) { return trial.variant->device == DeviceKind::gpu; };
+    const auto on_gpu = [](const VariantTrial& trial) {
+      return trial.variant->device == DeviceKind::gpu;
+    };
     trials.rows.erase(std::remove_if(trials.rows.begin(), trials.rows.end(), on_gpu),
                       trials.rows.end());
   }
@@ -212,7 +214,7 @@ Trials run_trials(const Problem& problem, const std::vector<Variant>& table,
 }
 
 void judge_trials(const Problem& problem, const Reference& reference, Trials& trials) {
-  for (Trial& trial : trials.rows) {
+  for (VariantTrial& trial : trials.rows) {
     if (!trial.value) continue;
     const Verdict verdict = judge_value(problem, reference, trial.promise, *trial.value);
     trial.status = verdict.passed ? "pass" : "wrong";

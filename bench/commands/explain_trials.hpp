@@ -11,7 +11,7 @@
 
 namespace dotbench::bench {
 
-struct Trial {
+struct VariantTrial {
   const Variant* variant = nullptr;
   std::string status;  // pass, wrong, skipped, crashed or timeout, once it is known.
   std::string reason;
@@ -21,7 +21,7 @@ struct Trial {
 };
 
 struct Trials {
-  std::vector<Trial> rows;
+  std::vector<VariantTrial> rows;
   std::string gpu;  // Its name, if one was used.
   std::string gpu_unavailable;
 };

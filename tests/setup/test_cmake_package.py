@@ -5,7 +5,8 @@ import pytest
 from setup_support import BINARY, ROOT, copy_as_repository, git, run_consumer, succeed
 
 INCLUDE = ROOT / "kernels/include"
-HEADERS = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.*"))
+FILES = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.*"))
+HEADERS = [name for name in FILES if not name.endswith(".inc")]
 
 
 @pytest.fixture
@@ -43,7 +44,7 @@ def test_fetch_content_builds_nothing_of_the_benchmark_and_leaves_the_build_type
 def test_the_installed_program_starts_and_has_its_headers(tmp_path):
     succeed("cmake", "--install", BINARY.parent, "--prefix", tmp_path)
     assert succeed(tmp_path / "bin/dotbench", "--version") == succeed(BINARY, "--version")
-    assert all((tmp_path / "include" / header).exists() for header in HEADERS)
+    assert all((tmp_path / "include" / name).exists() for name in FILES)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["bin", "include", "share"]
 
 
