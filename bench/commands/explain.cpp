@@ -63,7 +63,7 @@ std::vector<JudgedValue> judge_claims(const Explanation& explanation,
   if (claims.empty()) return judged;
 
   std::vector<diagnosis::KnownResult> known;
-  for (const Trial& trial : explanation.trials.rows) {
+  for (const VariantTrial& trial : explanation.trials.rows) {
     if (trial.status == "pass") known.push_back({trial.variant->name, *trial.value});
   }
   std::optional<LaunchShape> launch;
@@ -79,7 +79,7 @@ bool has_finding(const Explanation& explanation) {
   const auto is_wrong = [](const JudgedValue& judged) {
     return judged.diagnosis.finding >= diagnosis::Finding::mistake;
   };
-  const auto failed = [](const Trial& trial) {
+  const auto failed = [](const VariantTrial& trial) {
     return trial.status != "pass" && trial.status != "skipped";
   };
   return std::any_of(explanation.judged.begin(), explanation.judged.end(), is_wrong) ||

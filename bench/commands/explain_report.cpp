@@ -46,20 +46,20 @@ std::string describe_answer(const Problem& problem, const Reference& reference) 
 }
 
 std::string describe_trials(const Problem& problem, const Trials& trials) {
-  const auto result_of = [&](const Trial& trial) {
+  const auto result_of = [&](const VariantTrial& trial) {
     return trial.value ? format_values(*trial.value, problem.op, problem.type, 4) : "";
   };
   const auto error = [](double value) {
     return std::isnan(value) ? std::string("-") : fmt::format("{:.3g}", value);
   };
   std::size_t width = 6;
-  for (const Trial& trial : trials.rows) width = std::max(width, result_of(trial).size());
+  for (const VariantTrial& trial : trials.rows) width = std::max(width, result_of(trial).size());
   std::string text;
   if (!trials.rows.empty()) {
     text = fmt::format("\n{:<18} {:<{}}  {:>9}  {:>14}\n", "variant", "result", width, "ulps",
                        "relative error");
   }
-  for (const Trial& trial : trials.rows) {
+  for (const VariantTrial& trial : trials.rows) {
     text += fmt::format("{:<18} ", trial.variant->name);
     if (trial.value) {
       text += fmt::format("{:<{}}  {:>9}  {:>14}", result_of(trial), width,
@@ -115,7 +115,7 @@ Json diagnosis_json(const Diagnosis& found) {
   return json;
 }
 
-Json trial_json(const Trial& trial, Op op) {
+Json trial_json(const VariantTrial& trial, Op op) {
   return {
       {"variant", trial.variant->name}, {"status", trial.status},
       {"reason", trial.reason},         {"value", values_json(trial.value.value_or(Values{}), op)},
@@ -163,7 +163,7 @@ std::string explanation_json(const Explanation& explanation) {
   }
 
   json["variants"] = Json::array();
-  for (const Trial& trial : explanation.trials.rows) {
+  for (const VariantTrial& trial : explanation.trials.rows) {
     json["variants"].push_back(trial_json(trial, problem.op));
   }
   if (!explanation.trials.gpu_unavailable.empty()) {
