@@ -48,7 +48,7 @@ struct Finding {
   Index length = 0;
   Index calls = 0;     // How often the kernel ran.
   double seconds = 0;  // Its shortest run.
-  // Something that the variant takes was left out, for lack of memory or time.
+  // Something that the variant takes was left out, for lack of memory or time or for a known limit.
   bool incomplete = false;
   std::string reason;
   std::string cause;

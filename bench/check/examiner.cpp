@@ -64,6 +64,9 @@ class Examiner::Trial {
         holds_nan(problem)) {
       return skipped("its answer is undefined where there is NaN");
     }
+    if (!bare_.promise.keeps_infinity && has_infinite_answer()) {
+      return skipped("it is known to return NaN where the answer is infinite", true);
+    }
     const Verdict verdict = judge();
     finding_.status = verdict.passed ? Status::pass : Status::wrong;
     finding_.reason = verdict.reason;
@@ -83,6 +86,14 @@ class Examiner::Trial {
     // Only now, because a kernel's first launch waits for the whole device.
     kernel_.run = [this] { run_behind_inputs(); };
     return structure();
+  }
+
+  // A product that overflows leaves no bound to judge by, so it needs no such care.
+  bool has_infinite_answer() {
+    if (staged_.check->test != Test::rounding) return false;
+    if (!staged_.reference) staged_.reference = load(staged_.problem);
+    const Values& exact = staged_.reference->exact;
+    return std::any_of(exact.begin(), exact.end(), [](double v) { return std::isinf(v); });
   }
 
   void watch_kernel() const {
@@ -196,8 +207,12 @@ class Examiner::Trial {
 Examiner::Examiner(Device& device, const ExamOptions& options, Watch watch)
     : device_(device), pool_(device), options_(options), watch_(std::move(watch)) {}
 
-Examiner::Staged& Examiner::stage(const Check& check, Index length, Problem problem) {
-  if (staged_ && staged_->check == &check && staged_->length == length) return *staged_;
+Examiner::Staged& Examiner::stage(const Check& check, Index length, Problem problem,
+                                  ResultOn result_on) {
+  if (staged_ && staged_->check == &check && staged_->length == length &&
+      staged_->stage.call().result_on == result_on) {
+    return *staged_;
+  }
   staged_.reset();
   watch_(length, kPreparationSeconds);
   // The sanitizer sees a stray access only if it leaves the allocation.
@@ -212,6 +227,7 @@ Examiner::Staged& Examiner::stage(const Check& check, Index length, Problem prob
     check.store(problem);
   }
   StageOptions options = options_.stage;
+  options.result_on = result_on;
   options.fills_gaps = check.fills_gaps;
   if (exact_buffers) options.guard_bytes = 0;
   staged_ =
@@ -233,8 +249,10 @@ Finding Examiner::attempt(const Variant& variant, const Check& check, Index leng
   } catch (const LayoutError& error) {
     return skipped(error.what());
   }
-  if (Refusal refusal = refusal_of(variant, describe_call(problem, options_.stage))) {
-    return skipped(*refusal);
+  Call call = describe_call(problem, options_.stage);
+  if (const Refusal refusal = refusal_of(variant, call)) {
+    call.result_on = ResultOn::host;  // Some variants leave their result nowhere else.
+    if (refusal_of(variant, call)) return skipped(*refusal);
   }
 
   const std::size_t bytes = footprint_bytes(problem);
@@ -245,7 +263,8 @@ Finding Examiner::attempt(const Variant& variant, const Check& check, Index leng
     return lacks_memory("--max-memory allows " + format_bytes(*options_.max_memory));
   }
   try {
-    Finding finding = Trial(*this, stage(check, length, problem), variant, clean_result).run();
+    Finding finding =
+        Trial(*this, stage(check, length, problem, call.result_on), variant, clean_result).run();
     finding.length = length;
     if (finding.failed()) staged_.reset();  // It may have written over its inputs.
     return finding;

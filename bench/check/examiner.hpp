@@ -45,7 +45,7 @@ class Examiner {
   };
   class Trial;
 
-  Staged& stage(const Check& check, Index length, Problem problem);
+  Staged& stage(const Check& check, Index length, Problem problem, ResultOn result_on);
 
   Device& device_;
   PooledDevice pool_;

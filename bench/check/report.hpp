@@ -10,7 +10,7 @@ namespace dotbench::bench {
 
 std::string describe_failure(const CheckRow& row, const std::string& repeat_command);
 
-// A line for each variant, and what was left out for lack of memory or time.
+// A line for each variant, and what it takes but was not tried on.
 std::string describe_outcome(const std::vector<const Variant*>& variants,
                              const std::vector<CheckRow>& rows);
 

@@ -17,7 +17,7 @@ struct Checksum {
   void merge(const Checksum& other) { bits ^= other.bits; }
 };
 
-std::uint64_t checksum(const char* x, const char* y, std::size_t bytes) {
+std::uint64_t checksum(const char* x, const char* y, Index bytes) {
   return host::with_widest_vectors([=] {
     const auto word = [](const char* at) {
       std::uint64_t bits = 0;
@@ -27,14 +27,11 @@ std::uint64_t checksum(const char* x, const char* y, std::size_t bytes) {
     constexpr int kLanes = 32;
     std::uint64_t lanes[kLanes];
     host::for_lanes<kLanes>([&](int l) { lanes[l] = 0; });
-    std::size_t i = 0;
-    for (; i + sizeof lanes <= bytes; i += sizeof lanes) {
-      host::for_lanes<kLanes>(
-          [&](int l) { lanes[l] += word(x + i + 8 * l) ^ word(y + i + 8 * l); });
-    }
+    host::for_rows<sizeof lanes>(x, y, bytes, [&](const char* a, const char* b) {
+      host::for_lanes<kLanes>([&](int l) { lanes[l] += word(a + 8 * l) ^ word(b + 8 * l); });
+    });
     std::uint64_t bits = 0;
     for (const std::uint64_t lane : lanes) bits += lane;
-    for (; i < bytes; ++i) bits += x[i] ^ y[i];
     return bits;
   });
 }

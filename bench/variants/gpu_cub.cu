@@ -159,7 +159,11 @@ std::vector<Variant> cub_variants() {
   };
   variants.push_back(cub_entry("cub_reproducible", "CUB with the same bits on every GPU", false));
   variants.back().repeatable = true;
-  variants.back().prepare = prepare_with<determinism::gpu_to_gpu_t>;
+  variants.back().prepare = [](const Call& call, Device& device) {
+    Kernel kernel = prepare_with<determinism::gpu_to_gpu_t>(call, device);
+    kernel.promise.keeps_infinity = false;
+    return kernel;
+  };
 #endif
   return variants;
 }

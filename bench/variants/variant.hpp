@@ -33,6 +33,7 @@ struct Promise {
   Index depth = 0;
   bool flushes_subnormals = false;
   bool passes_over_nan = true;  // For iamax and iamin. If not, NaN leaves the answer undefined.
+  bool keeps_infinity = true;   // If not, an infinite product or sum may give NaN.
 };
 
 // A variant bound to one call. Its handles and scratch live as long as it does.

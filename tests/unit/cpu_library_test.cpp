@@ -109,12 +109,13 @@ TEST(CpuLibrary, ShardsAddedAsIntegersGiveTheExactDot) {
 }
 
 TEST(CpuLibrary, ReadsEveryHalfAsItsValue) {
-  const Half one{0x3c00};
+  const std::vector<Half> ones(9, Half{0x3c00});
   for (int bits = 0; bits < 0x10000; ++bits) {
     const int field = bits >> 10 & 31;
     const int fraction = bits & 1023;
-    const Half half{static_cast<std::uint16_t>(bits)};
-    const float got = cpu::dot<Half>({&half, 1}, {&one, 1});
+    std::vector<Half> halves(9);  // A group for the vector instruction, and one left over.
+    halves[bits % 9].bits = static_cast<std::uint16_t>(bits);
+    const float got = cpu::dot(view_of(halves), view_of(ones));
     if (field == 31 && fraction != 0) {
       ASSERT_TRUE(std::isnan(got)) << bits;
       continue;

@@ -73,13 +73,13 @@ inline void add_row(Lanes<Sum>& lanes, const Number* x, const Number* y) {
 }
 
 // A ProvenSum's rows take so many instructions that the processor cannot run far enough ahead to
-// keep memory busy by itself. A prefetch past the end of the data is harmless.
+// keep memory busy by itself. A plain sum only loses by this. Past the end it is harmless.
 inline void prefetch_ahead(const void* row, std::size_t bytes) {
   constexpr std::size_t kDistance = 2048;
   constexpr std::size_t kLine = 64;
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(row) + kDistance;
   for (std::size_t at = 0; at < bytes; at += kLine) {
-    __builtin_prefetch(
-        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(row) + kDistance + at));
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead + at));
   }
 }
 
@@ -120,6 +120,21 @@ void add_in_lanes(DotOf<T, Sum>& total, const Tile<T>& tile) {
     fold<1, Lanes<Sum>::kCount>(lanes);
     total.parts[0].merge(lanes.get(0));
   });
+}
+
+// Halves become floats first, which the processor has an instruction for.
+template <class Sum>
+void add_in_lanes(DotOf<Half, Sum>& total, const Tile<Half>& tile) {
+  DotOf<float, Sum> sum{{total.parts[0]}};
+  alignas(64) float x[kTileSize<float>];
+  alignas(64) float y[kTileSize<float>];
+  for (Index at = 0; at < tile.size; at += kTileSize<float>) {
+    const Index size = smaller(kTileSize<float>, tile.size - at);
+    widen_all(tile.x + at, size, x);
+    widen_all(tile.y + at, size, y);
+    add_in_lanes(sum, Tile<float>{x, y, size, tile.position + at, false});
+  }
+  total.parts[0] = sum.parts[0];
 }
 
 // Two real dots, of x with y and with y's parts swapped, hold the four sums of products in their
@@ -165,7 +180,8 @@ constexpr Index plain_depth(Index terms) {
   constexpr Index kFoldLevels = 6;
   const Index chunk = smaller(terms, chunk_size<T>(terms));
   const Index depth = divide_up(kParts<T> * smaller(terms, kDenseTileSize<T>), kLanes) +
-                      kFoldLevels + kParts<T> * divide_up(chunk, kTileSize<T>) +
+                      kFoldLevels +
+                      kParts<T> * divide_up(chunk, smaller(kTileSize<T>, kTileSize<float>)) +
                       divide_up(terms, chunk_size<T>(terms));
   return smaller(depth, kParts<T> * terms);
 }

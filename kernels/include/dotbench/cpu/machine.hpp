@@ -1,7 +1,7 @@
 // What the CPU kernels ask of the machine: its widest vector instructions, and threads.
 #pragma once
 
-#include "dotbench/core/portability.hpp"
+#include "dotbench/core/numbers.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -38,13 +38,44 @@ auto with_widest_vectors(const Loop& loop) {
 }
 #endif
 
+#if defined(__x86_64__) && defined(__GNUC__)
+// Converts whole groups of eight, and returns how many halves that was. Compilers do not find this
+// instruction by themselves, and <immintrin.h> is slow to parse.
+__attribute__((target("avx2,f16c"))) inline Index widen_groups(const Half* from, Index size,
+                                                               float* to) {
+  using Floats = float __attribute__((vector_size(32)));
+  using Halves = std::uint16_t __attribute__((vector_size(16)));
+  Index i = 0;
+  for (; i + 8 <= size; i += 8) {
+    Halves halves;
+    Floats floats;
+    memcpy(&halves, from + i, sizeof halves);
+    asm("vcvtph2ps %1, %0" : "=x"(floats) : "x"(halves));
+    memcpy(to + i, &floats, sizeof floats);
+  }
+  return i;
+}
+#endif
+
+inline void widen_all(const Half* from, Index size, float* to) {
+  Index i = 0;
+#if defined(__x86_64__) && defined(__GNUC__)
+  if (__builtin_cpu_supports("avx2")) i = widen_groups(from, size, to);  // All such have F16C.
+#endif
+  for (; i < size; ++i) to[i] = widen(from[i]);
+}
+
+// Below this much input, one thread is done before others would have started. Above it, many small
+// shares beat a few large ones, because one core cannot keep many loads from memory in flight.
+inline constexpr Index kLeastSharedBytes = 256 << 10;
+inline constexpr Index kLeastBytesPerThread = 32 << 10;
+
 // How many of the `allowed` threads (0 for OpenMP's default) repay their start on `bytes` of input.
 inline int useful_threads([[maybe_unused]] int allowed, [[maybe_unused]] double bytes) {
 #ifdef _OPENMP
-  constexpr double kBytesPerThread = 128 << 10;
-  if (bytes >= 2 * kBytesPerThread) {
+  if (bytes >= kLeastSharedBytes) {
     const int most = allowed > 0 ? allowed : omp_get_max_threads();
-    return static_cast<int>(smaller<double>(most, bytes / kBytesPerThread));
+    return static_cast<int>(smaller<double>(most, bytes / kLeastBytesPerThread));
   }
 #endif
   return 1;

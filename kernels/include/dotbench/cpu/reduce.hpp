@@ -37,8 +37,11 @@ inline constexpr Index kDenseTileSize = 8 * kTileSize<T>;
 
 template <class T>
 constexpr Index chunk_size(Index terms) {
-  constexpr Index kMostChunks = 512;
-  return kDenseTileSize<T> * larger<Index>(1, divide_up(terms, kMostChunks * kDenseTileSize<T>));
+  constexpr Index kMostChunks = 256;
+  constexpr Index kTermBytes = 2 * sizeof(T);
+  if (terms < kLeastSharedBytes / kTermBytes) return kLeastSharedBytes / kTermBytes;
+  constexpr Index kUnit = kLeastBytesPerThread / kTermBytes;
+  return kUnit * divide_up(terms, kMostChunks * kUnit);
 }
 
 template <class Accumulator, class T>

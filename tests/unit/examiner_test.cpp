@@ -1,0 +1,59 @@
+// What a variant's declared limits change, shown on altered copies of a CPU variant.
+#include "check/examiner.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "devices/cpu_device.hpp"
+#include "variants/cpu.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+Finding examine(const Variant& variant, const std::string& name) {
+  const std::vector<Check> checks = battery({}, Depth::usual);
+  const auto named = [&](const Check& check) { return check.name == name; };
+  const auto device = open_cpu();
+  Examiner examiner(*device, {}, [](Index, double) {});
+  return examiner.examine(variant, *std::find_if(checks.begin(), checks.end(), named));
+}
+
+Variant turning_infinity_into_nan(bool admits_it) {
+  Variant variant = cpu_sequential();
+  variant.prepare = [admits_it](const Call& call, Device& device) {
+    Kernel kernel = cpu_sequential().prepare(call, device);
+    kernel.promise.keeps_infinity = !admits_it;
+    kernel.run = [run = kernel.run, result = static_cast<float*>(call.result)] {
+      run();
+      if (std::isinf(*result)) *result = NAN;
+    };
+    return kernel;
+  };
+  return variant;
+}
+
+TEST(Examiner, SkipsOnlyInfiniteAnswersAndOnlyForAVariantThatAdmitsToLosingThem) {
+  EXPECT_EQ(examine(turning_infinity_into_nan(false), "dot/f32/infinity-last").status,
+            Status::wrong);
+  const Finding admitted = examine(turning_infinity_into_nan(true), "dot/f32/infinity-last");
+  EXPECT_EQ(admitted.status, Status::skipped);
+  EXPECT_TRUE(admitted.incomplete);
+  EXPECT_EQ(examine(turning_infinity_into_nan(true), "dot/f32/nan-last").status, Status::pass);
+}
+
+TEST(Examiner, ChecksAVariantThatLeavesItsResultOnlyOnTheHost) {
+  Variant variant = cpu_sequential();
+  variant.refuse = [](const Call& call) {
+    return call.result_on == ResultOn::host ? Refusal() : Refusal("only to the host");
+  };
+  variant.prepare = [](const Call& call, Device& device) {
+    EXPECT_EQ(call.result_on, ResultOn::host);
+    return cpu_sequential().prepare(call, device);
+  };
+  EXPECT_EQ(examine(variant, "dot/f32/lengths").status, Status::pass);
+}
+
+}  // namespace
+}  // namespace dotbench::bench
