@@ -13,6 +13,33 @@
 #define DOTBENCH_CUB_HAS_DETERMINISM (CUB_VERSION >= 300200)
 
 namespace dotbench::bench {
+
+#if DOTBENCH_CUB_HAS_DETERMINISM
+// The calls with a determinism level take their scratch from a resource. Ours allocates on the
+// first, untimed, call only.
+struct KeptScratch {
+  struct Kept {
+    CudaDevice& device;
+    Buffer memory;
+    std::size_t bytes;
+  };
+  Kept* kept;
+
+  void* allocate_sync(std::size_t bytes, std::size_t /*alignment*/) {
+    if (bytes > kept->bytes) kept->memory = scratch_of(kept->device, kept->bytes = bytes);
+    return kept->memory.get();
+  }
+  void* allocate(cuda::stream_ref /*stream*/, std::size_t bytes, std::size_t alignment = 0) {
+    return allocate_sync(bytes, alignment);
+  }
+  void deallocate_sync(void* /*memory*/, std::size_t /*bytes*/, std::size_t /*alignment*/) {}
+  void deallocate(cuda::stream_ref /*stream*/, void* /*memory*/, std::size_t /*bytes*/,
+                  std::size_t /*alignment*/ = 0) {}
+  bool operator==(const KeptScratch& other) const { return kept == other.kept; }
+  bool operator!=(const KeptScratch& other) const { return kept != other.kept; }
+};
+#endif
+
 namespace {
 
 // Each layout gets the cheapest index arithmetic that describes it.
@@ -100,30 +127,6 @@ Variant cub_entry(const char* name, const char* summary, bool takes_views) {
 }
 
 #if DOTBENCH_CUB_HAS_DETERMINISM
-
-// These calls take their scratch from a resource. Ours allocates on the first, untimed, call only.
-struct KeptScratch {
-  struct Kept {
-    CudaDevice& device;
-    Buffer memory;
-    std::size_t bytes;
-  };
-  Kept* kept;
-
-  void* allocate_sync(std::size_t bytes, std::size_t /*alignment*/) {
-    if (bytes > kept->bytes) kept->memory = scratch_of(kept->device, kept->bytes = bytes);
-    return kept->memory.get();
-  }
-  void* allocate(cuda::stream_ref /*stream*/, std::size_t bytes, std::size_t alignment = 0) {
-    return allocate_sync(bytes, alignment);
-  }
-  [[maybe_unused]] void deallocate_sync(void* /*memory*/, std::size_t /*bytes*/,
-                                        std::size_t /*alignment*/) {}
-  void deallocate(cuda::stream_ref /*stream*/, void* /*memory*/, std::size_t /*bytes*/,
-                  std::size_t /*alignment*/ = 0) {}
-  [[maybe_unused]] bool operator==(const KeptScratch& other) const { return kept == other.kept; }
-  [[maybe_unused]] bool operator!=(const KeptScratch& other) const { return kept != other.kept; }
-};
 
 template <class Determinism>
 Kernel prepare_with(const Call& call, Device& device) {

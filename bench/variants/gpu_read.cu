@@ -14,6 +14,14 @@ Kernel bind_read(const Call& call, CudaDevice& device) {
     return Kernel{[=, stream = device.cuda_stream()] { detail::read(source, blocks, stream); },
                   any_order_promise(call)};
   };
+  // A batch that is one run of memory is read fastest as a vector.
+  if (call.op == Op::batched && !merges_to_vectors(call)) {
+    const detail::Rows<T> rows = detail::batch_rows(call.x.view<T>(), call.y.view<T>());
+    return with_row_sources(rows, detail::ScratchAccess::gpu(scratch), [&](const auto& sources) {
+      return Kernel{[=, stream = device.cuda_stream()] { detail::read_rows(sources, stream); },
+                    any_order_promise(call)};
+    });
+  }
   if (!is_search(call)) return with_summed_source<T>(call, scratch, bind);
   const View<T> x = detail::merge_dimensions(call.x.view<T>(), call.x.view<T>()).first;
   return detail::with_source<false>(x, x, false, bind);

@@ -118,6 +118,9 @@ TEST_F(Library, AnExpiredWaitIsAnErrorAndNeverASum) {
   // This one would find the first one's totals waiting.
   gpu::dot(x.view(), x.view(), results.data() + 1, scratch(), stream());
   EXPECT_THAT(results.read(), testing::Each(testing::IsNan()));
+  const auto shard = upload(std::vector<ExactSum<double>>(1));
+  gpu::exact_partial(x.view(), x.view(), shard.data(), scratch(), stream());
+  EXPECT_TRUE(std::isnan(shard.read()[0].round()));
   EXPECT_THAT([&] { fallbacks(); }, ThrowsMessage<CudaError>(HasSubstr("gave up")));
 
   gpu::dot(x.view(), x.view(), results.data(), scratch(), stream());

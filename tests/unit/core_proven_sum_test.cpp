@@ -56,7 +56,7 @@ TYPED_TEST(ProvenSumOf, TheSameInputsCatchAWeakenedBound) {
   EXPECT_GT(run_hard_sums<TypeParam>(0.125).wrong, 100);
 }
 
-TEST(ProvenSum, SettlesAnExactZeroAndAnExactTie) {
+TEST(ProvenSum, SettlesAnExactZeroAndAnExactFloatTie) {
   ProvenSum zero{};
   zero.add(3.0, 5.0);
   zero.add(0.0, -7.0);

@@ -139,9 +139,8 @@ void exact_partial(const View<T>& x, const View<T>& y, ExactSum<Result<T>>* part
   static_assert(!detail::kIsComplex<T>, "exact_partial takes real types");
   detail::with_products(x, y, false, [&](const auto& source) {
     const int blocks = detail::blocks_for(detail::Workload::proven, source, scratch);
-    detail::unrounded_kernel<<<blocks, detail::kBlockThreads, 0, stream>>>(
-        source, partial, detail::ScratchAccess::state(scratch));
-    DOTBENCH_CUDA(cudaGetLastError());
+    detail::launch(detail::unrounded_kernel<std::decay_t<decltype(source)>, Result<T>>, {blocks},
+                   false, stream, source, partial, detail::ScratchAccess::state(scratch));
   });
 }
 

@@ -71,7 +71,8 @@ DOTBENCH_HOST_DEVICE inline RealOf<T> magnitude(T value) {
   if constexpr (kIsComplex<T>) {
     return std::fabs(value.re) + std::fabs(value.im);
   } else {
-    return std::fabs(widen(value));
+    using F = Format<RealOf<T>>;
+    return bit_cast<RealOf<T>>(bit_cast<typename F::Bits>(widen(value)) & ~F::kSignBit);
   }
 }
 
@@ -86,9 +87,7 @@ struct Extreme {
 
   DOTBENCH_HOST_DEVICE void add(const Term<T>& term) {
     const RealOf<T> size = magnitude(term.x);
-    // By its bits: ptxas 13.0 folds `fabs(x) >= 0` to true, even for NaN.
-    using F = Format<RealOf<T>>;
-    consider(size, term.position + 1, bit_cast<typename F::Bits>(size) <= F::kInfinity);
+    consider(size, term.position + 1, order_of(size) <= Format<RealOf<T>>::kInfinity);
   }
   DOTBENCH_HOST_DEVICE void merge(const Extreme& other) {
     consider(other.best, other.position, other.position != 0);
@@ -99,9 +98,17 @@ struct Extreme {
   }
   DOTBENCH_HOST_DEVICE static Output failure() { return -1; }
 
+  // Magnitudes are compared by their bits, with NaN above infinity. Fast math flushes subnormals in
+  // a comparison, and ptxas 13.0 folds `fabs(x) >= 0` to true even for NaN.
+  DOTBENCH_HOST_DEVICE static auto order_of(RealOf<T> size) {
+    return bit_cast<typename Format<RealOf<T>>::Bits>(size);
+  }
+
   DOTBENCH_HOST_DEVICE void consider(RealOf<T> size, Index at, bool counts = true) {
-    const bool better = kLargest ? size > best : size < best;
-    const bool take = counts & (better | (position == 0) | ((size == best) & (at < position)));
+    const auto mine = order_of(best);
+    const auto theirs = order_of(size);
+    const bool better = kLargest ? theirs > mine : theirs < mine;
+    const bool take = counts & (better | (position == 0) | ((theirs == mine) & (at < position)));
     best = take ? size : best;
     position = take ? at : position;
   }

@@ -2,6 +2,7 @@
 // a matrix product.
 #pragma once
 
+#include <climits>
 #include <cstdlib>
 
 #include "dotbench/core/launch_plan.hpp"
@@ -36,12 +37,33 @@ Rows<T> product_rows(const View<T>& x, const View<T>& y) {
           make_layout(outputs, {0, y.layout().strides[1]})};
 }
 
+// The row that a thread works on, as one of its block's, and its seat there.
+struct RowPlace {
+  Index first_row;
+  int local_row;
+  Seat seat;
+
+  DOTBENCH_HOST_DEVICE Index row() const { return first_row + local_row; }
+};
+
 template <class Source>
 struct RowSources {
   Source first;
   Layout x_starts, y_starts;
   Index count;
   RowPlan plan;
+
+  int blocks() const {
+    const Index blocks = divide_up(count, kBlockThreads / plan.team) * plan.splits;
+    if (blocks > INT_MAX) throw LayoutError("dimension 0 has more rows than one launch can take");
+    return static_cast<int>(blocks);
+  }
+
+  DOTBENCH_HOST_DEVICE RowPlace place_of(int block, int thread) const {
+    return {Index{block / plan.splits} * (kBlockThreads / plan.team),
+            thread / plan.team,
+            {thread % plan.team, plan.team, block % plan.splits, plan.splits, kMostInFlight}};
+  }
 
   DOTBENCH_HOST_DEVICE Source operator[](Index row) const {
     Source source = first;

@@ -1,6 +1,6 @@
 // The slow pass of the correctly rounded dot: every product goes, whole, into a fixed-point number
-// in shared memory. Each lane has its own column of 16-bit digits in 32-bit words, so a warp's
-// atomics never meet in a bank, and the speed does not depend on the data.
+// in shared memory. Threads are spread over several columns of 16-bit digits in 32-bit words, so a
+// warp's atomics hardly meet, and the speed does not depend on the data.
 #pragma once
 
 #include "dotbench/core/accumulators.hpp"
@@ -16,9 +16,10 @@ class BlockFixedPoint {
   using Fixed = FixedPoint<Real>;
   static constexpr int kBits = 16;
   static constexpr int kRows = 2 * (Fixed::kDigits - 1);
-  // The 32 warps that can share a column then add less than 2^31 to a word between two carries.
-  static constexpr int kAddsBetweenCarries = 1000;
-  static constexpr int kColumns = kWarpSize;
+  // One for each lane would take 34 KiB for doubles, and leave room for few blocks on most cards.
+  static constexpr int kColumns = kWarpSize / 2;
+  // The 64 threads that can share a column then add less than 2^31 to a word between two carries.
+  static constexpr int kAddsBetweenCarries = 500;
 
  public:
   // Leaves in `sum` this block's share of one part (0 real, 1 imaginary) of the source's products.
@@ -88,7 +89,7 @@ class BlockFixedPoint {
       std::int64_t digit = 0;
 #pragma unroll 4
       for (int step = 0; step < kColumns; ++step) {
-        const int column = (d + step) % kColumns;  // Each thread in its own bank.
+        const int column = (d + step) % kColumns;  // Spreads the threads over the banks.
         digit += columns_[2 * d][column] + columns_[2 * d + 1][column] * (std::int64_t{1} << kBits);
       }
       auto* words = reinterpret_cast<Word*>(sum.words);
@@ -120,7 +121,12 @@ __device__ void sum_exactly(const Source& source, bool whole_grid, ScratchState*
   for (int part = 0; part < kParts<T>; ++part) {
     fixed.accumulate(source, part, seat);
     const bool total = !whole_grid || fixed.merge_grid(state->digits[part], &state->arrivals[part]);
-    if (total && threadIdx.x == 0) deliver(part, fixed.sum);
+    if (!total || threadIdx.x != 0) continue;
+    // An expired call may have left its digits in the total.
+    if (whole_grid && load_word(&state->report.expired) != 0) {
+      fixed.sum.words[FixedPoint<RealOf<T>>::kSpecials + kNanProduct] = 1;
+    }
+    deliver(part, fixed.sum);
   }
 }
 

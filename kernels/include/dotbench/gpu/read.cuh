@@ -1,8 +1,8 @@
 // The floor: loads what a source would give a reduction, and computes nothing from it.
 #pragma once
 
-#include "dotbench/core/sources.hpp"
-#include "dotbench/gpu/scratch.cuh"
+#include "dotbench/core/rows.hpp"
+#include "dotbench/gpu/launch.cuh"
 
 namespace dotbench::detail {
 
@@ -17,21 +17,37 @@ __device__ unsigned fold_bits(const T& value) {
 
 // `sink` is null, which the compiler cannot know, so it must keep the loads.
 template <class Source>
-__global__ void __launch_bounds__(kBlockThreads, kMaxThreads / kBlockThreads)
-    read_kernel(Source source, int depth, unsigned* sink) {
+__device__ void read_share(const Source& source, const Seat& seat, unsigned* sink) {
   unsigned seen = 0;
-  const Seat seat{static_cast<int>(threadIdx.x), kBlockThreads, static_cast<int>(blockIdx.x),
-                  static_cast<int>(gridDim.x), depth};
   source.template for_each<kMostInFlight>(
       seat, [&](const auto& term) { seen += fold_bits(term.x) | fold_bits(term.y); });
   if (seen == 1 && sink != nullptr) *sink = seen;
 }
 
 template <class Source>
+__global__ void __launch_bounds__(kBlockThreads, kMaxThreads / kBlockThreads)
+    read_kernel(Source source, int depth, unsigned* sink) {
+  const Seat seat{static_cast<int>(threadIdx.x), kBlockThreads, static_cast<int>(blockIdx.x),
+                  static_cast<int>(gridDim.x), depth};
+  read_share(source, seat, sink);
+}
+
+template <class Source>
+__global__ void __launch_bounds__(kBlockThreads, kMaxThreads / kBlockThreads)
+    read_rows_kernel(RowSources<Source> rows, unsigned* sink) {
+  const RowPlace place = rows.place_of(blockIdx.x, threadIdx.x);
+  if (place.row() < rows.count) read_share(rows[place.row()], place.seat, sink);
+}
+
+template <class Source>
 void read(const Source& source, int blocks, cudaStream_t stream) {
-  read_kernel<<<blocks, kBlockThreads, 0, stream>>>(
-      source, depth_for(source.demand().items, {blocks}), nullptr);
-  DOTBENCH_CUDA(cudaGetLastError());
+  launch(read_kernel<Source>, {blocks}, false, stream, source,
+         depth_for(source.demand().items, {blocks}), nullptr);
+}
+
+template <class Source>
+void read_rows(const RowSources<Source>& rows, cudaStream_t stream) {
+  launch(read_rows_kernel<Source>, {rows.blocks()}, false, stream, rows, nullptr);
 }
 
 }  // namespace dotbench::detail

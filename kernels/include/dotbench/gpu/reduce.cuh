@@ -7,6 +7,7 @@
 #include "dotbench/core/sources.hpp"
 #include "dotbench/gpu/block_reduce.cuh"
 #include "dotbench/gpu/fixed_point.cuh"
+#include "dotbench/gpu/launch.cuh"
 #include "dotbench/gpu/mailbox.cuh"
 
 namespace dotbench::detail {
@@ -123,13 +124,7 @@ void reduce_in_shape(const Source& source, typename Accumulator::Output* result,
                   max_polls,
                   ScratchAccess::state(scratch),
                   cooperative};
-
-  cudaLaunchAttribute attribute{};
-  attribute.id = cudaLaunchAttributeCooperative;
-  attribute.val.cooperative = 1;
-  const cudaLaunchConfig_t config{dim3(collector + 1), dim3(shape.threads),  0, stream,
-                                  &attribute,          cooperative ? 1U : 0U};
-  DOTBENCH_CUDA(cudaLaunchKernelEx(&config, kernel, source, result, grid));
+  launch(kernel, {collector + 1, shape.threads}, cooperative, stream, source, result, grid);
 }
 
 template <class Source>

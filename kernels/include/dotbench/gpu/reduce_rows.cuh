@@ -3,11 +3,10 @@
 // totals in index order, and a row that the fast pass declines is redone by the block that has it.
 #pragma once
 
-#include <climits>
-
 #include "dotbench/core/rows.hpp"
 #include "dotbench/gpu/block_reduce.cuh"
 #include "dotbench/gpu/fixed_point.cuh"
+#include "dotbench/gpu/launch.cuh"
 #include "dotbench/gpu/mailbox.cuh"
 
 namespace dotbench::detail {
@@ -33,17 +32,14 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(Accumulator) > 4 ? 3 : 4
     reduce_rows_kernel(RowSources<Source> rows, typename Accumulator::Output* results,
                        ScratchState* state) {
   const auto [team, splits] = rows.plan;
-  const int team_bits = __ffs(team) - 1;
-  const int rows_per_block = kBlockThreads >> team_bits;
-  const Index first_row = Index{blockIdx.x / splits} * rows_per_block;
-  const int local_row = threadIdx.x >> team_bits;
-  const int member = threadIdx.x & (team - 1);
-  const Index row = first_row + local_row;
+  const RowPlace place = rows.place_of(blockIdx.x, threadIdx.x);
+  const Index row = place.row();
+  const bool leader = place.seat.member == 0;
 
   Accumulator total{};
   if (row < rows.count) {
-    const Seat seat{member, team, static_cast<int>(blockIdx.x % splits), splits, kMostInFlight};
-    rows[row].template for_each<kMostInFlight>(seat, [&](const auto& term) { total.add(term); });
+    rows[row].template for_each<kMostInFlight>(place.seat,
+                                               [&](const auto& term) { total.add(term); });
   }
   total = team <= kWarpSize ? warp_reduce(total, team) : block_reduce<kBlockThreads>(total);
   // Slots that an expired call left behind would pass for this call's.
@@ -51,7 +47,7 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(Accumulator) > 4 ? 3 : 4
   if (splits > 1 && !merge_splits(total, row, splits, state)) return;
 
   bool declined = false;
-  if (member == 0 && row < rows.count) {
+  if (leader && row < rows.count) {
     typename Accumulator::Output output = Accumulator::failure();
     declined = !spoilt && !total.finish(output);
     results[row] = output;
@@ -59,10 +55,11 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(Accumulator) > 4 ? 3 : 4
 
   if constexpr (kMayDecline<Accumulator>) {
     __shared__ bool redo[kBlockThreads];
-    if (member == 0) redo[local_row] = declined;
+    if (leader) redo[place.local_row] = declined;
     if (!__syncthreads_or(declined)) return;
-    for (int r = 0; r < rows_per_block; ++r) {
-      if (redo[r]) redo_exactly(rows[first_row + r], false, state, &results[first_row + r]);
+    for (int r = 0; r < kBlockThreads / team; ++r) {
+      const Index declined_row = place.first_row + r;
+      if (redo[r]) redo_exactly(rows[declined_row], false, state, &results[declined_row]);
     }
   }
 }
@@ -70,12 +67,8 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(Accumulator) > 4 ? 3 : 4
 template <class Accumulator, class Source>
 void reduce_rows(const RowSources<Source>& rows, typename Accumulator::Output* results,
                  gpu::Scratch& scratch, cudaStream_t stream) {
-  const Index blocks = divide_up(rows.count, kBlockThreads / rows.plan.team) * rows.plan.splits;
-  if (blocks > INT_MAX) throw LayoutError("dimension 0 has more rows than one launch can take");
-  const cudaLaunchConfig_t config{
-      dim3(static_cast<unsigned>(blocks)), dim3(kBlockThreads), 0, stream, nullptr, 0};
-  DOTBENCH_CUDA(cudaLaunchKernelEx(&config, reduce_rows_kernel<Accumulator, Source>, rows, results,
-                                   ScratchAccess::state(scratch)));
+  launch(reduce_rows_kernel<Accumulator, Source>, {rows.blocks()}, false, stream, rows, results,
+         ScratchAccess::state(scratch));
 }
 
 }  // namespace dotbench::detail

@@ -2,9 +2,8 @@
 // method whole, so that it can be read alone.
 #pragma once
 
-#include "dotbench/core/launch_plan.hpp"
 #include "dotbench/core/view.hpp"
-#include "dotbench/gpu/error.cuh"
+#include "dotbench/gpu/launch.cuh"
 
 namespace dotbench::detail::classic {
 
@@ -33,8 +32,7 @@ struct Launch {
 
   template <class... Parameters, class... Arguments>
   void operator()(void (*kernel)(Parameters...), Arguments... arguments) const {
-    kernel<<<shape.blocks, shape.threads, 0, stream>>>(arguments...);
-    DOTBENCH_CUDA(cudaGetLastError());
+    detail::launch(kernel, shape, false, stream, arguments...);
   }
 
   // For a second pass.
