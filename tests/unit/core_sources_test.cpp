@@ -48,8 +48,11 @@ Visits play(const Source& source, int groups, int width, int depth) {
   for (int rank = 0; rank < groups * width; ++rank) {
     const std::size_t before = visits.size();
     source.template for_each<kInFlight>(
-        {rank % width, width, rank / width, groups, depth},
-        [&](const Term<float>& term) { visits.emplace_back(term.position, term.x, term.y); });
+        {rank % width, width, rank / width, groups, depth}, [&](const Term<float>& term) {
+          // A gather pads its last batch with zeros, which round nothing.
+          const bool padding = term.position >= source.size() && term.x == 0 && term.y == 0;
+          if (!padding) visits.emplace_back(term.position, term.x, term.y);
+        });
     // The error bounds rest on this.
     EXPECT_LE(visits.size() - before, source.share(Index{groups} * width));
   }
