@@ -62,7 +62,7 @@ bool prove([[maybe_unused]] const Terms<T>& terms, [[maybe_unused]] int threads,
 // An ExactSum with the interface that DotOf asks of its parts.
 template <class Real>
 struct FixedSum : ExactSum<Real> {
-  bool round(Real& rounded) const {
+  DOTBENCH_HOST_DEVICE bool round(Real& rounded) const {
     rounded = ExactSum<Real>::round();
     return true;
   }
