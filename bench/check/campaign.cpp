@@ -97,7 +97,7 @@ class Agenda {
     for (++next_; finding.failed() && !by_case_ && !done() && current().variant == row.variant;
          ++next_) {
       CheckRow rest = current();
-      rest.finding.status = Status::skipped;
+      rest.finding.status = CheckStatus::skipped;
       rest.finding.reason = "it has already failed " + row.check->name;
       report(rest);
     }
@@ -170,7 +170,7 @@ void run_campaign(const Campaign& campaign, const std::function<void(const Check
   job.failed = [&](const Failure& failure) {
     if (!progress.finding.cause.empty()) return;
     progress.finding = {};
-    progress.finding.status = failure.timed_out ? Status::timeout : Status::crashed;
+    progress.finding.status = failure.timed_out ? CheckStatus::timeout : CheckStatus::crashed;
     progress.finding.length = static_cast<Index>(failure.item);
     progress.finding.reason = failure.reason;
     progress.crashes += failure.timed_out ? kCrashesPerTimeout : 1;

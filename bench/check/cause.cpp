@@ -45,7 +45,7 @@ std::vector<Probe> probe_lengths(Examiner& examiner, const Variant& variant, con
   for (const Index length : std::set{n, n + 1, n + 2, power, 2 * power, 3 * power, 3 * power + 1,
                                      4 * power, 5 * power - 1}) {
     Probe probe{examiner.attempt(variant, check, length), {}};
-    if (probe.finding.status == Status::skipped) continue;
+    if (probe.finding.status == CheckStatus::skipped) continue;
     const Problem problem = check.problem(length);
     const Scalar scalar = natural_scalar(problem.type);
     const Problem integers = structure_problem(problem, {scalar, scalar}, 0);
@@ -87,7 +87,7 @@ std::string cause_of_crash(const Check& check, const Finding& failure) {
            "meant, declare min_length or max_length";
   }
   if (!check.cause.empty()) return check.cause;
-  return failure.status == Status::timeout
+  return failure.status == CheckStatus::timeout
              ? "a loop that never ends, or a barrier that not every thread reaches"
              : "a read or a write outside its buffers";
 }
@@ -97,7 +97,7 @@ std::string cause_of_crash(const Check& check, const Finding& failure) {
 std::string likely_cause(Examiner& examiner, const Variant& variant, const Check& check,
                          const Finding& failure) {
   if (!failure.cause.empty()) return failure.cause;
-  if (failure.status != Status::wrong) return cause_of_crash(check, failure);
+  if (failure.status != CheckStatus::wrong) return cause_of_crash(check, failure);
   if (failure.reason.find("past the end of the result") != std::string::npos) {
     return "it writes more than the one result, such as a sum for each block: ask for scratch";
   }

@@ -41,10 +41,10 @@ struct Check {
   std::optional<Expected> expected = std::nullopt;  // With it, there is only the one length.
 };
 
-enum class Status : std::uint8_t { pass, skipped, wrong, crashed, timeout };
+enum class CheckStatus : std::uint8_t { pass, skipped, wrong, crashed, timeout };
 
 struct Finding {
-  Status status = Status::pass;
+  CheckStatus status = CheckStatus::pass;
   Index length = 0;
   Index calls = 0;     // How often the kernel ran.
   double seconds = 0;  // Its shortest run.
@@ -56,7 +56,7 @@ struct Finding {
   Values value;
   Values expected;
 
-  bool failed() const { return status > Status::skipped; }
+  bool failed() const { return status > CheckStatus::skipped; }
 };
 
 struct CheckRow {

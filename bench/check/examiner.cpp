@@ -25,7 +25,7 @@ constexpr std::size_t kLargeBytes = 256 << 20;
 
 Finding skipped(std::string reason, bool incomplete = false) {
   Finding finding;
-  finding.status = Status::skipped;
+  finding.status = CheckStatus::skipped;
   finding.reason = std::move(reason);
   finding.incomplete = incomplete;
   return finding;
@@ -68,7 +68,7 @@ class Examiner::Trial {
       return skipped("it is known to return NaN where the answer is infinite", true);
     }
     const Verdict verdict = judge();
-    finding_.status = verdict.passed ? Status::pass : Status::wrong;
+    finding_.status = verdict.passed ? CheckStatus::pass : CheckStatus::wrong;
     finding_.reason = verdict.reason;
     finding_.path = verdict.path;
     finding_.value = verdict.value;
@@ -279,7 +279,7 @@ Finding Examiner::examine(const Variant& variant, const Check& check) {
   Index calls = 0;
   std::string left_out;
   for (const Index length : check.lengths) {
-    if (check.budgeted && summary.status == Status::pass) {
+    if (check.budgeted && summary.status == CheckStatus::pass) {
       const double predicted =
           summary.seconds * summary.calls * length / std::max<Index>(summary.length, 1);
       if (predicted > options_.budget_seconds) {
@@ -292,7 +292,8 @@ Finding Examiner::examine(const Variant& variant, const Check& check) {
     calls += finding.calls;
     if (finding.failed()) return finding;
     if (finding.incomplete) left_out = finding.reason;
-    if (finding.status == Status::pass || summary.status == Status::skipped) summary = finding;
+    if (finding.status == CheckStatus::pass || summary.status == CheckStatus::skipped)
+      summary = finding;
   }
   summary.calls = calls;
   summary.incomplete = !left_out.empty();

@@ -11,7 +11,7 @@
 namespace dotbench::bench {
 namespace {
 
-const char* name_of(Status status) {
+const char* name_of(CheckStatus status) {
   constexpr std::array kNames = {"pass", "skipped", "wrong", "crashed", "timeout"};
   return kNames.at(static_cast<std::size_t>(status));
 }
@@ -39,8 +39,8 @@ struct Tally {
   void add(const CheckRow& row) {
     const Finding& finding = row.finding;
     calls += finding.calls;
-    if (finding.status == Status::pass) ++passed;
-    if (finding.status == Status::skipped && skipped++ == 0) first_skip = finding.reason;
+    if (finding.status == CheckStatus::pass) ++passed;
+    if (finding.status == CheckStatus::skipped && skipped++ == 0) first_skip = finding.reason;
     if (finding.failed() && failed++ == 0) first_failure = &row;
     if (finding.incomplete) incomplete.push_back(&row);
   }

@@ -64,7 +64,7 @@ class CheckRun {
     if (!request_.out.empty()) write_atomically(request_.out, results_json(rows_));
     if (any([](const CheckRow& row) { return row.finding.failed(); })) return kFinding;
     if (request_.in_sanitizer ||
-        any([](const CheckRow& row) { return row.finding.status == Status::pass; })) {
+        any([](const CheckRow& row) { return row.finding.status == CheckStatus::pass; })) {
       return kAllWell;
     }
     std::fflush(stdout);
@@ -156,7 +156,7 @@ class CheckRun {
       const bool asked = selection_.device || !selection_.variants.empty() || request_.sanitize;
       if (asked || !rows_.empty() || on(DeviceKind::cpu).empty()) throw;
       Finding finding;
-      finding.status = Status::skipped;
+      finding.status = CheckStatus::skipped;
       finding.reason = error.what();
       for (const Variant* variant : on(DeviceKind::gpu)) {
         for (const Check* check : checks_) rows_.push_back({variant, check, finding});
@@ -225,7 +225,7 @@ class CheckRun {
     Words names;
     for (const Variant* variant : on(DeviceKind::gpu)) {
       const auto hung = [&](const CheckRow& row) {
-        return row.variant == variant && row.finding.status == Status::timeout;
+        return row.variant == variant && row.finding.status == CheckStatus::timeout;
       };
       if (std::none_of(rows_.begin(), rows_.end(), hung)) names.push_back(variant->name);
     }
@@ -236,7 +236,7 @@ class CheckRun {
       Check& check = sanitizer_checks_.emplace_back();
       check.name = "sanitizer/" + report.tool;
       CheckRow row{&find_variant(table_, report.variant), &check, {}};
-      row.finding.status = report.problem.empty() ? Status::pass : Status::wrong;
+      row.finding.status = report.problem.empty() ? CheckStatus::pass : CheckStatus::wrong;
       row.finding.reason = report.problem;
       fmt::print("{}", report.output);
       record(row, whole_command(program_invocation_name, {report.variant}, "--sanitize"));

@@ -36,11 +36,11 @@ Variant turning_infinity_into_nan(bool admits_it) {
 
 TEST(Examiner, SkipsOnlyInfiniteAnswersAndOnlyForAVariantThatAdmitsToLosingThem) {
   EXPECT_EQ(examine(turning_infinity_into_nan(false), "dot/f32/infinity-last").status,
-            Status::wrong);
+            CheckStatus::wrong);
   const Finding admitted = examine(turning_infinity_into_nan(true), "dot/f32/infinity-last");
-  EXPECT_EQ(admitted.status, Status::skipped);
+  EXPECT_EQ(admitted.status, CheckStatus::skipped);
   EXPECT_TRUE(admitted.incomplete);
-  EXPECT_EQ(examine(turning_infinity_into_nan(true), "dot/f32/nan-last").status, Status::pass);
+  EXPECT_EQ(examine(turning_infinity_into_nan(true), "dot/f32/nan-last").status, CheckStatus::pass);
 }
 
 TEST(Examiner, ChecksAVariantThatLeavesItsResultOnlyOnTheHost) {
@@ -52,7 +52,7 @@ TEST(Examiner, ChecksAVariantThatLeavesItsResultOnlyOnTheHost) {
     EXPECT_EQ(call.result_on, ResultOn::host);
     return cpu_sequential().prepare(call, device);
   };
-  EXPECT_EQ(examine(variant, "dot/f32/lengths").status, Status::pass);
+  EXPECT_EQ(examine(variant, "dot/f32/lengths").status, CheckStatus::pass);
 }
 
 }  // namespace
