@@ -104,7 +104,9 @@ Refusal refuse_cublas_gemm(const Call& call) { return refuse_products(Products(c
 Kernel prepare_cublas_gemm(const Call& call, CudaDevice& device) {
   const Products p(call);
   const BlasMatrix a = as_blas_matrix(p.a).value();
-  const BlasMatrix b = as_blas_matrix(p.b).value();
+  BlasMatrix b = as_blas_matrix(p.b).value();
+  // A dense column can be described either way, and as a transposed row it is up to 4x as fast.
+  if (call.op == Op::batched && b.leading == 1) b = {true, p.b.shape[0]};
   const auto run = [=, handle = HostCublas::of(device)] {
     const bool in_double = natural_scalar(call.type) == Scalar::f64;
     const Complex<double> one_double{1, 0};
