@@ -69,8 +69,7 @@ inline int plan_blocks(const GpuTraits& gpu, Workload workload, const Demand& de
   if (2 * blocks > table.multiprocessors) {
     blocks = blocks * gpu.multiprocessors / table.multiprocessors;
   }
-  // Four blocks fit on a multiprocessor. A little room is left for the collector.
-  if (demand.narrow && blocks > 1) blocks = larger<Index>(blocks, gpu.multiprocessors * 97 / 25);
+  if (demand.narrow && blocks > 1) blocks = larger<Index>(blocks, 3 * gpu.multiprocessors - 1);
   blocks = smaller(blocks, smaller<Index>(divide_up(demand.items, kBlockThreads), kMaxBlocks));
   return static_cast<int>(larger<Index>(blocks, 1));
 }
