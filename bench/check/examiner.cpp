@@ -64,8 +64,8 @@ class Examiner::Trial {
         holds_nan(problem)) {
       return skipped("its answer is undefined where there is NaN");
     }
-    if (!bare_.promise.keeps_infinity && has_infinite_answer()) {
-      return skipped("it is known to return NaN where the answer is infinite", true);
+    if (is_out_of_its_range()) {
+      return skipped("it is known to go wrong on infinities and at the ends of the range", true);
     }
     const Verdict verdict = judge();
     finding_.status = verdict.passed ? CheckStatus::pass : CheckStatus::wrong;
@@ -89,11 +89,19 @@ class Examiner::Trial {
   }
 
   // A product that overflows leaves no bound to judge by, so it needs no such care.
-  bool has_infinite_answer() {
-    if (staged_.check->test != Test::rounding) return false;
+  bool is_out_of_its_range() {
+    const Promise& promise = bare_.promise;
+    const bool limited = promise.least_magnitude > 0 || std::isfinite(promise.greatest_magnitude);
+    if (!limited || staged_.check->test != Test::rounding) return false;
     if (!staged_.reference) staged_.reference = load(staged_.problem);
-    const Values& exact = staged_.reference->exact;
-    return std::any_of(exact.begin(), exact.end(), [](double v) { return std::isinf(v); });
+    const Reference& reference = *staged_.reference;
+    for (std::size_t entry = 0; entry < reference.magnitude.size(); ++entry) {
+      const long double magnitude =
+          std::isinf(reference.exact[entry]) ? HUGE_VALL : reference.magnitude[entry];
+      if (magnitude > promise.greatest_magnitude) return true;
+      if (magnitude > 0 && magnitude < promise.least_magnitude) return true;
+    }
+    return false;
   }
 
   void watch_kernel() const {

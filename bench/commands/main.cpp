@@ -17,11 +17,7 @@ namespace {
 
 std::vector<Command> all_commands(const std::vector<std::string>& arguments) {
   return {
-      run_command(arguments),
-      check_command(),
-      explain_command(),
-      list_command(),
-      tune_command(),
+      run_command(arguments), check_command(), explain_command(), list_command(), tune_command(),
   };
 }
 

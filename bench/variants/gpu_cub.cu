@@ -164,7 +164,9 @@ std::vector<Variant> cub_variants() {
   variants.back().repeatable = true;
   variants.back().prepare = [](const Call& call, Device& device) {
     Kernel kernel = prepare_with<determinism::gpu_to_gpu_t>(call, device);
-    kernel.promise.keeps_infinity = false;
+    // Measured with CCCL 3.5, whose own sum of three such numbers is wrong.
+    kernel.promise.least_magnitude = call.type == Type::f32 ? 0x1p-106 : 0x1p-949;
+    kernel.promise.greatest_magnitude = 0x1p944;
     return kernel;
   };
 #endif

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,7 +34,10 @@ struct Promise {
   Index depth = 0;
   bool flushes_subnormals = false;
   bool passes_over_nan = true;  // For iamax and iamin. If not, NaN leaves the answer undefined.
-  bool keeps_infinity = true;   // If not, an infinite product or sum may give NaN.
+  // Sums of |xy| outside which it is known to go wrong. With a finite limit that includes infinity.
+  // `check` skips those cases and says so; `run` still calls a wrong result wrong.
+  double least_magnitude = 0;
+  double greatest_magnitude = std::numeric_limits<double>::infinity();
 };
 
 // A variant bound to one call. Its handles and scratch live as long as it does.

@@ -151,8 +151,9 @@ TYPED_TEST(Exact, LongRunOfUniformSeedsRarelyFallsBack) {
     bench::Stage stage(this->device(), problem);
     for (problem.recipe.seed = 0; problem.recipe.seed < 1U * seeds; ++problem.recipe.seed) {
       stage.load(problem);
-      gpu::exact_dot(stage.call().x.template view<TypeParam>(), stage.call().y.template view<TypeParam>(),
-                     result.data(), this->scratch(), this->stream());
+      gpu::exact_dot(stage.call().x.template view<TypeParam>(),
+                     stage.call().y.template view<TypeParam>(), result.data(), this->scratch(),
+                     this->stream());
     }
     const Index fell_back = this->fallbacks();
     std::printf("n = 2^%d: %d of %d seeds fell back\n", bits, static_cast<int>(fell_back), seeds);

@@ -24,7 +24,7 @@ Variant turning_infinity_into_nan(bool admits_it) {
   Variant variant = cpu_sequential();
   variant.prepare = [admits_it](const Call& call, Device& device) {
     Kernel kernel = cpu_sequential().prepare(call, device);
-    kernel.promise.keeps_infinity = !admits_it;
+    if (admits_it) kernel.promise.greatest_magnitude = 0x1p200;
     kernel.run = [run = kernel.run, result = static_cast<float*>(call.result)] {
       run();
       if (std::isinf(*result)) *result = NAN;
@@ -41,6 +41,17 @@ TEST(Examiner, SkipsOnlyInfiniteAnswersAndOnlyForAVariantThatAdmitsToLosingThem)
   EXPECT_EQ(admitted.status, CheckStatus::skipped);
   EXPECT_TRUE(admitted.incomplete);
   EXPECT_EQ(examine(turning_infinity_into_nan(true), "dot/f32/nan-last").status, CheckStatus::pass);
+}
+
+TEST(Examiner, SkipsOnlyTheTinySumsOfAVariantThatAdmitsToLosingThem) {
+  Variant variant = cpu_sequential();
+  variant.prepare = [prepare = variant.prepare](const Call& call, Device& device) {
+    Kernel kernel = prepare(call, device);
+    kernel.promise.least_magnitude = 0x1p-106;
+    return kernel;
+  };
+  EXPECT_EQ(examine(variant, "dot/f32/subnormals").status, Status::skipped);
+  EXPECT_EQ(examine(variant, "dot/f32/infinity-last").status, Status::pass);
 }
 
 TEST(Examiner, ChecksAVariantThatLeavesItsResultOnlyOnTheHost) {
