@@ -31,12 +31,12 @@ struct Judged {
   std::optional<Spread> launches;
 };
 
-enum class Status : std::uint8_t { skipped, wrong, crashed, timeout };
+enum class RowStatus : std::uint8_t { skipped, wrong, crashed, timeout };
 
 // The entry is not timed again, in any cache state.
 struct Excluded {
   std::size_t entry = 0;
-  Status status = Status::skipped;
+  RowStatus status = RowStatus::skipped;
   std::string reason;
   Values value;
   Values exact;

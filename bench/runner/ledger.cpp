@@ -8,7 +8,7 @@ namespace dotbench::bench {
 Ledger::Ledger(Plan plan) : plan_(std::move(plan)) {
   for (std::size_t entry = 0; entry < plan_.entries.size(); ++entry) {
     const Refusal& refusal = plan_.entries[entry].refusal;
-    if (refusal) add(Excluded{entry, Status::skipped, *refusal, {}, {}});
+    if (refusal) add(Excluded{entry, RowStatus::skipped, *refusal, {}, {}});
   }
 }
 
@@ -58,10 +58,10 @@ bool Ledger::is_due(Trial trial, int round) const {
 
 bool Ledger::has_findings() const {
   return std::any_of(excluded_.begin(), excluded_.end(),
-                     [](const auto& item) { return item.second.status != Status::skipped; });
+                     [](const auto& item) { return item.second.status != RowStatus::skipped; });
 }
 
-std::string name_of(Status status) {
+std::string name_of(RowStatus status) {
   constexpr std::array kNames = {"skipped", "wrong", "crashed", "timeout"};
   return kNames.at(static_cast<std::size_t>(status));
 }

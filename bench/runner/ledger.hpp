@@ -51,7 +51,7 @@ class Ledger {
   std::string library_context_;
 };
 
-std::string name_of(Status status);
+std::string name_of(RowStatus status);
 
 // Of a list that is not empty.
 double median(std::vector<double> values);

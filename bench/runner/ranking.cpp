@@ -111,7 +111,7 @@ class Ranking {
   std::string untimed_line(Trial trial, const Excluded& excluded) {
     const Variant& variant = plan_.variant_of(trial.entry);
     const std::string why = name_of(excluded.status) + ": " + excluded.reason;
-    if (excluded.status != Status::skipped) {
+    if (excluded.status != RowStatus::skipped) {
       findings_ += fmt::format("  {}\n    {}\n", plan_.name_of(trial), why);
     } else if (!every_row_ && !leads(variant)) {
       ++left_out_;

@@ -111,7 +111,7 @@ void run_round(Ledger& ledger, const Settings& settings, int round,
   job.work = [&](const Channel& channel) { RoundWorker(ledger, settings, round, channel).work(); };
   job.receive = [&](const std::string& message) { ledger.record(decode_event(message)); };
   job.failed = [&](const Failure& failure) {
-    const Status status = failure.timed_out ? Status::timeout : Status::crashed;
+    const RowStatus status = failure.timed_out ? RowStatus::timeout : RowStatus::crashed;
     for (const std::size_t entry : entries_of_item(ledger.plan(), failure.item)) {
       ledger.record(Excluded{entry, status, failure.reason, {}, {}});
     }

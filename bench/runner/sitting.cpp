@@ -56,7 +56,7 @@ Sitting::Sitting(WorkerState& worker, Device& device, std::size_t setup,
     try {
       admit(entry);
     } catch (const OutOfMemory& error) {
-      worker_.exclude(entry, Status::skipped, error.what());
+      worker_.exclude(entry, RowStatus::skipped, error.what());
     }
     const bool gives_result = worker_.plan().variant_of(entry).role != Role::floor;
     if (gives_result && worker_.ledger.judged(entry) == nullptr) unjudged.push_back(entry);
@@ -100,7 +100,7 @@ Refusal Sitting::lacks_memory(const Variant& variant) const {
 void Sitting::admit(std::size_t entry) {
   const Variant& variant = worker_.plan().variant_of(entry);
   if (const Refusal refusal = lacks_memory(variant)) {
-    return worker_.exclude(entry, Status::skipped, *refusal);
+    return worker_.exclude(entry, RowStatus::skipped, *refusal);
   }
   std::optional<double> expected;
   for (const Cache cache : worker_.plan().entries[entry].caches) {
@@ -113,7 +113,7 @@ void Sitting::admit(std::size_t entry) {
     const double budget = leads(variant) ? settings.leading_budget : settings.budget;
     const Forecast foreseen = forecast_call(entry, budget);
     if (!foreseen.within_budget) {
-      return worker_.exclude(entry, Status::skipped,
+      return worker_.exclude(entry, RowStatus::skipped,
                              fmt::format("a call would take about {:.2g} s, and --budget is {:g} s",
                                          foreseen.seconds, budget));
     }
@@ -199,7 +199,7 @@ void Sitting::test_rounding(const std::vector<std::size_t>& entries) {
     const Contender& contender = contenders_.at(entry);
     if (reference->saw_nan && !contender.kernel.promise.passes_over_nan) {
       contenders_.erase(entry);
-      worker_.exclude(entry, Status::skipped, "its answer is undefined when x holds NaN");
+      worker_.exclude(entry, RowStatus::skipped, "its answer is undefined when x holds NaN");
       continue;
     }
     load_real_data();
@@ -226,7 +226,7 @@ void Sitting::test_rounding(const std::vector<std::size_t>& entries) {
 }
 
 void Sitting::reject(std::size_t entry, const Verdict& verdict) {
-  worker_.report(Excluded{entry, Status::wrong, verdict.reason, first_few(verdict.value),
+  worker_.report(Excluded{entry, RowStatus::wrong, verdict.reason, first_few(verdict.value),
                           first_few(verdict.exact)});
   contenders_.erase(entry);
   holds_real_data_ = false;

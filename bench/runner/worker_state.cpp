@@ -17,7 +17,7 @@ void WorkerState::report(const Event& event) const {
   ledger.record(event);
 }
 
-void WorkerState::exclude(std::size_t entry, Status status, const std::string& reason) const {
+void WorkerState::exclude(std::size_t entry, RowStatus status, const std::string& reason) const {
   report(Excluded{entry, status, reason, {}, {}});
 }
 

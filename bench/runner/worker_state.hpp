@@ -24,7 +24,7 @@ struct WorkerState {
   const Plan& plan() const { return ledger.plan(); }
 
   void report(const Event& event) const;
-  void exclude(std::size_t entry, Status status, const std::string& reason) const;
+  void exclude(std::size_t entry, RowStatus status, const std::string& reason) const;
 
   // What goes wrong from now on is this entry's fault, or costs all of this setup.
   void begin_entry(std::size_t entry, double expected_seconds) const;
