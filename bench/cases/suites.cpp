@@ -255,7 +255,7 @@ const std::vector<Suite>& all_suites() {
   return suites;
 }
 
-const Suite& find_suite(const std::string& name) {
+const Suite& find_suite(std::string_view name) {
   std::vector<std::string> names;
   for (const Suite& suite : all_suites()) {
     if (suite.name == name) return suite;

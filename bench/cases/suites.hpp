@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cases/case.hpp"
@@ -24,7 +25,7 @@ struct Suite {
 const std::vector<Suite>& all_suites();
 
 // Throws UsageError.
-const Suite& find_suite(const std::string& name);
+const Suite& find_suite(std::string_view name);
 
 // Cold dots of contiguous uniform f32 and f64 vectors, for flags to build on.
 std::vector<Case> plain_cases();

@@ -21,7 +21,7 @@ std::vector<Variant> variant_table(std::vector<Variant> users) {
   return table;
 }
 
-const Variant& find_variant(const std::vector<Variant>& table, const std::string& name) {
+const Variant& find_variant(const std::vector<Variant>& table, std::string_view name) {
   std::vector<std::string> names;
   bool any_on_gpu = false;
   for (const Variant& variant : table) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "variants/variant.hpp"
@@ -12,7 +13,7 @@ namespace dotbench::bench {
 std::vector<Variant> variant_table(std::vector<Variant> users = {});
 
 // Throws UsageError, which lists the names that there are.
-const Variant& find_variant(const std::vector<Variant>& table, const std::string& name);
+const Variant& find_variant(const std::vector<Variant>& table, std::string_view name);
 
 // These two allow for the members that a variant leaves empty.
 Refusal refusal_of(const Variant& variant, const Call& call);
