@@ -21,7 +21,39 @@ namespace {
 
 constexpr std::size_t kAlignment = 256;
 constexpr std::size_t kHugePageBytes = 2 << 20;
+constexpr Index kSlotsPerTask = 1 << 12;
 constexpr Index kLeastParallelSlots = 1 << 16;
+
+// `narrow` restates what is known of the fill as constants, which takes those tests out of the
+// loop.
+template <class Narrow>
+__attribute__((flatten)) void write_slots(void* buffer, Fill fill, Index begin, Index end,
+                                          const Narrow& narrow) {
+  narrow(fill);
+  for (Index slot = begin; slot < end; ++slot) fill.write(buffer, slot);
+}
+
+template <Type kType, Data kData>
+bool write_vector(void* buffer, const Fill& fill, Index begin, Index end) {
+  const bool is_vector = fill.index_bits == 0 && fill.layout.rank == 1 && fill.keys.rank == 1;
+  if (!is_vector || fill.elements.type != kType || fill.elements.data != kData) return false;
+  write_slots(buffer, fill, begin, end, [](Fill& known) {
+    known.index_bits = 0;
+    known.layout.rank = known.keys.rank = 1;
+    known.elements.type = kType;
+    known.elements.data = kData;
+  });
+  return true;
+}
+
+// Generating inputs is the largest part of a run on the CPU, so the usual ones get their own loops.
+void write_any(void* buffer, const Fill& fill, Index begin, Index end) {
+  if (write_vector<Type::f32, Data::uniform>(buffer, fill, begin, end)) return;
+  if (write_vector<Type::f64, Data::uniform>(buffer, fill, begin, end)) return;
+  if (write_vector<Type::f32, Data::small_integers>(buffer, fill, begin, end)) return;
+  if (write_vector<Type::f64, Data::small_integers>(buffer, fill, begin, end)) return;
+  write_slots(buffer, fill, begin, end, [](Fill&) {});
+}
 
 class CpuDevice final : public Device {
  public:
@@ -58,7 +90,9 @@ class CpuDevice final : public Device {
   void fill(void* buffer, const Fill& fill) override {
     const Index slots = fill.slots();
 #pragma omp parallel for schedule(static) if (slots >= kLeastParallelSlots)
-    for (Index slot = 0; slot < slots; ++slot) fill.write(buffer, slot);
+    for (Index at = 0; at < slots; at += kSlotsPerTask) {
+      write_any(buffer, fill, at, std::min(at + kSlotsPerTask, slots));
+    }
   }
 
   // Work on the host is done when its call returns, so nothing can be queued behind anything.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <type_traits>
 
 #include "dotbench/core/layout.hpp"
 
@@ -9,6 +10,8 @@ namespace dotbench {
 
 template <class T>
 class View {
+  static_assert(!std::is_const_v<T>, "a View is always read-only: write View<float>");
+
  public:
   // A vector. `first` is its first logical element, so a negative stride walks down from there.
   View(const T* first, Index size, Index stride = 1)
