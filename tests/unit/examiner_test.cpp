@@ -50,8 +50,8 @@ TEST(Examiner, SkipsOnlyTheTinySumsOfAVariantThatAdmitsToLosingThem) {
     kernel.promise.least_magnitude = 0x1p-106;
     return kernel;
   };
-  EXPECT_EQ(examine(variant, "dot/f32/subnormals").status, Status::skipped);
-  EXPECT_EQ(examine(variant, "dot/f32/infinity-last").status, Status::pass);
+  EXPECT_EQ(examine(variant, "dot/f32/subnormals").status, CheckStatus::skipped);
+  EXPECT_EQ(examine(variant, "dot/f32/infinity-last").status, CheckStatus::pass);
 }
 
 TEST(Examiner, ChecksAVariantThatLeavesItsResultOnlyOnTheHost) {
