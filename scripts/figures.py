@@ -209,6 +209,12 @@ def type_figures(run: Run) -> Iterator[Figure]:
             yield Figure(f"{name}: tuned ÷ read, worst from 2²⁶", op, large, 1.03)
 
 
+def buffer_bytes(result: Result) -> float:
+    """The inputs' size, with the gaps between strided elements."""
+    stride = min(abs(int(result.case.params.get(key, 1))) for key in ("incx", "incy"))
+    return (result.worst("bytes") or 0) * max(stride, 1)
+
+
 def cost_figures(run: Run) -> Iterator[Figure]:
     context, suite, kind = run.files[0].context, run.fact("suite"), run.fact("device_kind")
     if (suite, kind) in SUITE_SECONDS and not run.flag("partial"):
@@ -216,7 +222,7 @@ def cost_figures(run: Run) -> Iterator[Figure]:
         limit = SUITE_SECONDS[suite, kind]
         yield Figure("duration of a suite", case, context.get("wall_seconds"), limit, unit=" s")
     peak = context.get("peak_host_bytes")
-    inputs = max((result.worst("bytes") or 0 for result in run.timed), default=0)
+    inputs = max(map(buffer_bytes, run.timed), default=0)
     limit_gib = round(2 * inputs / 2**30 + 1, 2)
     goal = "host memory, against twice the largest inputs plus 1 GiB"
     yield Figure(goal, suite, peak / 2**30 if peak else None, limit_gib, unit=" GiB")

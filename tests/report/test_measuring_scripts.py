@@ -31,6 +31,13 @@ def test_figures_stand_beside_their_targets(tmp_path):
     assert "- exact ÷ cuBLAS, worst size" in out.split("Not measured")[1]
 
 
+def test_the_memory_goal_counts_the_gaps_of_a_strided_input(tmp_path):
+    document = results([case(2**24, incx=8, incy=8, layout="strided")], [TUNED])
+    document["context"]["peak_host_bytes"] = 2 * 2**30
+    out = script("figures.py", save(tmp_path / "r.json", document)).stdout
+    assert "| 2.00 GiB | ≤ 3 GiB | yes |" in out
+
+
 STAND_IN = """#!{python}
 import json, sys
 flags = dict(zip(sys.argv[2::2], sys.argv[3::2]))
