@@ -81,12 +81,12 @@ inline int useful_threads([[maybe_unused]] int allowed, [[maybe_unused]] double 
   return 1;
 }
 
-// Calls `work(i)` for each i below `count`. It must not throw.
+// Calls `work(i)` for each i below `count`. It must not throw. Each thread has its own copy.
 template <class Work>
-void parallel_for(Index count, [[maybe_unused]] int threads, const Work& work) {
+void parallel_for(Index count, [[maybe_unused]] int threads, Work work) {
 #ifdef _OPENMP
   if (threads > 1) {
-#pragma omp parallel for num_threads(threads) schedule(static)
+#pragma omp parallel for num_threads(threads) schedule(static) firstprivate(work)
     for (Index i = 0; i < count; ++i) work(i);
     return;
   }

@@ -45,14 +45,22 @@ constexpr Index chunk_size(Index terms) {
 }
 
 template <class Accumulator, class T>
-Accumulator reduce_chunk(const Terms<T>& terms, Index begin, Index end) {
+Accumulator reduce_in_place(const Tile<T>& all, Index begin, Index end) {
+  Accumulator sum{};
+  for (Index at = begin; at < end; at += kDenseTileSize<T>) {
+    const Index size = smaller(kDenseTileSize<T>, end - at);
+    add_tile(sum, Tile<T>{all.x + at, all.y ? all.y + at : nullptr, size, at, all.conjugate});
+  }
+  return sum;
+}
+
+template <class Accumulator, class T>
+Accumulator reduce_packed(const Terms<T>& terms, Index begin, Index end) {
   alignas(64) T spare_x[kTileSize<T>];
   alignas(64) T spare_y[kTileSize<T>];
   Accumulator sum{};
-  const bool dense = terms.x.dense() && (!terms.y || terms.y->dense());
-  const Index step = dense ? kDenseTileSize<T> : kTileSize<T>;
-  for (Index at = begin; at < end; at += step) {
-    const Index size = smaller(step, end - at);
+  for (Index at = begin; at < end; at += kTileSize<T>) {
+    const Index size = smaller(kTileSize<T>, end - at);
     const T* x = terms.x.load(at, size, spare_x);
     const T* y = terms.y ? terms.y->load(at, size, spare_y) : nullptr;
     add_tile(sum, Tile<T>{x, y, size, at, terms.conjugate});
@@ -60,25 +68,39 @@ Accumulator reduce_chunk(const Terms<T>& terms, Index begin, Index end) {
   return sum;
 }
 
-template <class Accumulator, class T>
-Accumulator reduce(const Terms<T>& terms, int allowed_threads) {
-  const Index step = chunk_size<T>(terms.size);
-  if (terms.size <= step) return reduce_chunk<Accumulator>(terms, 0, terms.size);
+// Merges `sum_of(begin, end)` over the chunks of `size` terms.
+template <class Accumulator, class T, class SumOf>
+Accumulator merge_chunks(Index size, int allowed_threads, const SumOf& sum_of) {
+  const Index step = chunk_size<T>(size);
+  if (size <= step) return sum_of(0, size);
 
-  const Index chunks = divide_up(terms.size, step);
-  const auto chunk = [&](Index c) {
-    return reduce_chunk<Accumulator>(terms, c * step, smaller((c + 1) * step, terms.size));
-  };
+  const Index chunks = divide_up(size, step);
+  const auto chunk = [=](Index c) { return sum_of(c * step, smaller((c + 1) * step, size)); };
   Accumulator total{};
-  const int threads = useful_threads(allowed_threads, 2.0 * sizeof(T) * terms.size);
+  const int threads = useful_threads(allowed_threads, 2.0 * sizeof(T) * size);
   if (threads == 1) {
     for (Index c = 0; c < chunks; ++c) total.merge(chunk(c));
   } else {
     std::vector<Accumulator> sums(chunks);
-    parallel_for(chunks, threads, [&](Index c) { sums[c] = chunk(c); });
+    parallel_for(chunks, threads, [chunk, to = sums.data()](Index c) { to[c] = chunk(c); });
     for (const Accumulator& sum : sums) total.merge(sum);
   }
   return total;
+}
+
+template <class Accumulator, class T>
+Accumulator reduce(const Terms<T>& terms, int allowed_threads) {
+  if (!terms.x.dense() || (terms.y && !terms.y->dense())) {
+    return merge_chunks<Accumulator, T>(terms.size, allowed_threads, [&](Index begin, Index end) {
+      return reduce_packed<Accumulator>(terms, begin, end);
+    });
+  }
+  // By value: each pointer that a thread follows into the caller's stack is a cache miss.
+  const T* y = terms.y ? terms.y->load(0, terms.size, nullptr) : nullptr;
+  const Tile<T> all{terms.x.load(0, terms.size, nullptr), y, terms.size, 0, terms.conjugate};
+  return merge_chunks<Accumulator, T>(terms.size, allowed_threads, [all](Index begin, Index end) {
+    return reduce_in_place<Accumulator>(all, begin, end);
+  });
 }
 
 }  // namespace dotbench::detail::host
