@@ -59,6 +59,15 @@ struct Demand {
   bool narrow;   // It loads single elements, so only a full GPU keeps enough of them in flight.
 };
 
+// A long call gets several waves of blocks, so that a slow multiprocessor takes fewer of them. The
+// blocks of a proven sum wait for each other, so they must all fit at once.
+inline Index narrow_blocks(const GpuTraits& gpu, Workload workload, const Demand& demand) {
+  constexpr double kLeastBytesInWaves = 64 << 20;
+  const bool in_waves = workload != Workload::proven && demand.bytes >= kLeastBytesInWaves;
+  return in_waves ? Index{2048} * gpu.multiprocessors / kLaunchTables[0].multiprocessors
+                  : 3 * gpu.multiprocessors - 1;
+}
+
 inline int plan_blocks(const GpuTraits& gpu, Workload workload, const Demand& demand) {
   const LaunchTable& table = table_for(gpu);
   int row = 0;
@@ -69,7 +78,7 @@ inline int plan_blocks(const GpuTraits& gpu, Workload workload, const Demand& de
   if (2 * blocks > table.multiprocessors) {
     blocks = blocks * gpu.multiprocessors / table.multiprocessors;
   }
-  if (demand.narrow && blocks > 1) blocks = larger<Index>(blocks, 3 * gpu.multiprocessors - 1);
+  if (demand.narrow && blocks > 1) blocks = larger(blocks, narrow_blocks(gpu, workload, demand));
   blocks = smaller(blocks, smaller<Index>(divide_up(demand.items, kBlockThreads), kMaxBlocks));
   return static_cast<int>(larger<Index>(blocks, 1));
 }
