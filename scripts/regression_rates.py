@@ -31,6 +31,7 @@ from dotbench_report._reading import read_file, read_files, read_json
 COMPARE_PY = Path("/usr/share/benchmark/compare.py")  # from Debian's libbenchmark-tools
 COMPARE_PY_ALPHA = 0.05  # its default
 LARGE = 2**20
+SLOWED_VARIANT = "tuned"  # the only one that dotbench_slowed changes
 
 Document = dict[str, Any]
 
@@ -145,8 +146,8 @@ def false_alarms(trials: list[Trial]) -> Iterator[str]:
 def detections(trials: list[Trial], whole_pools: Comparison) -> Iterator[str]:
     yield "## Against the slowed build"
     judges = list(trials[0].alarms)
-    candidates = [t for t in whole_pools.timings if not t.new.variant.is_control]
-    large = {t.new.name for t in candidates if t.new.case.n >= LARGE}
+    slowed = [t for t in whole_pools.timings if t.new.variant.name == SLOWED_VARIANT]
+    large = {t.new.name for t in slowed if t.new.case.n >= LARGE}
     rows = [
         [
             judge,
@@ -165,7 +166,7 @@ def detections(trials: list[Trial], whole_pools: Comparison) -> Iterator[str]:
             " to ".join(f"{end - 1:+.1%}" for end in timing.interval or ()),
             *(str(sum(timing.new.name in t.alarms[judge] for t in trials)) for judge in judges),
         ]
-        for timing in sorted(candidates, key=lambda timing: (timing.new.case.n, timing.new.name))
+        for timing in sorted(slowed, key=lambda timing: (timing.new.case.n, timing.new.name))
     ]
     yield _text.markdown_table(["Case", "Measured", "99% interval", *judges], rows)
 

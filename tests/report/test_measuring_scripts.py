@@ -55,9 +55,10 @@ def recording(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rates")
     for name, factor in (("same", 1), ("slow", 1.06)):
         cases = [case(2**16), case(2**22)]
+        kernels = [READ, TUNED, TUNED.but(name="unchanged")]
         save(
             folder / f"{name}.json",
-            results(cases, [READ, TUNED], 40, 0.001, slow={"tuned": factor}),
+            results(cases, kernels, 40, 0.001, slow={"tuned": factor}),
         )
         (folder / name).write_text(STAND_IN.format(python=sys.executable))
         (folder / name).chmod(0o755)
