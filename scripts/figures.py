@@ -19,7 +19,7 @@ from dotbench_report import _text
 from dotbench_report._model import InputError, Parameter, Result, Run, group_by
 from dotbench_report._pooling import pool
 from dotbench_report._reading import read_files
-from dotbench_report._sweeps import by_type, describe
+from dotbench_report._sweeps import by_type, describe, strides
 
 REAL = ("f32", "f64")
 OTHER_TYPES = ("f16", "bf16", "c64", "c128")
@@ -211,7 +211,7 @@ def type_figures(run: Run) -> Iterator[Figure]:
 
 def buffer_bytes(result: Result) -> float:
     """The inputs' size, with the gaps between strided elements."""
-    stride = min(abs(int(result.case.params.get(key, 1))) for key in ("incx", "incy"))
+    stride = min(abs(int(step)) for step in strides(result.case))
     return (result.worst("bytes") or 0) * max(stride, 1)
 
 
