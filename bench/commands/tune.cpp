@@ -30,11 +30,9 @@ constexpr double kSharesOfRow[] = {0.6, 0.8, 1.0};
 
 std::vector<int> candidates(double bytes, int multiprocessors) {
   std::vector<int> all;
-  // A grid is resident all at once, collector included, or as fine as it can be. One of a few waves
-  // wins at some sizes and leaves a long, nearly empty last wave at others.
-  for (int blocks = 1; blocks < 4 * multiprocessors; blocks *= 2) all.push_back(blocks);
+  for (int blocks = 1; blocks <= detail::kMaxBlocks; blocks *= 2) all.push_back(blocks);
+  // These give every multiprocessor as many blocks, collector included.
   for (int each = 1; each <= 4; ++each) all.push_back(each * multiprocessors - 1);
-  all.push_back(detail::kMaxBlocks);
   std::sort(all.begin(), all.end());
   const auto is_hopeless = [&](int blocks) {
     const double loads_per_thread = bytes / 32 / kBlockThreads / blocks;

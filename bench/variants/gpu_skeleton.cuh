@@ -92,6 +92,11 @@ Kernel bind_rows(const Call& call, CudaDevice& device) {
           chain_promise(call, depth)};
 }
 
+template <class Source>
+inline constexpr bool kIsGathered = false;
+template <class T, class I>
+inline constexpr bool kIsGathered<detail::Gathered<T, I>> = true;
+
 // Every operation that is a sum of products. `Dot<T>` is the accumulator.
 template <template <class> class Dot>
 Kernel bind_sum(const Call& call, CudaDevice& device) {
@@ -101,9 +106,7 @@ Kernel bind_sum(const Call& call, CudaDevice& device) {
     gpu::Scratch& scratch = device.shared<SkeletonScratch>().scratch;
     return with_summed_source<T>(call, scratch, [&](const auto& source) {
       using Source = std::decay_t<decltype(source)>;
-      constexpr bool kRealDot =
-          std::is_floating_point_v<T> &&
-          (std::is_same_v<Source, detail::Packs<T>> || std::is_same_v<Source, detail::Tiles<T>>);
+      constexpr bool kRealDot = std::is_floating_point_v<T> && !kIsGathered<Source>;
       return bind_reduction<Dot<T>, kRealDot>(source, call, device);
     });
   });

@@ -110,6 +110,26 @@ TEST_F(Library, LongRunOnTwoStreamsStaysRightWhileAThirdHoldsMostOfTheGpu) {
   EXPECT_THAT(counts.read(), testing::Each(kLong));
 }
 
+// A thread of the collector polls several totals at once, so these grids end at each of its places.
+TEST_F(Library, TheCollectorTakesEachTotalOnceFromAnyGrid) {
+  constexpr Index kTerms = Index{1} << 23;
+  const auto one = ones(1), results = ones(2);
+  const View<double> x(one.data(), kTerms, 0);
+  const detail::Strided<double> source(x, x, false);
+  for (const int blocks : {2, 256, 257, 512, 513, 769, 1024, 1025, 4095, 4096}) {
+    device().set_bytes(results.data(), 0, 2 * sizeof(double));
+    detail::reduce_in_shape<detail::PlainDot<double>, detail::kBlockThreads>(
+        source, results.data(), scratch(), stream(), {blocks});
+    detail::reduce_in_shape<detail::ProvenDot<double>, detail::kBlockThreads>(
+        source, results.data() + 1, scratch(), stream(), {blocks});
+    EXPECT_THAT(results.read(), testing::Each(kTerms)) << blocks;
+    std::vector<detail::Word> slots(detail::ScratchState::kSlotWords * detail::kMaxBlocks);
+    device().copy(slots.data(), detail::ScratchAccess::state(scratch()),
+                  slots.size() * sizeof(detail::Word));
+    EXPECT_THAT(slots, testing::Each(0)) << blocks;
+  }
+}
+
 TEST_F(Library, AnExpiredWaitIsAnErrorAndNeverASum) {
   const auto x = ones(), results = ones(2);
   detail::reduce_in_shape<detail::PlainDot<double>, detail::kBlockThreads>(

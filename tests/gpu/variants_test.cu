@@ -77,6 +77,17 @@ TEST_F(Variants, TakeOddLaunchesAndAResultOnTheHost) {
   EXPECT_THAT(judged, testing::IsSupersetOf({"tree", "tuned", "cublas_host"}));
 }
 
+// So few blocks read whole spans with no bounds checks, and then a rest.
+TEST_F(Variants, TakeLongStridedVectorsInFewBlocks) {
+  StageOptions options;
+  options.launch = LaunchShape{3, 256};
+  for (const Type type : kTypes) {
+    judge(Op::dotc, type, generated_vector(19999, -3), generated_vector(19999, 2), options);
+    judge(Op::iamax, type, generated_vector(19999, 3), {}, options);
+  }
+  EXPECT_THAT(judged, testing::IsSupersetOf({"tuned", "exact", "read"}));
+}
+
 TEST_F(Variants, TakeViews) {
   const Array interior = generated_array(make_layout({18, 300}, {302, 1}), 303);
   const Array twisted = generated_array(make_layout({3, 4, 5, 6}, {1, -3, 90, 13}));

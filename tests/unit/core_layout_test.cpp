@@ -51,6 +51,15 @@ TEST(MergeDimensions, AColumnMajorMatrixIsAVectorAndItsInteriorIsNot) {
   EXPECT_EQ(merge_dimensions(whole, make_layout({20, 20}, {20, 1})).x.rank, 2);
 }
 
+TEST(LaunchPlan, SpendsNoCollectorOnOneTripUnlessItsBytesAreMany) {
+  const GpuTraits h100{90, 132};
+  for (const Workload workload : {Workload::plain, Workload::proven}) {
+    EXPECT_EQ(plan_blocks(h100, workload, {1024, 96 << 10, false}), 1);
+    EXPECT_EQ(plan_blocks(h100, workload, {1024, 512 << 10, false}), 4);
+    EXPECT_GT(plan_blocks(h100, workload, {3072, 96 << 10, false}), 1);
+  }
+}
+
 TEST(LaunchPlan, FitsTheScratchAndFillsAnUnknownGpu) {
   for (const GpuTraits gpu : {GpuTraits{90, 132}, {75, 2}, {86, 28}, {120, 2000}}) {
     for (Index items = 0; items < Index{1} << 40; items = items * 3 / 2 + 1) {

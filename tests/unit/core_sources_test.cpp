@@ -66,18 +66,40 @@ Visits in_any_order(Visits visits) {
   return visits;
 }
 
+template <class Source>
+void expect_each_once(const Source& source, const View<float>& x, const View<float>& y,
+                      int groups) {
+  const Visits expected = expected_visits(x, y);
+  EXPECT_EQ(source.size(), x.size());
+  EXPECT_EQ(play(source, groups, 32, depth_for(source.demand().items, {groups, 32})), expected);
+  EXPECT_EQ(play<1>(source, groups, 64, 1), expected);
+}
+
 TEST(Sources, ReadEachElementOnceAtEveryLengthAndAlignment) {
   for (Index n = 0; n <= 2100; ++n) {
     const View x(addresses() + n % 4, n);
     const View y(addresses() + 4096 + (n / 4 % 2 == 0 ? n : n / 8) % 4, n);
     const int groups = static_cast<int>(1 + n % 3);
-    with_source(x, y, false, [&](const auto& source) {
-      const Visits expected = expected_visits(x, y);
-      EXPECT_EQ(source.size(), n);
-      EXPECT_EQ(play(source, groups, 32, depth_for(source.demand().items, {groups, 32})), expected);
-      EXPECT_EQ(play<1>(source, groups, 64, 1), expected);
-    });
+    const auto check = [&](const auto& source) { expect_each_once(source, x, y, groups); };
+    with_source(x, y, false, check);
+    // Short rows of a batch are packed too.
+    if (Packs<float>::suits(x, y)) check(Packs<float>(x, y, false));
     ASSERT_FALSE(HasFailure()) << "n = " << n;
+  }
+}
+
+TEST(Sources, ReadEachElementOnceAtAnyStrides) {
+  std::mt19937 random(5);
+  for (int trial = 0; trial < 500; ++trial) {
+    // Around the ends of whole spans, where the bounds checks begin.
+    const auto n = static_cast<Index>(512 * (1 + random() % 8) + random() % 67) - 33;
+    const auto vector = [&] {
+      return View(addresses() + kCapacity / 2, n, static_cast<Index>(random() % 11) - 5);
+    };
+    const View x = vector();
+    const View y = vector();
+    expect_each_once(Strided<float>(x, y, false), x, y, static_cast<int>(1 + random() % 12));
+    ASSERT_FALSE(HasFailure()) << "trial " << trial;
   }
 }
 

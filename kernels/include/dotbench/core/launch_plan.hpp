@@ -12,6 +12,8 @@ inline constexpr int kWarpSize = 32;
 inline constexpr int kBlockThreads = 256;
 inline constexpr int kMaxThreads = 1024;
 inline constexpr int kMaxBlocks = 4096;
+// Packs per thread and operand that are enough to hide the latency of memory.
+inline constexpr int kMostInFlight = 4;
 
 struct GpuTraits {
   int compute_capability = 0;  // 90 for 9.0.
@@ -56,19 +58,23 @@ inline const LaunchTable& table_for(const GpuTraits& gpu) {
 struct Demand {
   Index items;   // How many threads it can keep busy.
   double bytes;  // That it pulls from memory.
-  bool narrow;   // It loads single elements, so only a full GPU keeps enough of them in flight.
+  bool narrow;  // Its threads have few bytes in flight, so it takes a full GPU to hide the latency.
 };
 
-// A long call gets several waves of blocks, so that a slow multiprocessor takes fewer of them. The
-// blocks of a proven sum wait for each other, so they must all fit at once.
-inline Index narrow_blocks(const GpuTraits& gpu, Workload workload, const Demand& demand) {
-  constexpr double kLeastBytesInWaves = 64 << 20;
-  const bool in_waves = workload != Workload::proven && demand.bytes >= kLeastBytesInWaves;
-  return in_waves ? Index{2048} * gpu.multiprocessors / kLaunchTables[0].multiprocessors
-                  : 3 * gpu.multiprocessors - 1;
+// As many as fit on the GPU at once, beside their collector.
+inline int resident_loaders(const GpuTraits& gpu) {
+  return kMaxThreads / kBlockThreads * gpu.multiprocessors - 1;
 }
 
+// A collector costs as much time as one multiprocessor needs to pull this many bytes.
+inline constexpr double kMostBytesInOneBlock = 128 << 10;
+
 inline int plan_blocks(const GpuTraits& gpu, Workload workload, const Demand& demand) {
+  const bool one_trip = demand.items <= kBlockThreads * kMostInFlight;
+  if (workload != Workload::read && !demand.narrow && one_trip &&
+      demand.bytes <= kMostBytesInOneBlock) {
+    return 1;
+  }
   const LaunchTable& table = table_for(gpu);
   int row = 0;
   while (row + 1 < kLaunchRows && demand.bytes > static_cast<double>(kLaunchFirstBytes << row))
@@ -78,7 +84,7 @@ inline int plan_blocks(const GpuTraits& gpu, Workload workload, const Demand& de
   if (2 * blocks > table.multiprocessors) {
     blocks = blocks * gpu.multiprocessors / table.multiprocessors;
   }
-  if (demand.narrow && blocks > 1) blocks = larger(blocks, narrow_blocks(gpu, workload, demand));
+  if (demand.narrow && blocks > 1) blocks = larger<Index>(blocks, resident_loaders(gpu));
   blocks = smaller(blocks, smaller<Index>(divide_up(demand.items, kBlockThreads), kMaxBlocks));
   return static_cast<int>(larger<Index>(blocks, 1));
 }

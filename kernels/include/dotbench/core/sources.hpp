@@ -5,14 +5,21 @@
 
 #include "dotbench/core/sources/gathered.hpp"
 #include "dotbench/core/sources/packs.hpp"
+#include "dotbench/core/sources/strided.hpp"
 #include "dotbench/core/sources/tiles.hpp"
 
 namespace dotbench::detail {
 
+// A block reads fewer elements in one trip either way, and packs would add the work on their edges.
+inline constexpr Index kLeastPacked = 1024;
+
 // Calls `use(source)` with the fastest source that can read x and y in their logical order.
 template <bool kPair = true, class T, class Use>
 decltype(auto) with_source(const View<T>& x, const View<T>& y, bool conjugate, Use&& use) {
-  if (Packs<T, kPair>::suits(x, y)) return use(Packs<T, kPair>(x, y, conjugate));
+  if (x.size() >= kLeastPacked && Packs<T, kPair>::suits(x, y)) {
+    return use(Packs<T, kPair>(x, y, conjugate));
+  }
+  if (x.layout().rank == 1) return use(Strided<T, kPair>(x, y, conjugate));
   return use(Tiles<T, kPair>(x, y, conjugate));
 }
 

@@ -47,26 +47,45 @@ struct Mailbox {
     }
   }
 
-  // Waits for the value and empties the slot. Returns false if the wait expired.
-  __device__ bool collect(Value& value, int max_polls) const {
-    Word words[kWords];
+  // Waits for the first kMost of `count` values, `step` slots apart, empties their slots and hands
+  // them to `use` in order. One trip to L2 polls them all. Returns false if the wait expired.
+  template <int kMost, class Use>
+  __device__ bool collect_each(int count, int step, int max_polls, Use&& use) const {
+    Word words[kMost][kWords] = {};
+    const auto for_words = [&](auto&& visit) {
+#pragma unroll
+      for (int k = 0; k < kMost; ++k) {
+#pragma unroll
+        for (int w = 0; w < kWords; ++w) {
+          if (k == 0 || k < count) visit(words[k][w], first + k * step + w * kMaxBlocks);
+        }
+      }
+    };
     bool ready = false;
 #pragma unroll 1
     for (int poll = 0; poll < max_polls && !ready; ++poll) {
-#pragma unroll
-      for (int w = 0; w < kWords; ++w) words[w] = load_word(first + w * kMaxBlocks);
+      for_words([](Word& word, const Word* slot) {
+        if (word == 0) word = load_word(slot);
+      });
       ready = true;
-#pragma unroll
-      for (Word word : words) ready &= word != 0;
+      for_words([&](Word word, const Word* /*slot*/) { ready &= word != 0; });
     }
     if (!ready) return false;
+    for_words([](Word& word, Word* slot) {
+      store_word(slot, 0);
+      word = ~word;
+    });
 #pragma unroll
-    for (int w = 0; w < kWords; ++w) {
-      store_word(first + w * kMaxBlocks, 0);
-      words[w] = ~words[w];
+    for (int k = 0; k < kMost; ++k) {
+      Value value;
+      memcpy(&value, words[k], sizeof value);
+      if (k == 0 || k < count) use(value);
     }
-    memcpy(&value, words, sizeof value);
     return true;
+  }
+
+  __device__ bool collect(Value& value, int max_polls) const {
+    return collect_each<1>(1, 0, max_polls, [&](const Value& posted) { value = posted; });
   }
 };
 

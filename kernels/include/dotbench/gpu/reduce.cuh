@@ -27,13 +27,15 @@ struct Grid {
 template <int kThreads, class Accumulator>
 __device__ bool collect_totals(Accumulator& total, const Grid& grid) {
   const Word expired_before = load_word(&grid.state->report.expired);
+  constexpr int kTogether = Mailbox<Accumulator>::kWords == 1 ? 4 : 2;
+  const int threads = block_threads<kThreads>();
   bool complete = true;
 #pragma unroll 1
-  for (int block = threadIdx.x; block < grid.loaders; block += block_threads<kThreads>()) {
-    Accumulator theirs{};
-    complete = Mailbox<Accumulator>{&grid.state->slots[0][block]}.collect(theirs, grid.max_polls);
-    total.merge(theirs);
-    if (!complete) break;
+  for (int block = threadIdx.x; block < grid.loaders && complete; block += kTogether * threads) {
+    const Mailbox<Accumulator> first{&grid.state->slots[0][block]};
+    complete = first.template collect_each<kTogether>(
+        (grid.loaders - block + threads - 1) / threads, threads, grid.max_polls,
+        [&](const Accumulator& theirs) { total.merge(theirs); });
   }
   return __syncthreads_and(complete && expired_before == 0);
 }

@@ -8,9 +8,6 @@
 
 namespace dotbench::detail {
 
-// Loads per thread and operand that are enough to hide the latency of memory.
-inline constexpr int kMostInFlight = 4;
-
 // One instruction, through the read-only path.
 template <class T>
 DOTBENCH_HOST_DEVICE inline T load(const T* address) {
@@ -29,6 +26,16 @@ DOTBENCH_HOST_DEVICE inline T load(const T* address) {
 DOTBENCH_HOST_DEVICE inline void prefetch([[maybe_unused]] const void* address) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+}
+
+// One addition. Left to itself, the compiler keeps every multiple of `step` in registers or
+// multiplies again for each load.
+template <class T>
+DOTBENCH_HOST_DEVICE inline void advance(const T*& address, Index step) {
+  address += step;
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(address));
 #endif
 }
 

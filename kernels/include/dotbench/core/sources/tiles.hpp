@@ -2,8 +2,6 @@
 // tiles, and a few neighbouring threads share a tile, so one division serves kDepth elements.
 #pragma once
 
-#include <cmath>
-
 #include "dotbench/core/sources/source.hpp"
 
 namespace dotbench::detail {
@@ -33,14 +31,7 @@ struct Tiles {
   }
 
   Index size() const { return x_runs.size() * length; }
-  Demand demand() const {
-    // Memory is read in sectors of 32 bytes.
-    const auto per_element = [](Index step) {
-      return smaller(32.0, larger(1.0, std::abs(static_cast<double>(step))) * sizeof(T));
-    };
-    const double each = per_element(x_step) + (kPair ? per_element(y_step) : 0);
-    return {shares, static_cast<double>(size()) * each, true};
-  }
+  Demand demand() const { return {shares, bytes_pulled<T, kPair>(size(), x_step, y_step), true}; }
   Index share(Index team) const { return divide_up(shares, team) * kDepth; }
 
   template <int kInFlight, class Add>

@@ -1,0 +1,82 @@
+// Two vectors of any strides and alignments, an element at a time. Tiles could read them too, but
+// its index arithmetic and bounds checks are a tenth of a short call.
+#pragma once
+
+#include "dotbench/core/sources/source.hpp"
+
+namespace dotbench::detail {
+
+template <class T, bool kPair = true>
+struct Strided {
+  using Element = T;
+  // The loads that stand for one pack, in as many registers.
+  static constexpr int kWidth = smaller<int>(16 / sizeof(T), 4);
+  // The loads in flight where each needs a bounds check.
+  static constexpr int kChecked = 2 * kWidth;
+
+  Operands<T, kPair> operands;
+  Index length, x_step, y_step;
+
+  Strided(const View<T>& x, const View<T>& y, bool conjugate)
+      : operands{x.data(), y.data(), conjugate},
+        length(x.size()),
+        x_step(x.layout().strides[0]),
+        y_step(y.layout().strides[0]) {}
+
+  Index size() const { return length; }
+  Demand demand() const {
+    return {divide_up(length, kWidth), bytes_pulled<T, kPair>(length, x_step, y_step), false};
+  }
+  Index share(Index team) const { return length / team + kMostInFlight * kWidth + kChecked; }
+
+  template <int kInFlight, class Add>
+  DOTBENCH_HOST_DEVICE void for_each(const Seat& seat, Add&& add) const {
+    constexpr int kUnchecked = kInFlight * kWidth;
+    const int wanted = seat.depth * kWidth;
+    Index whole = 0;
+    if constexpr (kUnchecked > kChecked) {
+      const int span = kUnchecked * seat.width;
+      if (wanted > kChecked) whole = length - length % span;
+      walk<kUnchecked, false>(seat.group * span, whole, span, seat, add);
+    }
+    // The last groups had the fewest whole spans, so they start on the rest.
+    const int span = smaller(wanted, kChecked) * seat.width;
+    walk<smaller(kUnchecked, kChecked), true>(whole + (seat.groups - 1 - seat.group) * span, length,
+                                              span, seat, add);
+  }
+
+ private:
+  // The seat's group takes `span` elements from `start`, and again after every group has had a
+  // turn.
+  template <int kCount, bool kCheck, class Add>
+  DOTBENCH_HOST_DEVICE void walk(Index start, Index end, int span, const Seat& seat,
+                                 Add&& add) const {
+    const auto inside = [&](int j, int count) {
+      return !kCheck || j == 0 || j * seat.width < count;
+    };
+    const auto fetch = [&](Index first) {
+      Batch<T, kCount> batch{};
+      batch.count = static_cast<int>(smaller<Index>(end - first, span));
+      Operands<T, kPair> next = operands;
+      next.x += first * x_step;
+      next.y += first * y_step;
+      DOTBENCH_UNROLL()
+      for (int j = 0; j < kCount; ++j) {
+        if (inside(j, batch.count)) batch.of[j] = next.at(0, 0);
+        advance(next.x, seat.width * x_step);
+        if constexpr (kPair) advance(next.y, seat.width * y_step);
+      }
+      return batch;
+    };
+    const auto use = [&](const Batch<T, kCount>& batch, Index first) {
+      DOTBENCH_UNROLL()
+      for (int j = 0; j < kCount; ++j) {
+        if (!inside(j, batch.count)) continue;
+        add(operands.term(batch.of[j].x, batch.of[j].y, first + j * seat.width));
+      }
+    };
+    fetch_then_use(start + seat.member, end, seat.groups * span, fetch, use);
+  }
+};
+
+}  // namespace dotbench::detail
