@@ -46,7 +46,7 @@ bool write_vector(void* buffer, const Fill& fill, Index begin, Index end) {
   return true;
 }
 
-// Generating inputs is the largest part of a run on the CPU, so the usual ones get their own loops.
+// The usual inputs get their own loops, in which the compiler knows the type and the recipe.
 void write_any(void* buffer, const Fill& fill, Index begin, Index end) {
   if (write_vector<Type::f32, Data::uniform>(buffer, fill, begin, end)) return;
   if (write_vector<Type::f64, Data::uniform>(buffer, fill, begin, end)) return;

@@ -8,6 +8,7 @@
 #include <cub/version.cuh>
 
 #include "cases/fill.hpp"
+#include "devices/cuda_memory.cuh"
 #include "dotbench/gpu/error.cuh"
 
 namespace dotbench::bench {
@@ -161,7 +162,10 @@ void CudaDevice::fill(void* buffer, const Fill& fill) {
   DOTBENCH_CUDA(cudaGetLastError());
 }
 
-void CudaDevice::synchronize() { DOTBENCH_CUDA(cudaStreamSynchronize(cuda_stream())); }
+void CudaDevice::synchronize() {
+  DOTBENCH_CUDA(cudaStreamSynchronize(cuda_stream()));
+  wait_until_freed_memory_is_cleared();
+}
 
 std::vector<double> CudaDevice::time(const std::function<void()>& run, const Call& call,
                                      Cache cache, int count) {

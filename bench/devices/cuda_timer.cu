@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
-#include <string>
 
+#include "devices/cuda_memory.cuh"
 #include "dotbench/gpu/error.cuh"
 
 namespace dotbench::bench {
@@ -48,27 +48,7 @@ std::shared_ptr<CUevent_st> make_event() {
   return {event, cudaEventDestroy};
 }
 
-void require_memory(cudaError_t status, std::size_t bytes, const char* where) {
-  if (status != cudaErrorMemoryAllocation) return DOTBENCH_CUDA(status);
-  cudaGetLastError();
-  throw OutOfMemory(std::string(where) + " has no room for " + std::to_string(bytes) + " bytes");
-}
-
 }  // namespace
-
-// Deleters cannot report. An error that lasts also fails the next call, which does.
-Buffer allocate_on_gpu(std::size_t bytes) {
-  void* memory = nullptr;
-  require_memory(cudaMalloc(&memory, std::max<std::size_t>(bytes, 1)), bytes, "the GPU");
-  return {memory, cudaFree};
-}
-
-Buffer allocate_mapped(std::size_t bytes) {
-  void* memory = nullptr;
-  require_memory(cudaHostAlloc(&memory, std::max<std::size_t>(bytes, 1), cudaHostAllocMapped),
-                 bytes, "the host");
-  return {memory, cudaFreeHost};
-}
 
 void spin_on(cudaStream_t stream, double microseconds) {
   spin<<<1, 1, 0, stream>>>(static_cast<long long>(microseconds * kTicksPerUs));

@@ -11,9 +11,6 @@
 
 namespace dotbench::bench {
 
-Buffer allocate_on_gpu(std::size_t bytes);
-Buffer allocate_mapped(std::size_t bytes);
-
 // Holds the stream for that long.
 void spin_on(cudaStream_t stream, double microseconds);
 

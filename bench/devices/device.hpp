@@ -59,7 +59,7 @@ class Device {
   virtual void set_bytes(void* to, std::uint8_t value, std::size_t bytes) = 0;
   virtual void fill(void* buffer, const Fill& fill) = 0;
   virtual void stay_busy(double microseconds) = 0;
-  // Waits, and throws if any queued work failed.
+  // Waits until the device is quiet enough to be timed, and throws if any queued work failed.
   virtual void synchronize() = 0;
 
   // Times `count` calls of `run`, each on its own, in microseconds. `run` must have run before.
