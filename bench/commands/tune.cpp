@@ -63,6 +63,11 @@ void tune_row(Device& device, int row, LaunchTable& table) {
   std::map<int, double> unmeasured;
   for (const int blocks : candidates(bytes, table.multiprocessors)) unmeasured[blocks] = 0;
   std::vector<std::map<int, double>> scores(std::size(kVariants), unmeasured);
+  // The blocks of a proven sum wait for each other, so a larger grid would be cut to this one.
+  auto& proven = scores[static_cast<std::size_t>(detail::Workload::proven)];
+  proven.erase(proven.upper_bound(
+                   detail::resident_loaders({table.compute_capability, table.multiprocessors})),
+               proven.end());
   for (const Type type : {Type::f32, Type::f64}) {
     for (const double share : kSharesOfRow) {
       Problem problem;
