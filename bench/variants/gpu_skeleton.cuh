@@ -41,7 +41,8 @@ inline Refusal refuse_skeleton_launch(const Call& call) {
 }
 
 // The longest chain of roundings when `team` threads share a source, and `totals` sums of theirs
-// are collected by a block of `threads`. Each of the two block reductions has at most ten levels.
+// are collected by a block of `threads`. Each of the two block reductions has at most ten levels,
+// and so has a lone warp that collects four totals a lane.
 template <class Source>
 Index chain_depth(const Source& source, Index team, Index totals, Index threads) {
   using T = typename Source::Element;

@@ -116,7 +116,8 @@ TEST_F(Library, TheCollectorTakesEachTotalOnceFromAnyGrid) {
   const auto one = ones(1), results = ones(2);
   const View<double> x(one.data(), kTerms, 0);
   const detail::Strided<double> source(x, x, false);
-  for (const int blocks : {2, 256, 257, 512, 513, 769, 1024, 1025, 4095, 4096}) {
+  for (const int blocks :
+       {2, 32, 33, 65, 97, 128, 129, 256, 257, 512, 513, 769, 1024, 1025, 4095, 4096}) {
     device().set_bytes(results.data(), 0, 2 * sizeof(double));
     detail::reduce_in_shape<detail::PlainDot<double>, detail::kBlockThreads>(
         source, results.data(), scratch(), stream(), {blocks});
@@ -132,19 +133,26 @@ TEST_F(Library, TheCollectorTakesEachTotalOnceFromAnyGrid) {
 
 TEST_F(Library, AnExpiredWaitIsAnErrorAndNeverASum) {
   const auto x = ones(), results = ones(2);
-  detail::reduce_in_shape<detail::PlainDot<double>, detail::kBlockThreads>(
-      detail::Packs<double>(x.view(), x.view(), false), results.data(), scratch(), stream(), {8},
-      /*max_polls=*/0);
-  // This one would find the first one's totals waiting.
-  gpu::dot(x.view(), x.view(), results.data() + 1, scratch(), stream());
-  EXPECT_THAT(results.read(), testing::Each(testing::IsNan()));
-  const auto shard = upload(std::vector<ExactSum<double>>(1));
-  gpu::exact_partial(x.view(), x.view(), shard.data(), scratch(), stream());
-  EXPECT_TRUE(std::isnan(shard.read()[0].round()));
-  EXPECT_THAT([&] { fallbacks(); }, ThrowsMessage<CudaError>(HasSubstr("gave up")));
+  // One warp collects the smaller grid, and a whole block the larger.
+  for (const int blocks : {8, 200}) {
+    SCOPED_TRACE(blocks);
+    const auto launch = [&](double* result, int max_polls) {
+      detail::reduce_in_shape<detail::PlainDot<double>, detail::kBlockThreads>(
+          detail::Packs<double>(x.view(), x.view(), false), result, scratch(), stream(), {blocks},
+          max_polls);
+    };
+    launch(results.data(), 0);
+    launch(results.data() + 1, detail::kMaxPolls);  // It would find the first one's totals waiting.
+    EXPECT_THAT(results.read(), testing::Each(testing::IsNan()));
+    const auto shard = upload(std::vector<ExactSum<double>>(1));
+    gpu::exact_partial(x.view(), x.view(), shard.data(), scratch(), stream());
+    EXPECT_TRUE(std::isnan(shard.read()[0].round()));
+    EXPECT_THAT([&] { fallbacks(); }, ThrowsMessage<CudaError>(HasSubstr("gave up")));
 
-  gpu::dot(x.view(), x.view(), results.data(), scratch(), stream());
-  EXPECT_EQ(results.read()[0], kLong);
+    for (const int call : {0, 1})
+      gpu::dot(x.view(), x.view(), results.data() + call, scratch(), stream());
+    EXPECT_THAT(results.read(), testing::Each(kLong));
+  }
 }
 
 TEST_F(Library, AGatherNamesTheFirstIndexOutOfRangeWithoutReadingIt) {

@@ -22,13 +22,17 @@ struct Grid {
   bool cooperative;
 };
 
-// Gives each thread of the collector its share of the totals. Returns false if one never came. A
-// late block may still post, so until the host has checked the scratch, every later call fails too.
-template <int kThreads, class Accumulator>
-__device__ bool collect_totals(Accumulator& total, const Grid& grid) {
+// The totals that one thread polls at a time, as far as its registers go.
+template <class Accumulator>
+inline constexpr int kPolledTogether = Mailbox<Accumulator>::kWords <= 3 ? 4 : 2;
+
+// Gives the collector's first `threads` threads a share of the totals each. Returns false if one
+// never came. A late block may still post, so until the host has checked the scratch, every later
+// call fails too.
+template <class Accumulator>
+__device__ bool collect_totals(Accumulator& total, int threads, const Grid& grid) {
+  constexpr int kTogether = kPolledTogether<Accumulator>;
   const Word expired_before = load_word(&grid.state->report.expired);
-  constexpr int kTogether = Mailbox<Accumulator>::kWords == 1 ? 4 : 2;
-  const int threads = block_threads<kThreads>();
   bool complete = true;
 #pragma unroll 1
   for (int block = threadIdx.x; block < grid.loaders && complete; block += kTogether * threads) {
@@ -37,7 +41,7 @@ __device__ bool collect_totals(Accumulator& total, const Grid& grid) {
         (grid.loaders - block + threads - 1) / threads, threads, grid.max_polls,
         [&](const Accumulator& theirs) { total.merge(theirs); });
   }
-  return __syncthreads_and(complete && expired_before == 0);
+  return complete && expired_before == 0;
 }
 
 template <class Accumulator>
@@ -75,10 +79,15 @@ __global__ void __launch_bounds__(kThreads, kMaxThreads / kThreads)
     const Seat seat{static_cast<int>(threadIdx.x), block_threads<kThreads>(), block, grid.loaders,
                     grid.depth};
     source.template for_each<kMostInFlight>(seat, [&](const auto& term) { total.add(term); });
-  } else {
-    complete = collect_totals<kThreads>(total, grid);
+    total = block_reduce<kThreads>(total);
+  } else if (grid.loaders > kPolledTogether<Accumulator> * kWarpSize) {
+    complete = __syncthreads_and(collect_totals(total, block_threads<kThreads>(), grid));
+    total = block_reduce<kThreads>(total);
+  } else if (threadIdx.x < kWarpSize) {
+    // One warp needs no barrier, which saves a twentieth of a small call.
+    complete = __all_sync(0xffffffff, collect_totals(total, kWarpSize, grid));
+    total = warp_reduce(total);
   }
-  total = block_reduce<kThreads>(total);
 
   bool declined = false;
   if (threadIdx.x == 0) {
