@@ -1,5 +1,5 @@
 // The skeleton of the fast kernels: a source, an accumulator and one launch. Each block posts its
-// total, and one more block, the collector, adds them in index order, so the bits are the same on
+// total, and one more block, the collector, adds them in a fixed order, so the bits are the same on
 // every run. Only the collector waits, unless the launch is cooperative. A lone block is its own
 // collector. For a small input the time is this file's instruction count, so keep the path short.
 #pragma once
@@ -50,6 +50,21 @@ __device__ void give_up(typename Accumulator::Output* result, ScratchState* stat
   *result = Accumulator::failure();
 }
 
+// Writes the result, unless the accumulator declines to vouch for it. Returns whether it declined.
+template <class Accumulator>
+__device__ bool deliver(const Accumulator& total, bool complete,
+                        typename Accumulator::Output* result, ScratchState* state) {
+  typename Accumulator::Output output;
+  if (!complete) {
+    give_up<Accumulator>(result, state);
+  } else if (total.finish(output)) {
+    *result = output;
+  } else {
+    return true;
+  }
+  return false;
+}
+
 // Tells every block whether the collector's thread 0 declined.
 template <class Accumulator>
 __device__ bool share_verdict(bool declined, typename Accumulator::Output* result,
@@ -74,33 +89,28 @@ __global__ void __launch_bounds__(kThreads, kMaxThreads / kThreads)
     reduce_kernel(Source source, typename Accumulator::Output* result, Grid grid) {
   const int block = blockIdx.x;
   Accumulator total{};
-  bool complete = true;
+  bool declined = false;
+  // Each branch delivers for itself: a shared ending would add 0.1 us.
   if (block < grid.loaders) {
     const Seat seat{static_cast<int>(threadIdx.x), block_threads<kThreads>(), block, grid.loaders,
                     grid.depth};
     source.template for_each<kMostInFlight>(seat, [&](const auto& term) { total.add(term); });
     total = block_reduce<kThreads>(total);
-  } else if (grid.loaders > kPolledTogether<Accumulator> * kWarpSize) {
-    complete = __syncthreads_and(collect_totals(total, block_threads<kThreads>(), grid));
-    total = block_reduce<kThreads>(total);
-  } else if (threadIdx.x < kWarpSize) {
-    // One warp needs no barrier, which saves a twentieth of a small call.
-    complete = __all_sync(0xffffffff, collect_totals(total, kWarpSize, grid));
-    total = warp_reduce(total);
-  }
-
-  bool declined = false;
-  if (threadIdx.x == 0) {
-    typename Accumulator::Output output;
-    if (block != grid.collector) {
-      Mailbox<Accumulator>{&grid.state->slots[0][block]}.post(total);
-    } else if (!complete) {
-      give_up<Accumulator>(result, grid.state);
-    } else if (total.finish(output)) {
-      *result = output;
-    } else {
-      declined = true;
+    if (threadIdx.x == 0) {
+      if (block != grid.collector) {
+        Mailbox<Accumulator>{&grid.state->slots[0][block]}.post(total);
+      } else {
+        declined = deliver(total, true, result, grid.state);
+      }
     }
+  } else if (grid.loaders > kPolledTogether<Accumulator> * kWarpSize) {
+    const bool complete = __syncthreads_and(collect_totals(total, block_threads<kThreads>(), grid));
+    total = block_reduce<kThreads>(total);
+    if (threadIdx.x == 0) declined = deliver(total, complete, result, grid.state);
+  } else if (threadIdx.x < kWarpSize) {  // One warp can collect them all, and needs no barrier.
+    const bool complete = __all_sync(0xffffffff, collect_totals(total, kWarpSize, grid));
+    total = warp_reduce(total);
+    if (threadIdx.x == 0) declined = deliver(total, complete, result, grid.state);
   }
 
   if constexpr (kMayDecline<Accumulator>) {
