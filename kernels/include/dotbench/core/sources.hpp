@@ -10,7 +10,7 @@
 
 namespace dotbench::detail {
 
-// A block reads fewer elements in one trip either way, and packs would add the work on their edges.
+// Below this a block needs one trip to memory either way, and packs add the work on their edges.
 inline constexpr Index kLeastPacked = 1024;
 
 // Calls `use(source)` with the fastest source that can read x and y in their logical order.

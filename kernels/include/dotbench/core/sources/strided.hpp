@@ -46,8 +46,7 @@ struct Strided {
   }
 
  private:
-  // The seat's group takes `span` elements from `start`, and again after every group has had a
-  // turn.
+  // The seat's group takes `span` elements from `start`, and then takes turns with the others.
   template <int kCount, bool kCheck, class Add>
   DOTBENCH_HOST_DEVICE void walk(Index start, Index end, int span, const Seat& seat,
                                  Add&& add) const {
