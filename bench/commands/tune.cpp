@@ -32,7 +32,9 @@ std::vector<int> candidates(double bytes, int multiprocessors) {
   std::vector<int> all;
   for (int blocks = 1; blocks <= detail::kMaxBlocks; blocks *= 2) all.push_back(blocks);
   // These give every multiprocessor as many blocks, collector included.
-  for (int each = 1; each <= 4; ++each) all.push_back(each * multiprocessors - 1);
+  for (int each = 1; each <= detail::kResidentBlocks; ++each) {
+    all.push_back(each * multiprocessors - 1);
+  }
   std::sort(all.begin(), all.end());
   const auto is_hopeless = [&](int blocks) {
     const double loads_per_thread = bytes / 32 / kBlockThreads / blocks;
@@ -44,22 +46,23 @@ std::vector<int> candidates(double bytes, int multiprocessors) {
 }
 
 // Adds each candidate's log time, so that every size and type weighs the same.
-void measure(Device& device, const Call& call, const Variant& variant, int samples,
+void measure(Device& device, const Call& call, const Variant& variant, Cache cache, int samples,
              std::map<int, double>& scores) {
   for (auto& [blocks, score] : scores) {
     Call shaped = call;
     shaped.launch = LaunchShape{blocks, kBlockThreads};
     const Kernel kernel = variant.prepare(shaped, device);
     kernel.run();
-    std::vector<double> times = device.time(kernel.run, shaped, Cache::cold, samples);
+    std::vector<double> times = device.time(kernel.run, shaped, cache, samples);
     std::sort(times.begin(), times.end());
     score += std::log(times[times.size() / 2]);
   }
 }
 
-void tune_row(Device& device, int row, LaunchTable& table) {
+void tune_row(Device& device, int row, double l2_bytes, LaunchTable& table) {
   const std::vector<Variant> variants = variant_table();
   const auto bytes = static_cast<double>(detail::kLaunchFirstBytes << row);
+  const int samples = bytes > 1e9 ? 5 : 15;
   std::map<int, double> unmeasured;
   for (const int blocks : candidates(bytes, table.multiprocessors)) unmeasured[blocks] = 0;
   std::vector<std::map<int, double>> scores(std::size(kVariants), unmeasured);
@@ -77,8 +80,12 @@ void tune_row(Device& device, int row, LaunchTable& table) {
       Stage stage(device, problem);
       stage.load(problem);
       for (std::size_t v = 0; v < scores.size(); ++v) {
-        measure(device, stage.call(), find_variant(variants, kVariants[v]), bytes > 1e9 ? 5 : 15,
-                scores[v]);
+        const Variant& variant = find_variant(variants, kVariants[v]);
+        measure(device, stage.call(), variant, Cache::cold, samples, scores[v]);
+        // Several waves of blocks cost little beside the time of memory, and much beside L2's.
+        if (bytes * share <= l2_bytes) {
+          measure(device, stage.call(), variant, Cache::hot, samples, scores[v]);
+        }
       }
     }
   }
@@ -94,7 +101,8 @@ LaunchTable tune(Device& device) {
   table.compute_capability = static_cast<int>(
       std::lround(10 * std::stod(std::get<std::string>(gpu.at("compute_capability")))));
   table.multiprocessors = static_cast<int>(std::get<std::int64_t>(gpu.at("sm_count")));
-  for (int row = 0; row < kLaunchRows; ++row) tune_row(device, row, table);
+  const auto l2_bytes = static_cast<double>(std::get<std::int64_t>(gpu.at("l2_bytes")));
+  for (int row = 0; row < kLaunchRows; ++row) tune_row(device, row, l2_bytes, table);
   return table;
 }
 

@@ -132,7 +132,7 @@ TEST_F(Library, TheCollectorTakesEachTotalOnceFromAnyGrid) {
 }
 
 TEST_F(Library, AnExpiredWaitIsAnErrorAndNeverASum) {
-  const auto x = ones(), results = ones(2);
+  const auto x = ones(), results = ones(3);
   // One warp collects the smaller grid, and a whole block the larger.
   for (const int blocks : {8, 200}) {
     SCOPED_TRACE(blocks);
@@ -143,13 +143,14 @@ TEST_F(Library, AnExpiredWaitIsAnErrorAndNeverASum) {
     };
     launch(results.data(), 0);
     launch(results.data() + 1, detail::kMaxPolls);  // It would find the first one's totals waiting.
+    gpu::dot(x.view(), x.view(), results.data() + 2, scratch(), stream());
     EXPECT_THAT(results.read(), testing::Each(testing::IsNan()));
     const auto shard = upload(std::vector<ExactSum<double>>(1));
     gpu::exact_partial(x.view(), x.view(), shard.data(), scratch(), stream());
     EXPECT_TRUE(std::isnan(shard.read()[0].round()));
     EXPECT_THAT([&] { fallbacks(); }, ThrowsMessage<CudaError>(HasSubstr("gave up")));
 
-    for (const int call : {0, 1})
+    for (const int call : {0, 1, 2})
       gpu::dot(x.view(), x.view(), results.data() + call, scratch(), stream());
     EXPECT_THAT(results.read(), testing::Each(kLong));
   }

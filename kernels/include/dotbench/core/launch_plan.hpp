@@ -12,6 +12,8 @@ inline constexpr int kWarpSize = 32;
 inline constexpr int kBlockThreads = 256;
 inline constexpr int kMaxThreads = 1024;
 inline constexpr int kMaxBlocks = 4096;
+// The kernels' registers allow kMaxThreads on a multiprocessor.
+inline constexpr int kResidentBlocks = kMaxThreads / kBlockThreads;
 // Packs per thread and operand that are enough to hide the latency of memory.
 inline constexpr int kMostInFlight = 4;
 
@@ -63,7 +65,7 @@ struct Demand {
 
 // As many as fit on the GPU at once, beside their collector.
 inline int resident_loaders(const GpuTraits& gpu) {
-  return kMaxThreads / kBlockThreads * gpu.multiprocessors - 1;
+  return kResidentBlocks * gpu.multiprocessors - 1;
 }
 
 // A collector costs as much time as one multiprocessor needs to pull this many bytes.
@@ -98,7 +100,7 @@ struct RowPlan {
 // `steps` is the number of times that one thread would go to memory for a whole row. Where rows are
 // `interleaved`, neighbouring threads read neighbouring addresses only if each has its own row.
 inline RowPlan plan_rows(const GpuTraits& gpu, Index rows, Index steps, bool interleaved) {
-  const Index blocks_to_fill = smaller(4 * gpu.multiprocessors, kMaxBlocks);
+  const Index blocks_to_fill = smaller(kResidentBlocks * gpu.multiprocessors, kMaxBlocks);
   const Index threads_to_fill = blocks_to_fill * kBlockThreads;
   RowPlan plan;
   if (interleaved && rows >= threads_to_fill / 8) return plan;

@@ -11,14 +11,14 @@
 namespace dotbench::detail {
 
 // Below this a block needs one trip to memory either way, and packs add the work on their edges.
+// Packs of one element have no edges.
 inline constexpr Index kLeastPacked = 1024;
 
 // Calls `use(source)` with the fastest source that can read x and y in their logical order.
 template <bool kPair = true, class T, class Use>
 decltype(auto) with_source(const View<T>& x, const View<T>& y, bool conjugate, Use&& use) {
-  if (x.size() >= kLeastPacked && Packs<T, kPair>::suits(x, y)) {
-    return use(Packs<T, kPair>(x, y, conjugate));
-  }
+  const bool worth_packing = x.size() >= kLeastPacked || Packs<T, kPair>::kWidth == 1;
+  if (worth_packing && Packs<T, kPair>::suits(x, y)) return use(Packs<T, kPair>(x, y, conjugate));
   if (x.layout().rank == 1) return use(Strided<T, kPair>(x, y, conjugate));
   return use(Tiles<T, kPair>(x, y, conjugate));
 }

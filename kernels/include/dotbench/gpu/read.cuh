@@ -25,7 +25,7 @@ __device__ void read_share(const Source& source, const Seat& seat, unsigned* sin
 }
 
 template <class Source>
-__global__ void __launch_bounds__(kBlockThreads, kMaxThreads / kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
     read_kernel(Source source, int depth, unsigned* sink) {
   const Seat seat{static_cast<int>(threadIdx.x), kBlockThreads, static_cast<int>(blockIdx.x),
                   static_cast<int>(gridDim.x), depth};
@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(kBlockThreads, kMaxThreads / kBlockThreads)
 }
 
 template <class Source>
-__global__ void __launch_bounds__(kBlockThreads, kMaxThreads / kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
     read_rows_kernel(RowSources<Source> rows, unsigned* sink) {
   const RowPlace place = rows.place_of(blockIdx.x, threadIdx.x);
   if (place.row() < rows.count) read_share(rows[place.row()], place.seat, sink);

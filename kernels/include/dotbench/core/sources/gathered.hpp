@@ -19,7 +19,7 @@ struct Gathered {
 
   Index size() const { return x.size; }
   Demand demand() const {
-    const double each = sizeof(T) + sizeof(I) + 32;
+    const double each = sizeof(T) + sizeof(I) + kFetchBytes;
     return {divide_up(x.size, kMostInFlight), static_cast<double>(x.size) * each, true};
   }
   Index share(Index team) const { return divide_up(x.size, team); }

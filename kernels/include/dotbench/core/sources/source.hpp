@@ -28,12 +28,14 @@ inline int depth_for(Index items, Shape shape) {
   return static_cast<int>(larger<Index>(smaller<Index>(each, kMostInFlight), 1));
 }
 
-// What single loads pull from memory, which hands out 64 bytes at a time. A repeated element comes
-// from L1, about four times as fast.
+// The least that memory hands out.
+inline constexpr double kFetchBytes = 64;
+
+// What single loads pull from memory. A repeated element comes from L1, about four times as fast.
 template <class T, bool kPair>
 double bytes_pulled(Index terms, Index x_step, Index y_step) {
   const auto each = [](Index step) {
-    return smaller(64.0, larger(0.25, std::abs(static_cast<double>(step))) * sizeof(T));
+    return smaller(kFetchBytes, larger(0.25, std::abs(static_cast<double>(step))) * sizeof(T));
   };
   return static_cast<double>(terms) * (each(x_step) + (kPair ? each(y_step) : 0));
 }
