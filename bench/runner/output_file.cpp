@@ -4,10 +4,12 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <optional>
 
 #include "cases/usage_error.hpp"
 #include "runner/descriptor.hpp"
@@ -30,6 +32,18 @@ fs::path behind_links(const std::string& path) {
     target = target.parent_path() / fs::read_symlink(target, error);
   }
   return target;
+}
+
+// The descriptor of this process that `path` stands for, if it does.
+std::optional<int> own_descriptor(const std::string& path) {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  const fs::path folder = fs::path(path).parent_path();
+  if (folder != "/dev/fd" && folder != "/proc/self/fd") return std::nullopt;
+  const char* end = path.data() + path.size();
+  int number = 0;
+  const auto [stop, error] = std::from_chars(path.data() + path.rfind('/') + 1, end, number);
+  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
 }
 
 // A new file beside its target, so that a rename can put it there. Until then it cleans up.
@@ -79,13 +93,18 @@ class Draft {
 
 bool is_stream(const std::string& path) {
   std::error_code error;
-  return fs::is_other(path, error) || path == "/dev/stdout" || path == "/dev/stderr";
+  return fs::is_other(path, error) || own_descriptor(path);
 }
 
 void require_writable(const std::string& path) {
   std::error_code error;
   if (path.empty()) refuse(path, ENOENT);
   if (path.back() == '/' || fs::is_directory(path, error)) refuse(path, EISDIR);
+  if (const std::optional<int> own = own_descriptor(path)) {
+    const int flags = fcntl(*own, F_GETFL);
+    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY) refuse(path, EBADF);
+    return;
+  }
   if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) refuse(path);
   if (!is_stream(path)) Draft(path).write("\n");  // Finds a full disk too.
 }
@@ -93,7 +112,10 @@ void require_writable(const std::string& path) {
 void write_atomically(const std::string& path, std::string_view text) {
   if (is_stream(path)) {
     std::fflush(nullptr);
-    Descriptor stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    // Opened anew, a redirected file would keep its old position and be written over from there.
+    const std::optional<int> own = own_descriptor(path);
+    Descriptor stream(own ? fcntl(*own, F_DUPFD_CLOEXEC, 0)
+                          : open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (!stream.is_open() || !write_all(stream.get(), text) || !stream.close()) refuse(path);
     return;
   }

@@ -6,13 +6,13 @@
 
 namespace dotbench::bench {
 
-// A device or a pipe, which can be written only once.
+// A device, a pipe or an inherited descriptor, which can be written only once.
 bool is_stream(const std::string& path);
 
 // To be called before the work whose result goes there. It changes nothing.
 void require_writable(const std::string& path);
 
-// Follows a symbolic link, and writes straight into a device or a pipe.
+// Follows a symbolic link, and writes straight into a stream.
 void write_atomically(const std::string& path, std::string_view text);
 
 }  // namespace dotbench::bench

@@ -1,5 +1,6 @@
 """What is left after a signal, a full disk, a second run, or a kernel that crashes or hangs."""
 
+import json
 import os
 import resource
 import signal
@@ -113,6 +114,32 @@ def test_out_follows_a_link_and_writes_into_a_pipe(tmp_path):
     assert link.is_symlink()
     assert strict_json((tmp_path / "real.json").read_text())["benchmarks"]
     assert dotbench(*SMALL, *BRIEF, "--out", "/dev/stdout").stdout.count('{"context"') == 1
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/stderr", "/dev/fd/1", "/proc/self/fd/2"])
+def test_out_takes_its_turn_in_a_redirected_file(tmp_path, name):
+    path = tmp_path / "log"
+    with path.open("wb", buffering=0) as log:
+        log.write(b"before\n")
+        command = [BINARY, *SMALL, *BRIEF, "--out", name]
+        subprocess.run(command, stdout=log, stderr=log, timeout=300, check=True)
+        log.write(b"after\n")
+    text = path.read_text()
+    assert text.startswith("before\n")
+    assert text.endswith("after\n")
+    document, _ = json.JSONDecoder().raw_decode(text, text.index('{"context"'))
+    assert document["benchmarks"]
+
+
+@pytest.mark.parametrize("name", ["/dev/fd/0", "/dev/fd/999"])
+def test_out_refuses_a_descriptor_that_cannot_be_written(tmp_path, name):
+    path = tmp_path / "input"
+    path.write_text("kept")
+    with path.open() as source:
+        done = dotbench(*SMALL, *BRIEF, "--out", name, stdin=source)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert f"cannot write '{name}'" in done.stderr
+    assert path.read_text() == "kept"
 
 
 def test_a_crash_a_hang_and_a_wrong_result_each_cost_one_case(tmp_path):
