@@ -10,6 +10,7 @@
 #include "cases/operation.hpp"
 #include "devices/cpu_device.hpp"
 #include "runner/supervisor.hpp"
+#include "variants/cpu.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -144,6 +145,9 @@ Json context_of(const Ledger& ledger, const RunDescription& run, bool partial,
   context["threads"] = run.threads;
   context["compiler"] = build_info::compiler;
   context["flags"] = build_info::flags;
+#ifdef DOTBENCH_HAS_OPENBLAS
+  context["openblas"] = openblas_version();
+#endif
   if (with_gpu) context["cuda_compiler"] = build_info::cuda_compiler;
   for (const auto& [key, fact] : ledger.facts()) {
     context[key] = fact.number ? Json(*fact.number) : Json(fact.text);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "variants/variant.hpp"
 
@@ -16,6 +17,9 @@ Variant cpu_tuned();
 Variant cpu_exact();
 Variant openblas();
 Variant cpu_read();
+
+// Its version and the processor whose kernels it runs, such as "0.3.26 (Haswell)".
+std::string openblas_version();
 
 // A repeatable candidate that takes every call.
 inline Variant cpu_variant(const char* name, const char* summary) {

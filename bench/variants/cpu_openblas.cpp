@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <sstream>
 
 #include "dotbench/core/merge_dimensions.hpp"
 #include "variants/blas_matrix.hpp"
@@ -183,6 +184,13 @@ Variant openblas() {
   variant.refuse = refuse;
   variant.prepare = prepare;
   return variant;
+}
+
+std::string openblas_version() {
+  std::string name;
+  std::string version;
+  std::istringstream(openblas_get_config()) >> name >> version;
+  return version + " (" + openblas_get_corename() + ")";
 }
 
 }  // namespace dotbench::bench

@@ -113,6 +113,7 @@ _FACTS = {
     "cccl": "CCCL",
     "cpu": "CPU",
     "threads": "CPU threads",
+    "openblas": "OpenBLAS",
     "compiler": "Compiler",
     "cuda_compiler": "CUDA compiler",
     "flags": "Flags",

@@ -1,6 +1,7 @@
 """What `dotbench run` selects, records and refuses."""
 
 import math
+import re
 import shlex
 import statistics
 from fractions import Fraction
@@ -19,6 +20,14 @@ def test_version_help_and_list():
     assert listing.returncode == 0
     for name in ("cpu_exact", "accuracy", "gate", "Devices"):
         assert name in listing.stdout
+
+
+def test_the_context_names_the_kernels_that_openblas_runs():
+    document = results(*SMALL)
+    if all(row["variant"] != "openblas" for row in document["benchmarks"]):
+        assert "openblas" not in document["context"]
+    else:
+        assert re.fullmatch(r"\d+\.\d+\S* \(\w+\)", document["context"]["openblas"])
 
 
 def test_each_row_is_consistent_with_itself():
