@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "dotbench/core/accumulators.hpp"
+#include "dotbench/cpu/machine.hpp"
 #include "dotbench/cpu/reduce.hpp"
 
 namespace dotbench::detail::host {

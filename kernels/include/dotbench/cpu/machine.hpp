@@ -1,11 +1,7 @@
-// What the CPU kernels ask of the machine: its widest vector instructions, and threads.
+// What the CPU kernels ask of the machine: its widest vector instructions.
 #pragma once
 
 #include "dotbench/core/numbers.hpp"
-
-#ifdef _OPENMP
-#include <omp.h>
-#endif
 
 namespace dotbench::detail::host {
 
@@ -63,35 +59,6 @@ inline void widen_all(const Half* from, Index size, float* to) {
   if (__builtin_cpu_supports("avx2")) i = widen_groups(from, size, to);  // All such have F16C.
 #endif
   for (; i < size; ++i) to[i] = widen(from[i]);
-}
-
-// Below this much input, one thread is done before others would have started. Above it, many small
-// shares beat a few large ones, because one core cannot keep many loads from memory in flight.
-inline constexpr Index kLeastSharedBytes = 256 << 10;
-inline constexpr Index kLeastBytesPerThread = 32 << 10;
-
-// How many of the `allowed` threads (0 for OpenMP's default) repay their start on `bytes` of input.
-inline int useful_threads([[maybe_unused]] int allowed, [[maybe_unused]] double bytes) {
-#ifdef _OPENMP
-  if (bytes >= kLeastSharedBytes) {
-    const int most = allowed > 0 ? allowed : omp_get_max_threads();
-    return static_cast<int>(smaller<double>(most, bytes / kLeastBytesPerThread));
-  }
-#endif
-  return 1;
-}
-
-// Calls `work(i)` for each i below `count`. It must not throw. Each thread has its own copy.
-template <class Work>
-void parallel_for(Index count, [[maybe_unused]] int threads, Work work) {
-#ifdef _OPENMP
-  if (threads > 1) {
-#pragma omp parallel for num_threads(threads) schedule(static) firstprivate(work)
-    for (Index i = 0; i < count; ++i) work(i);
-    return;
-  }
-#endif
-  for (Index i = 0; i < count; ++i) work(i);
 }
 
 }  // namespace dotbench::detail::host

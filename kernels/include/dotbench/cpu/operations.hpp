@@ -55,13 +55,13 @@ void grid_of_dots(const Method& method, const GridOperand<T>& x, const GridOpera
                   Index rows, Index columns, Result<T>* result, int allowed_threads) {
   const Index size = x.vector.shape[0];
   const Index dots = rows * columns;
-  const int threads = useful_threads(allowed_threads, 2.0 * sizeof(T) * size * dots);
-  const bool share_dots = dots >= 4 * threads || size <= chunk_size<T>(size);
-  parallel_for(dots, share_dots ? threads : 1, [&](Index i) {
+  const Team team = team_for(allowed_threads, 2.0 * sizeof(T) * size * dots);
+  const bool share_dots = dots >= 4 * team.threads || size <= chunk_size<T>(size);
+  parallel_for(dots, share_dots ? team : Team{}, [&](Index i) {
     const Index row = columns == 1 ? i : i / columns;
     const ViewLoader<T> load_x = x.at(row, i - row * columns);
     const ViewLoader<T> load_y = y.at(row, i - row * columns);
-    result[i] = method(Terms<T>{load_x, &load_y, size}, share_dots ? 1 : threads);
+    result[i] = method(Terms<T>{load_x, &load_y, size}, share_dots ? 1 : team.threads);
   });
 }
 

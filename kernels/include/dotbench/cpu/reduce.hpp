@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "dotbench/cpu/loaders.hpp"
-#include "dotbench/cpu/machine.hpp"
+#include "dotbench/cpu/threads.hpp"
 
 namespace dotbench::detail::host {
 
@@ -40,7 +40,7 @@ constexpr Index chunk_size(Index terms) {
   constexpr Index kMostChunks = 256;
   constexpr Index kTermBytes = 2 * sizeof(T);
   if (terms < kLeastSharedBytes / kTermBytes) return kLeastSharedBytes / kTermBytes;
-  constexpr Index kUnit = kLeastBytesPerThread / kTermBytes;
+  constexpr Index kUnit = kLeastPieceBytes / kTermBytes;
   return kUnit * divide_up(terms, kMostChunks * kUnit);
 }
 
@@ -77,12 +77,12 @@ Accumulator merge_chunks(Index size, int allowed_threads, const SumOf& sum_of) {
   const Index chunks = divide_up(size, step);
   const auto chunk = [=](Index c) { return sum_of(c * step, smaller((c + 1) * step, size)); };
   Accumulator total{};
-  const int threads = useful_threads(allowed_threads, 2.0 * sizeof(T) * size);
-  if (threads == 1) {
+  const Team team = team_for(allowed_threads, 2.0 * sizeof(T) * size);
+  if (team.threads == 1) {
     for (Index c = 0; c < chunks; ++c) total.merge(chunk(c));
   } else {
     std::vector<Accumulator> sums(chunks);
-    parallel_for(chunks, threads, [chunk, to = sums.data()](Index c) { to[c] = chunk(c); });
+    parallel_for(chunks, team, [chunk, to = sums.data()](Index c) { to[c] = chunk(c); });
     for (const Accumulator& sum : sums) total.merge(sum);
   }
   return total;
