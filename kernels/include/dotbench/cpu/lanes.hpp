@@ -7,6 +7,7 @@
 
 #include "dotbench/core/accumulators.hpp"
 #include "dotbench/cpu/machine.hpp"
+#include "dotbench/cpu/prefetch.hpp"
 #include "dotbench/cpu/reduce.hpp"
 
 namespace dotbench::detail::host {
@@ -73,25 +74,18 @@ inline void add_row(Lanes<Sum>& lanes, const Number* x, const Number* y) {
   });
 }
 
-// A ProvenSum's rows take so many instructions that the processor cannot run far enough ahead to
-// keep memory busy by itself. A plain sum only loses by this. Past the end it is harmless.
-inline void prefetch_ahead(const void* row, std::size_t bytes) {
-  constexpr std::size_t kDistance = 2048;
-  constexpr std::size_t kLine = 64;
-  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(row) + kDistance;
-  for (std::size_t at = 0; at < bytes; at += kLine) {
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead + at));
-  }
-}
-
 // Calls `add(x, y)` for each row of kCount numbers. The last is padded with zeros.
 template <int kCount, class Number, class Add>
 inline void for_rows(const Number* x, const Number* y, Index size, const Add& add) {
+  constexpr Index kPerPage = kPageBytes / sizeof(Number);
   const Index whole = size - size % kCount;
   for (Index i = 0; i < whole; i += kCount) {
     if constexpr (kCount == Lanes<ProvenSum>::kCount) {
       prefetch_ahead(x + i, kCount * sizeof(Number));
       prefetch_ahead(y + i, kCount * sizeof(Number));
+    } else if (i % kPerPage == 0 && size - i >= kPerPage && gains_from_next_page()) {
+      prefetch_next_page(x + i);
+      prefetch_next_page(y + i);
     }
     add(x + i, y + i);
   }

@@ -35,13 +35,15 @@ inline constexpr Index kTileSize = 8192 / sizeof(T);
 template <class T>
 inline constexpr Index kDenseTileSize = 8 * kTileSize<T>;
 
+// Chunks come in sets of kFewestShares, which the usual numbers of threads divide evenly.
 template <class T>
 constexpr Index chunk_size(Index terms) {
-  constexpr Index kMostChunks = 256;
+  constexpr Index kWholeRows = 64;  // No vector loop has more lanes.
   constexpr Index kTermBytes = 2 * sizeof(T);
   if (terms < kLeastSharedBytes / kTermBytes) return kLeastSharedBytes / kTermBytes;
-  constexpr Index kUnit = kLeastPieceBytes / kTermBytes;
-  return kUnit * divide_up(terms, kMostChunks * kUnit);
+  const Index pieces = terms / (kLeastPieceBytes / kTermBytes);
+  const Index sets = smaller<Index>(larger<Index>(pieces / kFewestShares, 1), kMostPiecesPerShare);
+  return kWholeRows * divide_up(terms, sets * kFewestShares * kWholeRows);
 }
 
 template <class Accumulator, class T>

@@ -16,8 +16,10 @@ namespace dotbench::detail::host {
 // Below this much input, one thread is done before others would have started. Above it, many small
 // shares beat a few large ones, because one core cannot keep many loads from memory in flight.
 inline constexpr Index kLeastSharedBytes = 256 << 10;
+inline constexpr int kFewestShares = 16;
+// What repays a thread beyond those, or handing part of a share to another.
 inline constexpr Index kLeastPieceBytes = 32 << 10;
-inline constexpr int kMostPiecesPerThread = 16;
+inline constexpr int kMostPiecesPerShare = 16;
 
 // Each thread has an equal share of a loop, cut into pieces.
 struct Team {
@@ -29,10 +31,11 @@ struct Team {
 inline Team team_for([[maybe_unused]] int allowed, [[maybe_unused]] double bytes) {
 #ifdef _OPENMP
   if (bytes >= kLeastSharedBytes) {
-    const double pieces = bytes / kLeastPieceBytes;
-    const double threads = smaller<double>(allowed > 0 ? allowed : omp_get_max_threads(), pieces);
-    return {static_cast<int>(threads),
-            static_cast<int>(smaller<double>(kMostPiecesPerThread, pieces / threads))};
+    const int most = allowed > 0 ? allowed : omp_get_max_threads();
+    const double pieces = larger<double>(bytes / kLeastPieceBytes, kFewestShares);
+    const int threads = static_cast<int>(smaller<double>(most, pieces));
+    const double each = pieces / larger(threads, kFewestShares);
+    return {threads, static_cast<int>(smaller<double>(each, kMostPiecesPerShare))};
   }
 #endif
   return {};
