@@ -1,7 +1,8 @@
-"""Skips the tests that are marked `gpu` where the program finds no GPU."""
+"""Fits the tests to the machine: `gpu` tests are skipped without one, and Ctrl-C is heard."""
 
 import functools
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,12 @@ def why_there_is_no_gpu():
     binary = os.environ.get("DOTBENCH_BINARY", Path(__file__).parents[1] / "build/dotbench")
     listed = subprocess.run([binary, "list"], capture_output=True, text=True, check=True).stdout
     return next((line.strip() for line in listed.splitlines() if "No usable GPU" in line), None)
+
+
+def pytest_sessionstart():
+    # A background job ignores SIGINT, and so would every program that a test means to interrupt.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):

@@ -44,11 +44,8 @@ def running_with(argument):
 
 @contextmanager
 def endless_run(out):
-    def hear_ctrl_c():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     command = [BINARY, *ENDLESS, "--out", out]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL, preexec_fn=hear_ctrl_c) as run:
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as run:
         try:
             yield run
         finally:
