@@ -146,7 +146,7 @@ Json context_of(const Ledger& ledger, const RunDescription& run, bool partial,
   context["compiler"] = build_info::compiler;
   context["flags"] = build_info::flags;
 #ifdef DOTBENCH_HAS_OPENBLAS
-  context["openblas"] = openblas_version();
+  context["cpu_blas"] = openblas_version();
 #endif
   if (with_gpu) context["cuda_compiler"] = build_info::cuda_compiler;
   for (const auto& [key, fact] : ledger.facts()) {

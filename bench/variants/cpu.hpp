@@ -18,7 +18,7 @@ Variant cpu_exact();
 Variant openblas();
 Variant cpu_read();
 
-// Its version and the processor whose kernels it runs, such as "0.3.26 (Haswell)".
+// With the processor whose kernels it runs: "OpenBLAS 0.3.26 (Haswell)".
 std::string openblas_version();
 
 // A repeatable candidate that takes every call.

@@ -190,7 +190,7 @@ std::string openblas_version() {
   std::string name;
   std::string version;
   std::istringstream(openblas_get_config()) >> name >> version;
-  return version + " (" + openblas_get_corename() + ")";
+  return name + " " + version + " (" + openblas_get_corename() + ")";
 }
 
 }  // namespace dotbench::bench

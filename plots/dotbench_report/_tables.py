@@ -113,7 +113,7 @@ _FACTS = {
     "cccl": "CCCL",
     "cpu": "CPU",
     "threads": "CPU threads",
-    "openblas": "OpenBLAS",
+    "cpu_blas": "CPU BLAS",
     "compiler": "Compiler",
     "cuda_compiler": "CUDA compiler",
     "flags": "Flags",

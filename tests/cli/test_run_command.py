@@ -25,9 +25,9 @@ def test_version_help_and_list():
 def test_the_context_names_the_kernels_that_openblas_runs():
     document = results(*SMALL)
     if all(row["variant"] != "openblas" for row in document["benchmarks"]):
-        assert "openblas" not in document["context"]
+        assert "cpu_blas" not in document["context"]
     else:
-        assert re.fullmatch(r"\d+\.\d+\S* \(\w+\)", document["context"]["openblas"])
+        assert re.fullmatch(r"OpenBLAS \d+\.\d+\S* \(\w+\)", document["context"]["cpu_blas"])
 
 
 def test_each_row_is_consistent_with_itself():

@@ -23,7 +23,7 @@ _CONDITIONS = {
     "cuda": "CUDA version",
     "cublas": "cuBLAS version",
     "cccl": "CCCL version",
-    "openblas": "OpenBLAS version",
+    "cpu_blas": "CPU BLAS",
     "compiler": "compiler",
     "cuda_compiler": "CUDA compiler",
     "flags": "set of compiler flags",
