@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <optional>
+
+#include "cases/read_number.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -36,17 +37,6 @@ Enum parse_name(const std::array<const char*, kCount>& names, const char* what,
   }
   throw UsageError(
       fmt::format("there is no {} '{}'. Choose from {}.", what, text, fmt::join(names, ", ")));
-}
-
-// All of the text, and no sign.
-template <class Number>
-std::optional<Number> read_number(std::string_view text) {
-  Number value{};
-  const char* end = text.data() + text.size();
-  if (text.empty() || text[0] == '-') return std::nullopt;
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc{} || stop != end) return std::nullopt;
-  return value;
 }
 
 std::optional<Index> read_size(std::string_view text) {

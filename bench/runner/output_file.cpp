@@ -4,13 +4,13 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <optional>
 
+#include "cases/read_number.hpp"
 #include "cases/usage_error.hpp"
 #include "runner/descriptor.hpp"
 
@@ -40,10 +40,7 @@ std::optional<int> own_descriptor(const std::string& path) {
   if (path == "/dev/stderr") return STDERR_FILENO;
   const fs::path folder = fs::path(path).parent_path();
   if (folder != "/dev/fd" && folder != "/proc/self/fd") return std::nullopt;
-  const char* end = path.data() + path.size();
-  int number = 0;
-  const auto [stop, error] = std::from_chars(path.data() + path.rfind('/') + 1, end, number);
-  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+  return read_number<int>(fs::path(path).filename().native());
 }
 
 // A new file beside its target, so that a rename can put it there. Until then it cleans up.
