@@ -1,6 +1,6 @@
 include("${PROJECT_SOURCE_DIR}/cmake/BuildInfo.cmake")
 
-set(main "${CMAKE_CURRENT_SOURCE_DIR}/commands/main.cpp")
+set(main "${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources "${main}")
 if(DOTBENCH_HAS_CUDA)
@@ -20,11 +20,10 @@ if(DOTBENCH_HAS_OPENBLAS)
   target_link_libraries(dotbench_bench PUBLIC "${DOTBENCH_OPENBLAS_LIBRARY}")
 endif()
 
-# Neither libcuda nor NVML is linked: the program must start on a machine without a driver.
+# libcuda is not linked: the program must start on a machine without a driver.
 if(DOTBENCH_HAS_CUDA)
   # Only for the benchmark: the library's headers must compile without it.
-  set(relaxed_constexpr "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>")
-  target_compile_options(dotbench_bench PRIVATE ${relaxed_constexpr})
+  target_compile_options(dotbench_bench PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>")
   target_compile_definitions(dotbench_bench PUBLIC DOTBENCH_HAS_CUDA)
   target_link_libraries(dotbench_bench PUBLIC CUDA::cudart_static CUDA::cublas)
   if(DOTBENCH_HAS_CUSPARSE)
@@ -43,12 +42,3 @@ target_link_libraries(dotbench PRIVATE dotbench_main)
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/kernels/include/dotbench"
   "${PROJECT_BINARY_DIR}/include/dotbench" SYMBOLIC)
-
-# The same program with `tuned` made slower on purpose, to measure how often a comparison notices.
-# The linker takes this object, and so never the library's own copy of the file.
-if(DOTBENCH_HAS_CUDA AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/variants/gpu_tuned.cu")
-  add_executable(dotbench_slowed EXCLUDE_FROM_ALL variants/gpu_tuned.cu)
-  target_compile_definitions(dotbench_slowed PRIVATE DOTBENCH_SLOWED)
-  target_compile_options(dotbench_slowed PRIVATE ${relaxed_constexpr})
-  target_link_libraries(dotbench_slowed PRIVATE dotbench_main)
-endif()

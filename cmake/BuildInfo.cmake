@@ -1,4 +1,4 @@
-# Adds the definitions of bench/build_info.hpp to `target`. A new commit recompiles only them.
+# Adds the definitions of bench/support/build_info.hpp to `target`. A new commit recompiles only them.
 function(dotbench_add_build_info target)
   string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
   string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} ${OpenMP_CXX_FLAGS}" flags)

@@ -4,14 +4,9 @@ include(GoogleTest)
 # Any further arguments are properties of those tests.
 function(dotbench_add_tests target pattern label)
   file(GLOB sources CONFIGURE_DEPENDS "${pattern}")
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${target} ${sources})
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   target_link_libraries(${target} PRIVATE dotbench_bench GTest::gmock GTest::gtest_main)
-  target_compile_definitions(${target} PRIVATE
-    "DOTBENCH_TEST_CASES_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}/cases\"")
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES LABELS ${label} ${ARGN})
 endfunction()
@@ -19,6 +14,13 @@ endfunction()
 dotbench_add_tests(dotbench_unit_tests unit/*.cpp unit)
 if(DOTBENCH_HAS_CUDA)
   dotbench_add_tests(dotbench_gpu_tests gpu/*.cu gpu RESOURCE_LOCK gpu)
+
+  # The program with `tuned` made slower on purpose, to measure how often a comparison notices. The
+  # linker takes this tuned_variant(), and so never the library's own.
+  add_executable(dotbench_slowed EXCLUDE_FROM_ALL slowed/slowed_tuned.cu)
+  target_compile_options(dotbench_slowed PRIVATE --expt-relaxed-constexpr)
+  target_link_libraries(dotbench_slowed PRIVATE dotbench_main)
+  set_target_properties(dotbench_slowed PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 else()
   add_test(NAME GpuTests COMMAND "${CMAKE_COMMAND}" -E echo "built without CUDA")
   set_tests_properties(GpuTests PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "without CUDA")

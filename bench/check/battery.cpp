@@ -1,5 +1,5 @@
-// Every check also runs between NaN-filled guards, into a dirty result, and twice: a Stage and the
-// judge see to that.
+// Every check also runs between NaN-filled guards, into a dirty result, and twice: the engine
+// sees to that.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,22 +7,21 @@
 #include <limits>
 #include <numeric>
 
-#include "cases/names.hpp"
-#include "cases/operation.hpp"
 #include "check/check.hpp"
+#include "model/names.hpp"
 
 namespace dotbench::bench {
 namespace {
 
 using detail::make_layout;
 using Lengths = std::vector<Index>;
-using Shape = std::function<void(Problem&, Index n)>;
+using Arrange = std::function<void(Problem&, Index n)>;
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr Index kManyBlocks = 20011;  // A prime, and too long for one block.
 
-Shape vectors(Index incx = 1, Index incy = 1, Index x_lead = 0, Index y_lead = 0) {
+Arrange vectors(Index incx = 1, Index incy = 1, Index x_lead = 0, Index y_lead = 0) {
   return [=](Problem& problem, Index n) {
     problem.x = generated_vector(n, incx, x_lead);
     if (operation(problem.op).reads_y()) problem.y = generated_vector(n, incy, y_lead);
@@ -58,12 +57,12 @@ class Battery {
     if (op_ == Op::batched) return add_batches();
     if (op_ == Op::gemm) return add_products();
     if (op_ == Op::dotc && parts_of(type_) == 1) return;
-    add("lengths", Test::structure, edge_lengths(), vectors(),
+    add("lengths", Method::structure, edge_lengths(), vectors(),
         op_ == Op::dotc ? "x is not conjugated, or y is" : "");
     add_offsets();
     add_strides();
     if (op_ == Op::dotc) return add_rounding(vectors());
-    add("busy-stream", Test::late_inputs, {257, kManyBlocks}, vectors(),
+    add("busy-stream", Method::late_inputs, {257, kManyBlocks}, vectors(),
         "some of its work is on another stream than the one that it was given, and ran before the "
         "inputs were ready");
     add_special_values();
@@ -71,7 +70,7 @@ class Battery {
       add_rounding(vectors());
       add_views();
     }
-    add("repeats", Test::repeats, {1000, kManyBlocks}, vectors(),
+    add("repeats", Method::repeats, {1000, kManyBlocks}, vectors(),
         "a race, state left from an earlier call, or atomics in a kernel that claims to repeat");
     add_long_vectors();
   }
@@ -79,7 +78,7 @@ class Battery {
  private:
   bool main_case() const { return op_ == Op::dot && (type_ == Type::f32 || type_ == Type::f64); }
 
-  Check& add(const std::string& name, Test test, Lengths lengths, const Shape& shape,
+  Check& add(const std::string& name, Method method, Lengths lengths, const Arrange& shape,
              const std::string& cause) {
     if (!selection_.sizes.empty()) lengths = selection_.sizes;
     std::sort(lengths.begin(), lengths.end());
@@ -96,7 +95,7 @@ class Battery {
       return made;
     };
     const std::string full_name = fmt::format("{}/{}/{}", name_of(op_), name_of(type_), name);
-    return checks_.emplace_back(Check{full_name, test, lengths, problem, nullptr, cause});
+    return checks_.emplace_back(Check{full_name, method, lengths, problem, nullptr, cause});
   }
 
   Lengths edge_lengths() const {
@@ -122,7 +121,7 @@ class Battery {
         if (x + y == 0 || (!first_step && !every_pair && x + y != starts)) continue;
         Lengths lengths = thorough ? Lengths{1, 2, 7, 67, 1031} : Lengths{3, 517};
         if (thorough || (x == 1 && first_step)) lengths.push_back(kManyBlocks);
-        add(fmt::format("offsets={},{}", x, y), Test::structure, lengths, vectors(1, 1, x, y),
+        add(fmt::format("offsets={},{}", x, y), Method::structure, lengths, vectors(1, 1, x, y),
             "it assumes that x and y are aligned, as a wide load needs them to be");
       }
     }
@@ -136,7 +135,7 @@ class Battery {
     for (const auto& [incx, incy] : pairs) {
       Lengths lengths = {2, 5, 517};
       if (depth_ == Depth::thorough || (incx == 2 && incy == 2)) lengths.push_back(kManyBlocks);
-      add(fmt::format("strides={},{}", incx, incy), Test::structure, lengths, vectors(incx, incy),
+      add(fmt::format("strides={},{}", incx, incy), Method::structure, lengths, vectors(incx, incy),
           std::min(incx, incy) > 0
               ? "a stride is ignored, or applied to the wrong vector"
               : "a stride that is negative or zero is mishandled: element i is x[i * incx]");
@@ -146,7 +145,7 @@ class Battery {
   void add_special_values() {
     const auto special = [&](const char* name, std::optional<double> first,
                              std::optional<double> last, const char* cause) {
-      add(name, Test::rounding, {2, 5, 517}, vectors(), cause).store = with_ends(first, last);
+      add(name, Method::rounding, {2, 5, 517}, vectors(), cause).store = with_ends(first, last);
     };
     if (op_ != Op::dot) return special("nan", kNan, {}, "NaN is not passed over");
     const char* nan_cause =
@@ -160,7 +159,8 @@ class Battery {
     special("infinity-last", {}, -kInfinity, cause);
     special("opposite-infinities", kInfinity, -kInfinity, nan_cause);
     if (!main_case()) return;
-    add("subnormals", Test::rounding, {3, 517}, vectors(), "subnormal numbers are flushed to zero")
+    add("subnormals", Method::rounding, {3, 517}, vectors(),
+        "subnormal numbers are flushed to zero")
         .store = [](Problem& problem) {
       const double root = problem.type == Type::f32 ? 0x1.8p-71 : 0x1.8p-530;
       problem.x = problem.y =
@@ -168,11 +168,11 @@ class Battery {
     };
   }
 
-  void add_rounding(const Shape& shape) {
+  void add_rounding(const Arrange& shape) {
     std::vector<Data> kinds = {Data::uniform, Data::ill_conditioned};
     if (op_ == Op::dot)
       kinds.insert(kinds.end(), {Data::positive, Data::wide_range, Data::whole_range});
-    if (!operation(op_).elementwise) kinds = {Data::uniform};
+    if (!operation(op_).elementwise()) kinds = {Data::uniform};
     for (const Data data : selection_.data.empty() ? kinds : selection_.data) {
       const auto with_data = [shape, data](Problem& problem, Index n) {
         shape(problem, n);
@@ -181,16 +181,16 @@ class Battery {
       };
       const bool long_too =
           op_ == Op::dot && (data == Data::ill_conditioned || data == Data::positive);
-      add(name_of(data), Test::rounding, long_too ? Lengths{8, 100, kManyBlocks} : Lengths{8, 517},
-          with_data,
+      add(name_of(data), Method::rounding,
+          long_too ? Lengths{8, 100, kManyBlocks} : Lengths{8, 517}, with_data,
           "it is less accurate than it claims: a narrower type on the way, or a compensated sum "
           "that the compiler has fused or reordered");
     }
   }
 
   void add_views() {
-    const auto view = [&](const char* name, const Shape& shape) {
-      add(name, Test::structure, {1, 18, 1031}, shape,
+    const auto view = [&](const char* name, const Arrange& shape) {
+      add(name, Method::structure, {1, 18, 1031}, shape,
           "a view is read as if one stride described it");
     };
     view("view-interior", [](Problem& p, Index n) { p.x = p.y = matrix(18, n, true, 2); });
@@ -208,7 +208,7 @@ class Battery {
     if (depth_ == Depth::light) return;
     Lengths lengths = {(1 << 16) + 1, (1 << 20) + 3};
     if (main_case()) lengths.push_back((1 << (type_ == Type::f32 ? 24 : 22)) + 5);
-    add("long", Test::structure, lengths, vectors(),
+    add("long", Method::structure, lengths, vectors(),
         "the grid or the scratch does not cover a long vector, or blocks race with each other")
         .budgeted = true;
     if (op_ != Op::dot || type_ != Type::f32) return;
@@ -218,12 +218,12 @@ class Battery {
     // Three elements that lie 8 GiB apart. The gaps stay untouched, so this costs little.
     constexpr Index kFar = (Index{1} << 30) + 1;
     const char* cause = "an offset is computed in 32 bits: index times stride needs 64";
-    add("far-apart-x", Test::structure, {3}, vectors(kFar, 1), cause).fills_gaps = false;
-    add("far-apart-y", Test::structure, {3}, vectors(1, kFar), cause).fills_gaps = false;
+    add("far-apart-x", Method::structure, {3}, vectors(kFar, 1), cause).fills_gaps = false;
+    add("far-apart-y", Method::structure, {3}, vectors(1, kFar), cause).fills_gaps = false;
   }
 
   void add_gathers() {
-    const auto gather = [](int bits, int base, IndexOrder order, Index stride) -> Shape {
+    const auto gather = [](int bits, int base, IndexOrder order, Index stride) -> Arrange {
       return [=](Problem& problem, Index n) {
         problem.x = generated_vector(n, stride);
         problem.y = generated_vector(order == IndexOrder::random ? n / 2 + 3 : 3 * n + 1, stride);
@@ -231,27 +231,27 @@ class Battery {
       };
     };
     const Lengths lengths = {0, 1, 5, 517, kManyBlocks};
-    add("ascending", Test::structure, lengths, gather(32, 0, IndexOrder::ascending, 1),
+    add("ascending", Method::structure, lengths, gather(32, 0, IndexOrder::ascending, 1),
         "the index is applied to the wrong vector, or terms are lost");
-    add("one-based", Test::structure, {1, 517}, gather(64, 1, IndexOrder::ascending, 1),
+    add("one-based", Method::structure, {1, 517}, gather(64, 1, IndexOrder::ascending, 1),
         "the base is ignored, or 64-bit indices are read as 32-bit ones");
-    add("repeated", Test::structure, lengths, gather(32, 1, IndexOrder::random, 1),
+    add("repeated", Method::structure, lengths, gather(32, 1, IndexOrder::random, 1),
         "it assumes that the indices ascend, or that none repeats");
-    add("strided", Test::structure, {2, 517}, gather(64, 0, IndexOrder::random, -2),
+    add("strided", Method::structure, {2, 517}, gather(64, 0, IndexOrder::random, -2),
         "a stride is ignored");
     add_rounding(gather(32, 0, IndexOrder::ascending, 1));
   }
 
   void add_batches() {
-    const auto dense = [](Index rows) -> Shape {
+    const auto dense = [](Index rows) -> Arrange {
       return [rows](Problem& p, Index n) { p.x = p.y = matrix(rows, n, true); };
     };
     const char* cause = "terms are lost, or added to another row";
-    add("rows=3", Test::structure, {0, 1, 16, 33, 128, 1025, kManyBlocks}, dense(3), cause);
-    add("rows=301", Test::structure, {1, 7, 16, 130}, dense(301), cause);
-    add("rows=0", Test::structure, {5}, dense(0), "it writes a result that does not exist");
-    const auto layout = [&](const char* name, const Shape& shape) {
-      add(name, Test::structure, {3, 16, 517}, shape, "it assumes that the rows are dense");
+    add("rows=3", Method::structure, {0, 1, 16, 33, 128, 1025, kManyBlocks}, dense(3), cause);
+    add("rows=301", Method::structure, {1, 7, 16, 130}, dense(301), cause);
+    add("rows=0", Method::structure, {5}, dense(0), "it writes a result that does not exist");
+    const auto layout = [&](const char* name, const Arrange& shape) {
+      add(name, Method::structure, {3, 16, 517}, shape, "it assumes that the rows are dense");
     };
     layout("padded", [](Problem& p, Index n) { p.x = p.y = matrix(9, n, true, 3); });
     layout("by-columns", [](Problem& p, Index n) { p.x = p.y = matrix(9, n, false); });
@@ -263,7 +263,7 @@ class Battery {
   }
 
   void add_products() {
-    const auto product = [](bool x_by_rows, bool y_by_rows) -> Shape {
+    const auto product = [](bool x_by_rows, bool y_by_rows) -> Arrange {
       return [=](Problem& problem, Index n) {
         problem.x = matrix(5, n, x_by_rows, 1);
         problem.y = matrix(n, 7, y_by_rows, 2);
@@ -271,7 +271,7 @@ class Battery {
     };
     for (const bool x : {true, false}) {
       for (const bool y : {true, false}) {
-        add(fmt::format("order={},{}", x ? "row" : "col", y ? "row" : "col"), Test::structure,
+        add(fmt::format("order={},{}", x ? "row" : "col", y ? "row" : "col"), Method::structure,
             {0, 1, 3, 67}, product(x, y),
             "a matrix or the result is taken in the wrong order, or a leading dimension is "
             "ignored");
@@ -291,8 +291,8 @@ class Battery {
 
 std::vector<Check> battery(const Selection& selection, Depth depth) {
   std::vector<Check> checks;
-  for (const Op op : {Op::dot, Op::dotc, Op::gather, Op::batched, Op::iamax, Op::iamin, Op::gemm}) {
-    for (const Type type : {Type::f32, Type::f64, Type::f16, Type::bf16, Type::c64, Type::c128}) {
+  for (const Op op : kAllOps) {
+    for (const Type type : kAllTypes) {
       if (!admits(selection.ops, op) || !admits(selection.types, type)) continue;
       Battery(selection, depth, op, type, checks).add_all();
     }

@@ -12,9 +12,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "cases/names.hpp"
-#include "cases/operation.hpp"
 #include "check/check.hpp"
+#include "model/names.hpp"
+#include "support/shared_memory.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -98,9 +98,7 @@ struct Numbers {
   std::vector<std::pair<Index, double>> set;
 
   std::shared_ptr<const void> store(Type type) const {
-    // calloc's zeros cost nothing until they are written.
-    std::shared_ptr<void> data(std::calloc(count / parts_of(type) + 1, size_of(type)), std::free);
-    if (!data) throw OutOfMemory("the host cannot hold the case's data");
+    std::shared_ptr<void> data = allocate_shared(count / parts_of(type) * size_of(type));
     for (Index i = 0; !identical(fill, 0.0) && i < count; ++i)
       store_part(type, data.get(), i, fill);
     for (const auto& [at, value] : set) store_part(type, data.get(), at, value);
@@ -167,7 +165,13 @@ Expected expected(const Json& object, const Problem& problem) {
     throw UsageError(fmt::format("`expect` has {} numbers, and the result has {}",
                                  answer.value.size(), result_entries(problem)));
   }
-  if (!operation(problem.op).gives_index() && natural_scalar(problem.type) == Scalar::f32) {
+  if (operation(problem.op).gives_index()) {
+    const double position = answer.value[0];
+    if (!(position >= 0 && position <= 0x1p53) || position != std::trunc(position)) {
+      throw UsageError(
+          fmt::format("`expect` holds {}, and a position is a whole number from 0", position));
+    }
+  } else if (natural_scalar(problem.type) == Scalar::f32) {
     for (double& value : answer.value) value = round_to(Type::f32, value);
   }
   const std::string binds = field(object, "binds", text);
@@ -186,11 +190,12 @@ Check read_case(const Json& object) {
   Numbers y;
   std::tie(problem.x, x) = field(object, "x", read_operand);
   if (operation(problem.op).reads_y()) std::tie(problem.y, y) = field(object, "y", read_operand);
-  if (operation(problem.op).indexed) problem.index = indices(object);
+  if (operation(problem.op).indexed()) problem.index = indices(object);
   validate(problem);
+  if (const auto excess = too_many_terms(problem)) throw UsageError("it " + *excess);
 
   Check check{
-      field(object, "name", text), Test::rounding, {extent_of(problem).length}, [problem](Index) {
+      field(object, "name", text), Method::rounding, {extent_of(problem).length}, [problem](Index) {
         return problem;
       }};
   check.store = [x, y](Problem& filled) {

@@ -7,18 +7,59 @@
 #include <set>
 
 #include "judge/judge.hpp"
+#include "support/measuring.hpp"
 
 namespace dotbench::bench {
 namespace {
 
 constexpr double kSlowSeconds = 0.1;  // Too slow to experiment on.
 constexpr int kRepeats = 4;
+constexpr Index kEveryLengthBelow = 2100;  // Shrinking bisects above this.
+constexpr double kShrinkingSeconds = 10;
+constexpr int kMostCrashes = 24;  // Enough to bisect any length that a check has.
+constexpr int kCrashesPerTimeout = 12;
+
+int crashes_in(const Verdict& verdict) {
+  return verdict.kind == Kind::timed_out ? kCrashesPerTimeout : verdict.status() == Status::crashed;
+}
+
+// Tries each short length in turn, since a fault may come and go with the length, and then bisects.
+Finding shrink(Checker& checker, const CheckRow& row) {
+  Finding shortest = row.finding;
+  int crashes = crashes_in(shortest.verdict);
+  Stopwatch clock;
+  for (Index low = 0;
+       low < shortest.length && crashes < kMostCrashes && clock.seconds() < kShrinkingSeconds;) {
+    const Index length = low < kEveryLengthBelow ? low : low + (shortest.length - low) / 2;
+    Finding finding = checker.attempt(*row.variant, *row.check, length);
+    if (finding.verdict.status() >= Status::crashed) clock = {};
+    crashes += crashes_in(finding.verdict);
+    if (finding.verdict.failed()) {
+      shortest = std::move(finding);
+    } else {
+      low = length + 1;
+    }
+  }
+  return shortest;
+}
+
+// Ends the search for a cause.
+struct AlsoCrashes {};
+
+Finding experiment(Checker& checker, const CheckRow& row, Index length,
+                   bool clears_result = false) {
+  Finding finding = checker.attempt(*row.variant, *row.check, length, clears_result);
+  if (finding.verdict.status() >= Status::crashed) throw AlsoCrashes{};
+  return finding;
+}
 
 struct Probe {
   Finding finding;
   std::vector<double> products;
 
-  double value() const { return finding.value.at(0); }
+  double value() const {
+    return finding.verdict.value.empty() ? kNotMeasured : finding.verdict.value[0];
+  }
 
   bool is_one_product() const {
     return std::find(products.begin(), products.end(), value()) != products.end();
@@ -37,16 +78,16 @@ struct Probe {
 bool is_power_of_two(Index n) { return n > 0 && (n & (n - 1)) == 0; }
 
 // The failing length, its neighbours, and multiples of a power of two.
-std::vector<Probe> probe_lengths(Examiner& examiner, const Variant& variant, const Check& check,
-                                 Index n) {
+std::vector<Probe> probe_lengths(Checker& checker, const CheckRow& row) {
+  const Index n = row.finding.length;
   Index power = 4;
   while (power < n) power *= 2;
   std::vector<Probe> probes;
   for (const Index length : std::set{n, n + 1, n + 2, power, 2 * power, 3 * power, 3 * power + 1,
                                      4 * power, 5 * power - 1}) {
-    Probe probe{examiner.attempt(variant, check, length), {}};
-    if (probe.finding.status == CheckStatus::skipped) continue;
-    const Problem problem = check.problem(length);
+    Probe probe{experiment(checker, row, length), {}};
+    if (probe.finding.verdict.status() == Status::skipped) continue;
+    const Problem problem = row.check->problem(length);
     const Scalar scalar = natural_scalar(problem.type);
     const Problem integers = structure_problem(problem, {scalar, scalar}, 0);
     const ElementReader x(integers, Side::x);
@@ -60,7 +101,7 @@ std::vector<Probe> probe_lengths(Examiner& examiner, const Variant& variant, con
 std::string cause_from_probes(const std::vector<Probe>& probes) {
   const auto all = [&](auto holds) { return std::all_of(probes.begin(), probes.end(), holds); };
   const auto all_failures = [&](auto holds) {
-    return all([&](const Probe& p) { return !p.finding.failed() || holds(p); });
+    return all([&](const Probe& p) { return !p.finding.verdict.failed() || holds(p); });
   };
   if (all([](const Probe& p) { return p.value() == 0; })) {
     return "it returns zero for every input: the sum never reaches the result";
@@ -74,62 +115,89 @@ std::string cause_from_probes(const std::vector<Probe>& probes) {
   if (all_failures(std::mem_fn(&Probe::is_a_leading_sum))) {
     return "a dropped tail: the last elements are left out";
   }
-  if (all([](const Probe& p) { return p.finding.failed() != is_power_of_two(p.finding.length); })) {
+  if (all([](const Probe& p) {
+        return p.finding.verdict.failed() != is_power_of_two(p.finding.length);
+      })) {
     return "it is right only for powers of two, as a tree that halves an odd count is";
   }
   return "terms are lost or counted twice: look for a race, a missing barrier, assumed warp "
          "lockstep or a wrong index";
 }
 
-std::string cause_of_crash(const Check& check, const Finding& failure) {
-  if (failure.reason.rfind("the launch failed", 0) == 0) {
+std::string cause_of_crash(const Check& check, const Verdict& verdict) {
+  if (verdict.kind == Kind::launch_failed) {
     return "the grid, the block or the shared memory is out of range at this length. If that is "
            "meant, declare min_length or max_length";
   }
   if (!check.cause.empty()) return check.cause;
-  return failure.status == CheckStatus::timeout
+  return verdict.kind == Kind::timed_out
              ? "a loop that never ends, or a barrier that not every thread reaches"
              : "a read or a write outside its buffers";
 }
 
-}  // namespace
+// The file's answer judges, and not ours: that is how a file can test our exact sum.
+std::string cause_in_case_file(const Check& check, const Verdict& verdict) {
+  Problem problem = check.problem(check.lengths[0]);
+  check.store(problem);
+  const Values exact = compute_reference(problem).exact;
+  if (same_numbers(verdict.exact, exact)) return check.cause;
+  return "the file's `expect` is not the exact answer, which dotbench finds to be " +
+         format_values(exact, problem.op, problem.type);
+}
 
-std::string likely_cause(Examiner& examiner, const Variant& variant, const Check& check,
-                         const Finding& failure) {
-  if (!failure.cause.empty()) return failure.cause;
-  if (failure.status != CheckStatus::wrong) return cause_of_crash(check, failure);
-  if (failure.reason.find("past the end of the result") != std::string::npos) {
+std::string likely_cause(Checker& checker, const CheckRow& row) {
+  const Check& check = *row.check;
+  const Finding& failure = row.finding;
+  const Verdict& verdict = failure.verdict;
+  if (verdict.status() != Status::wrong) return cause_of_crash(check, verdict);
+  if (verdict.kind == Kind::wrote_past_result) {
     return "it writes more than the one result, such as a sum for each block: ask for scratch";
   }
-  if (check.expected || failure.seconds > kSlowSeconds) return check.cause;
+  if (check.expected) return cause_in_case_file(check, verdict);
+  if (check.method == Method::rounding || failure.cost.seconds > kSlowSeconds) return check.cause;
 
   bool always_fails = true;
   bool steady = true;
   bool passes_when_clean = true;
   for (int i = 0; i < kRepeats; ++i) {
-    const Finding again = examiner.attempt(variant, check, failure.length);
+    const Verdict again = experiment(checker, row, failure.length).verdict;
     always_fails = always_fails && again.failed();
-    steady = steady && identical(again.value, failure.value);
+    steady = steady && identical(again.value, verdict.value);
     passes_when_clean =
-        passes_when_clean && !examiner.attempt(variant, check, failure.length, true).failed();
+        passes_when_clean && !experiment(checker, row, failure.length, true).verdict.failed();
   }
   if (always_fails && passes_when_clean) {
     return "the result is never cleared: it is right only when it starts at zero";
   }
 
-  if (check.test == Test::structure && check.cause.empty() && !(always_fails && steady)) {
+  if (check.method == Method::structure && check.cause.empty() && !(always_fails && steady)) {
     return std::string("the answer changes from run to run: a race, such as a missing barrier") +
-           (variant.device == DeviceKind::gpu ? ", assumed warp lockstep or work on another stream"
-                                              : "");
+           (row.variant->device == DeviceKind::gpu
+                ? ", assumed warp lockstep or work on another stream"
+                : "");
   }
   if (!check.cause.empty()) return check.cause;
 
   const Problem problem = check.problem(failure.length);
-  if (problem.op != Op::dot) return "positions count from 1, and the first of a tie wins";
+  if (operation(problem.op).gives_index())
+    return "positions count from 1, and the first of a tie wins";
   if (parts_of(problem.type) == 2) return "terms are lost, or the parts of a product are mixed up";
   // No sum of small integers is this large, but the garbage in the result is.
-  if (std::fabs(failure.value.at(0)) > 1e15) return "the result is never written";
-  return cause_from_probes(probe_lengths(examiner, variant, check, failure.length));
+  if (std::fabs(verdict.value.at(0)) > 1e15) return "the result is never written";
+  return cause_from_probes(probe_lengths(checker, row));
+}
+
+}  // namespace
+
+Finding investigate(Checker& checker, const CheckRow& failure) {
+  CheckRow row = failure;
+  if (!row.check->expected) row.finding = shrink(checker, row);
+  try {
+    row.finding.cause = likely_cause(checker, row);
+  } catch (const AlsoCrashes&) {
+    row.finding.cause = "a read or a write outside its buffers: it also crashes or hangs at times";
+  }
+  return row.finding;
 }
 
 }  // namespace dotbench::bench

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <string>
-
-#include "check/examiner.hpp"
+#include "check/checker.hpp"
 
 namespace dotbench::bench {
 
-// The likely cause of a failure. For a wrong value, it runs the variant again in other ways.
-std::string likely_cause(Examiner& examiner, const Variant& variant, const Check& check,
-                         const Finding& failure);
+// A failure, shrunk to the shortest length that still fails and with its likely cause. It runs the
+// variant again in other ways.
+Finding investigate(Checker& checker, const CheckRow& failure);
 
 }  // namespace dotbench::bench

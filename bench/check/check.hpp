@@ -7,13 +7,15 @@
 #include <string>
 #include <vector>
 
-#include "cases/problem.hpp"
-#include "cases/selection.hpp"
-#include "judge/values.hpp"
+#include "engine/budget.hpp"
+#include "model/problem.hpp"
+#include "model/selection.hpp"
+#include "model/verdict.hpp"
+#include "variants/table.hpp"
 
 namespace dotbench::bench {
 
-enum class Test : std::uint8_t {
+enum class Method : std::uint8_t {
   structure,    // Small integers must give the exact answer.
   late_inputs,  // Likewise, while the stream is still busy writing them.
   rounding,     // The problem's own values must keep to the variant's bound.
@@ -29,7 +31,7 @@ struct Expected {
 // One problem at any length, so that a failure can be shrunk.
 struct Check {
   std::string name;
-  Test test = Test::structure;
+  Method method = Method::structure;
   std::vector<Index> lengths;  // Ascending.
   // Cheap, because it leaves the values to the recipe or to `store`.
   std::function<Problem(Index length)> problem;
@@ -41,22 +43,14 @@ struct Check {
   std::optional<Expected> expected = std::nullopt;  // With it, there is only the one length.
 };
 
-enum class CheckStatus : std::uint8_t { pass, skipped, wrong, crashed, timeout };
-
 struct Finding {
-  CheckStatus status = CheckStatus::pass;
+  Verdict verdict;
   Index length = 0;
   Index calls = 0;     // How often the kernel ran.
-  double seconds = 0;  // Its shortest run.
-  // Something that the variant takes was left out, for lack of memory or time or for a known limit.
-  bool incomplete = false;
-  std::string reason;
-  std::string cause;
-  std::string path;
-  Values value;
-  Values expected;
-
-  bool failed() const { return status > CheckStatus::skipped; }
+  CallCost cost = {};  // Of its shortest run.
+  std::string cause = {};
+  // What the variant takes but was not tried on, for lack of memory or time or for a known limit.
+  std::string left_out = {};
 };
 
 struct CheckRow {

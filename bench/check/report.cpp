@@ -3,18 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <nlohmann/json.hpp>
 
-#include "cases/operation.hpp"
+#include "model/values_json.hpp"
 
 namespace dotbench::bench {
 namespace {
-
-const char* name_of(CheckStatus status) {
-  constexpr std::array kNames = {"pass", "skipped", "wrong", "crashed", "timeout"};
-  return kNames.at(static_cast<std::size_t>(status));
-}
 
 // A case file's text must not steer the terminal.
 std::string printable(std::string text) {
@@ -37,17 +30,17 @@ struct Tally {
   std::vector<const CheckRow*> incomplete;
 
   void add(const CheckRow& row) {
-    const Finding& finding = row.finding;
-    calls += finding.calls;
-    if (finding.status == CheckStatus::pass) ++passed;
-    if (finding.status == CheckStatus::skipped && skipped++ == 0) first_skip = finding.reason;
-    if (finding.failed() && failed++ == 0) first_failure = &row;
-    if (finding.incomplete) incomplete.push_back(&row);
+    const Verdict& verdict = row.finding.verdict;
+    calls += row.finding.calls;
+    if (verdict.passed()) ++passed;
+    if (verdict.status() == Status::skipped && skipped++ == 0) first_skip = verdict.reason();
+    if (verdict.failed() && failed++ == 0) first_failure = &row;
+    if (!row.finding.left_out.empty()) incomplete.push_back(&row);
   }
 
   std::string verdict() const {
     if (first_failure != nullptr) {
-      return fmt::format("{:<8} {}{}", name_of(first_failure->finding.status),
+      return fmt::format("{:<8} {}{}", name_of(first_failure->finding.verdict.status()),
                          printable(first_failure->check->name),
                          failed > 1 ? fmt::format(" and {} more", failed - 1) : "");
     }
@@ -57,43 +50,30 @@ struct Tally {
   }
 };
 
-// Nothing for the sanitizer's rows, which have no problem of their own.
-nlohmann::json json_values(const Values& values, const CheckRow& row) {
-  auto list = nlohmann::json::array();
-  if (values.empty()) return list;
-  const bool indices = operation(row.check->problem(row.finding.length).op).gives_index();
-  for (const double value : values) {
-    list.push_back(indices ? nlohmann::json(static_cast<Index>(value))
-                           : nlohmann::json(hex_float(value)));
-  }
-  return list;
-}
-
 }  // namespace
 
-std::string describe_failure(const CheckRow& row, const std::string& repeat_command) {
+std::string describe_failure(const CheckRow& row, const Words& repeat_command) {
   const Finding& finding = row.finding;
   const Check& check = *row.check;
-  std::string text = fmt::format("{}: {} on {}{}\n", row.variant->name, name_of(finding.status),
-                                 printable(check.name),
+  std::string text = fmt::format("{}: {} on {}{}\n", row.variant->name,
+                                 name_of(finding.verdict.status()), printable(check.name),
                                  check.problem ? fmt::format(" at n = {}", finding.length) : "");
   const auto line = [&](const char* label, const std::string& words) {
     if (!words.empty()) text += fmt::format("  {:<13} {}\n", label, printable(words));
   };
-  if (!finding.expected.empty()) {
+  if (!finding.verdict.exact.empty()) {
     const Problem problem = check.problem(finding.length);
-    line("expected", format_values(finding.expected, problem.op, problem.type));
-    if (!finding.value.empty())
-      line("returned", format_values(finding.value, problem.op, problem.type));
+    line("expected", format_values(finding.verdict.exact, problem.op, problem.type));
+    if (!finding.verdict.value.empty())
+      line("returned", format_values(finding.verdict.value, problem.op, problem.type));
   }
-  line("what happened", finding.reason);
+  line("what happened", finding.verdict.reason());
   line("likely cause", finding.cause);
-  line("repeat with", repeat_command);
-  return text;
+  line("repeat with", shell_command(repeat_command));
+  return text + "\n";
 }
 
-std::string describe_outcome(const std::vector<const Variant*>& variants,
-                             const std::vector<CheckRow>& rows) {
+std::string describe_outcome(const Variants& variants, const std::vector<CheckRow>& rows) {
   std::size_t width = 0;
   for (const Variant* variant : variants) width = std::max(width, variant->name.size());
   std::string text;
@@ -105,7 +85,7 @@ std::string describe_outcome(const std::vector<const Variant*>& variants,
     text += fmt::format("{:<{}}  {}\n", variant->name, width, tally.verdict());
     for (const CheckRow* row : tally.incomplete) {
       text += fmt::format("{:<{}}  left out of {}: {}\n", "", width, printable(row->check->name),
-                          row->finding.reason);
+                          row->finding.left_out);
     }
   }
   return text;
@@ -115,19 +95,22 @@ std::string results_json(const std::vector<CheckRow>& rows) {
   std::string text = "{\"results\": [";
   for (const CheckRow& row : rows) {
     const Finding& finding = row.finding;
-    nlohmann::json object = {{"case", row.check->name},
-                             {"variant", row.variant->name},
-                             {"status", name_of(finding.status)},
-                             {"value", json_values(finding.value, row)},
-                             {"reason", finding.reason}};
-    if (!finding.path.empty()) object["path"] = finding.path;
-    if (finding.failed()) {
+    // The sanitizer's rows have no problem of their own, and no values.
+    const Op op = finding.verdict.value.empty() ? Op::dot : row.check->problem(finding.length).op;
+    OrderedJson object = {
+        {"case", row.check->name},
+        {"variant", row.variant->name},
+        {"status", name_of(finding.verdict.status())},
+        {"value", values_json(finding.verdict.value, op)},
+        {"reason", finding.left_out.empty() ? finding.verdict.reason() : finding.left_out}};
+    if (!finding.verdict.path.empty()) object["path"] = finding.verdict.path;
+    if (finding.verdict.failed()) {
       object["n"] = finding.length;
-      object["expected"] = json_values(finding.expected, row);
+      object["expected"] = values_json(finding.verdict.exact, op);
       object["cause"] = finding.cause;
     }
     text += &row == rows.data() ? "\n" : ",\n";
-    text += object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    text += json_text(object);
   }
   return text + "\n]}\n";
 }

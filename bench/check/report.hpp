@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "check/check.hpp"
+#include "support/text.hpp"
 
 namespace dotbench::bench {
 
-std::string describe_failure(const CheckRow& row, const std::string& repeat_command);
+std::string describe_failure(const CheckRow& row, const Words& repeat_command);
 
 // A line for each variant, and what it takes but was not tried on.
-std::string describe_outcome(const std::vector<const Variant*>& variants,
-                             const std::vector<CheckRow>& rows);
+std::string describe_outcome(const Variants& variants, const std::vector<CheckRow>& rows);
 
 std::string results_json(const std::vector<CheckRow>& rows);
 

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <utility>
 
-#include "build_info.hpp"
-#include "cases/names.hpp"
-#include "subprocess.hpp"
+#include "support/build_info.hpp"
+#include "support/subprocess.hpp"
+#include "support/text.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -67,9 +67,9 @@ void sanitize(const std::string& sanitizer, Names variants, const CommandFor& co
       const Names group = std::move(groups.back());
       groups.pop_back();
       // Failed CUDA calls are left to the check, since libraries make some on purpose.
-      Names command = {sanitizer, "--tool",           tool,     "--report-api-errors",
-                       "no",      "--show-backtrace", "device", "--print-limit",
-                       "5"};
+      Names command = {
+          sanitizer, "--tool",        tool, "--report-api-errors", "no", "--show-backtrace",
+          "device",  "--print-limit", "5",  "--target-processes",  "all"};
       for (const std::string& word : command_for(group)) command.push_back(word);
       const Finished run = run_program(command);
       const std::string problem = first_problem(run);

@@ -12,7 +12,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "cases/operation.hpp"
+#include "model/array.hpp"
 
 namespace dotbench::bench {
 namespace {

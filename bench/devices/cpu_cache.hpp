@@ -1,6 +1,6 @@
 #pragma once
 
-#include "variants/call.hpp"
+#include "model/call.hpp"
 
 namespace dotbench::bench {
 

@@ -7,14 +7,14 @@
 #endif
 
 #include <algorithm>
-#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
 
-#include "cases/fill.hpp"
-#include "cases/names.hpp"
 #include "devices/cpu_cache.hpp"
+#include "inputs/fill.hpp"
+#include "support/measuring.hpp"
+#include "support/text.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -59,7 +59,6 @@ class CpuDevice final : public Device {
  public:
   DeviceKind kind() const override { return DeviceKind::cpu; }
   Description describe() const override { return {{"device", cpu_model()}}; }
-  Health health() const override { return {}; }
   std::size_t free_bytes() const override { return free_host_bytes(); }
   void* stream() const override { return nullptr; }
 
@@ -69,7 +68,7 @@ class CpuDevice final : public Device {
     // The kernel grants more than it has, and kills the process later.
     if ((large && bytes > free_bytes()) ||
         posix_memalign(&memory, large ? kHugePageBytes : kAlignment, bytes) != 0) {
-      throw OutOfMemory("the host cannot spare " + format_bytes(static_cast<double>(bytes)));
+      throw OutOfMemory("the host cannot spare " + format_bytes(bytes));
     }
     if (large) madvise(memory, bytes, MADV_HUGEPAGE);  // Only advice, so a refusal is no error.
     return {memory, std::free};
@@ -99,18 +98,11 @@ class CpuDevice final : public Device {
   void stay_busy(double /*microseconds*/) override {}
   void synchronize() override {}
 
-  std::vector<double> time(const std::function<void()>& run, const Call& call, Cache cache,
-                           int count) override {
-    using Clock = std::chrono::steady_clock;
-    std::vector<double> samples;
-    for (int i = 0; i < count; ++i) {
-      if (cache == Cache::cold) evict_inputs(call);
-      const Clock::time_point start = Clock::now();
-      run();
-      const Clock::duration elapsed = std::max(Clock::now() - start, Clock::duration{1});
-      samples.push_back(std::chrono::duration<double, std::micro>(elapsed).count());
-    }
-    return samples;
+  double time(const std::function<void()>& run, const Call& call, Cache cache) override {
+    if (cache == Cache::cold) evict_inputs(call);
+    const Stopwatch clock;
+    run();
+    return std::max(clock.seconds(), 1e-9) * 1e6;
   }
 };
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "devices/device.hpp"
-#include "devices/host_limits.hpp"
+#include "support/host_limits.hpp"
 
 namespace dotbench::bench {
 

@@ -2,7 +2,6 @@
 #ifndef DOTBENCH_HAS_CUDA
 
 #include "devices/device.hpp"
-#include "variants/variant.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -14,7 +13,6 @@ constexpr const char* kReason =
 
 std::vector<GpuIdentity> list_gpus() { throw NoUsableGpu(kReason); }
 std::unique_ptr<Device> open_gpu(int /*index*/) { throw NoUsableGpu(kReason); }
-std::vector<Variant> gpu_variants() { return {}; }
 
 ProfilerRange::ProfilerRange(const std::string& /*name*/) {}
 ProfilerRange::~ProfilerRange() = default;

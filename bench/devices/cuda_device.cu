@@ -7,9 +7,9 @@
 #include <cstdio>
 #include <cub/version.cuh>
 
-#include "cases/fill.hpp"
 #include "devices/cuda_memory.cuh"
 #include "dotbench/gpu/error.cuh"
+#include "inputs/fill.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -108,7 +108,6 @@ CudaDevice::CudaDevice(int index)
     : index_(index),
       properties_(select_gpu(index)),
       stream_(make_stream()),
-      monitor_(uuid_of(properties_)),
       timer_(stream_.get(), properties_) {}
 
 Description CudaDevice::describe() const {
@@ -117,8 +116,8 @@ Description CudaDevice::describe() const {
   DOTBENCH_CUDA(cudaRuntimeGetVersion(&runtime));
   DOTBENCH_CUDA(cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, index_));
   const std::int64_t transfers_per_second = std::int64_t{memory_khz} * 2000;
-  Description description = monitor_.describe();
-  description.insert({
+  return {
+      {"uuid", uuid_of(properties_)},
       {"device", std::string(properties_.name)},
       {"driver", "for CUDA " + cuda_version(driver)},
       {"cuda", cuda_version(runtime)},
@@ -130,8 +129,7 @@ Description CudaDevice::describe() const {
       {"l2_bytes", std::int64_t{properties_.l2CacheSize}},
       {"memory_bytes", static_cast<std::int64_t>(properties_.totalGlobalMem)},
       {"peak_bytes_per_second", transfers_per_second * properties_.memoryBusWidth / 8},
-  });
-  return description;
+  };
 }
 
 std::size_t CudaDevice::free_bytes() const {
@@ -146,7 +144,7 @@ Buffer CudaDevice::allocate(std::size_t bytes, ResultOn where) {
 
 void CudaDevice::copy(void* to, const void* from, std::size_t bytes) {
   if (bytes > 0) DOTBENCH_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cuda_stream()));
-  synchronize();
+  DOTBENCH_CUDA(cudaStreamSynchronize(cuda_stream()));
 }
 
 void CudaDevice::set_bytes(void* to, std::uint8_t value, std::size_t bytes) {
@@ -163,14 +161,13 @@ void CudaDevice::fill(void* buffer, const Fill& fill) {
 }
 
 void CudaDevice::synchronize() {
-  DOTBENCH_CUDA(cudaStreamSynchronize(cuda_stream()));
+  DOTBENCH_CUDA(cudaDeviceSynchronize());
   wait_until_freed_memory_is_cleared();
 }
 
-std::vector<double> CudaDevice::time(const std::function<void()>& run, const Call& call,
-                                     Cache cache, int count) {
-  return call.result_on == ResultOn::host ? timer_.time_on_host(run, cache, count)
-                                          : timer_.time_on_device(run, cache, count);
+double CudaDevice::time(const std::function<void()>& run, const Call& call, Cache cache) {
+  return call.result_on == ResultOn::host ? timer_.time_on_host(run, cache)
+                                          : timer_.time_on_device(run, cache);
 }
 
 std::vector<GpuIdentity> list_gpus() {

@@ -7,7 +7,6 @@
 #include <memory>
 #include <typeindex>
 
-#include "devices/cuda_monitor.cuh"
 #include "devices/cuda_timer.cuh"
 #include "devices/device.hpp"
 
@@ -20,7 +19,6 @@ class CudaDevice final : public Device {
 
   DeviceKind kind() const override { return DeviceKind::gpu; }
   Description describe() const override;
-  Health health() const override { return monitor_.health(); }
   std::size_t free_bytes() const override;
   void* stream() const override { return stream_.get(); }
 
@@ -30,8 +28,7 @@ class CudaDevice final : public Device {
   void fill(void* buffer, const Fill& fill) override;
   void stay_busy(double microseconds) override { spin_on(cuda_stream(), microseconds); }
   void synchronize() override;
-  std::vector<double> time(const std::function<void()>& run, const Call& call, Cache cache,
-                           int count) override;
+  double time(const std::function<void()>& run, const Call& call, Cache cache) override;
 
   cudaStream_t cuda_stream() const { return stream_.get(); }
   int multiprocessors() const { return properties_.multiProcessorCount; }
@@ -48,7 +45,6 @@ class CudaDevice final : public Device {
   int index_;
   cudaDeviceProp properties_;
   std::shared_ptr<CUstream_st> stream_;
-  CudaMonitor monitor_;
   CudaTimer timer_;
   std::map<std::type_index, std::shared_ptr<void>> resources_;
 };

@@ -1,10 +1,10 @@
 #include "devices/cuda_timer.cuh"
 
 #include <algorithm>
-#include <chrono>
 
 #include "devices/cuda_memory.cuh"
 #include "dotbench/gpu/error.cuh"
+#include "support/measuring.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -17,12 +17,6 @@ constexpr double kMostBlockUs = 1600;
 // Clock ticks, because the global timer steps by as much as 32 us. A slower clock only waits
 // longer.
 constexpr double kTicksPerUs = 2000;
-
-using Clock = std::chrono::steady_clock;
-
-double microseconds_since(Clock::time_point start) {
-  return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
-}
 
 __global__ void spin(long long ticks) {
   const long long start = clock64();
@@ -61,7 +55,8 @@ CudaTimer::CudaTimer(cudaStream_t stream, const cudaDeviceProp& properties)
       eviction_bytes_(std::size_t{kEvictionFactor} * properties.l2CacheSize),
       eviction_buffer_(allocate_on_gpu(eviction_bytes_)),
       start_(make_event()),
-      stop_(make_event()) {
+      stop_(make_event()),
+      block_us_(kLeastBlockUs) {
   DOTBENCH_CUDA(cudaMemsetAsync(eviction_buffer_.get(), 0, eviction_bytes_, stream_));
   // Loads both kernels, which would otherwise happen behind a blocker.
   evict_l2();
@@ -76,38 +71,29 @@ void CudaTimer::evict_l2() {
   DOTBENCH_CUDA(cudaGetLastError());
 }
 
-std::vector<double> CudaTimer::time_on_device(const std::function<void()>& run, Cache cache,
-                                              int count) {
-  std::vector<double> samples;
-  double block_us = kLeastBlockUs;
-  for (int i = 0; i < count; ++i) {
-    if (cache == Cache::cold) evict_l2();
-    const Clock::time_point blocked = Clock::now();
-    spin_on(stream_, block_us);
-    DOTBENCH_CUDA(cudaEventRecord(start_.get(), stream_));
-    run();
-    DOTBENCH_CUDA(cudaEventRecord(stop_.get(), stream_));
-    if (microseconds_since(blocked) > block_us) block_us = std::min(2 * block_us, kMostBlockUs);
-    DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
-    float milliseconds = 0;
-    DOTBENCH_CUDA(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()));
-    samples.push_back(1000.0 * milliseconds);
-  }
-  return samples;
+double CudaTimer::time_on_device(const std::function<void()>& run, Cache cache) {
+  if (cache == Cache::cold) evict_l2();
+  const Stopwatch enqueueing;
+  spin_on(stream_, block_us_);
+  DOTBENCH_CUDA(cudaEventRecord(start_.get(), stream_));
+  run();
+  DOTBENCH_CUDA(cudaEventRecord(stop_.get(), stream_));
+  const double enqueue_us = 1e6 * enqueueing.seconds();
+  if (enqueue_us > block_us_) block_us_ = std::min(2 * block_us_, kMostBlockUs);
+  if (enqueue_us < block_us_ / 4) block_us_ = std::max(block_us_ / 2, kLeastBlockUs);
+  DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
+  float milliseconds = 0;
+  DOTBENCH_CUDA(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()));
+  return 1000.0 * milliseconds;
 }
 
-std::vector<double> CudaTimer::time_on_host(const std::function<void()>& run, Cache cache,
-                                            int count) {
-  std::vector<double> samples;
-  for (int i = 0; i < count; ++i) {
-    if (cache == Cache::cold) evict_l2();
-    DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
-    const Clock::time_point start = Clock::now();
-    run();
-    DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
-    samples.push_back(microseconds_since(start));
-  }
-  return samples;
+double CudaTimer::time_on_host(const std::function<void()>& run, Cache cache) {
+  if (cache == Cache::cold) evict_l2();
+  DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
+  const Stopwatch clock;
+  run();
+  DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
+  return 1e6 * clock.seconds();
 }
 
 }  // namespace dotbench::bench

@@ -5,7 +5,6 @@
 
 #include <functional>
 #include <memory>
-#include <vector>
 
 #include "devices/device.hpp"
 
@@ -19,9 +18,9 @@ class CudaTimer {
   CudaTimer(cudaStream_t stream, const cudaDeviceProp& properties);
 
   // Between two events.
-  std::vector<double> time_on_device(const std::function<void()>& run, Cache cache, int count);
+  double time_on_device(const std::function<void()>& run, Cache cache);
   // By the host's clock, until the stream is idle.
-  std::vector<double> time_on_host(const std::function<void()>& run, Cache cache, int count);
+  double time_on_host(const std::function<void()>& run, Cache cache);
 
  private:
   using Event = std::shared_ptr<CUevent_st>;
@@ -34,6 +33,7 @@ class CudaTimer {
   Buffer eviction_buffer_;
   Event start_;
   Event stop_;
+  double block_us_;
 };
 
 }  // namespace dotbench::bench

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "judge/values.hpp"
+#include "model/values.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -26,34 +26,34 @@ long double growth(long double u, Index depth) {
 }
 
 // The error of the summation as a share of the sum of |xy|.
-long double relative_growth(const Promise& promise, Index products) {
-  const long double u = unit_roundoff(format_of(promise.accumulator));
-  const long double g = growth(u, promise.depth + 1);
-  if (promise.summation == Summation::compensated) return 4 * u + g * g;
-  if (promise.summation == Summation::twice_precision) return g * g;
-  return growth(u, promise.summation == Summation::chain ? promise.depth : products);
+long double relative_growth(const ErrorModel& model, Index products) {
+  const long double u = unit_roundoff(format_of(model.accumulator));
+  const long double g = growth(u, model.depth + 1);
+  if (model.summation == Summation::compensated) return 4 * u + g * g;
+  if (model.summation == Summation::twice_precision) return g * g;
+  return growth(u, model.summation == Summation::chain ? model.depth : products);
 }
 
 }  // namespace
 
-FloatFormat narrower_format(const Promise& promise) {
-  const FloatFormat a = format_of(promise.accumulator);
-  const FloatFormat b = format_of(promise.result);
+FloatFormat narrower_format(const ErrorModel& model) {
+  const FloatFormat a = format_of(model.accumulator);
+  const FloatFormat b = format_of(model.result);
   return {std::min(a.precision, b.precision), std::max(a.least_exponent, b.least_exponent),
           std::min(a.greatest_exponent, b.greatest_exponent)};
 }
 
-ErrorBound::ErrorBound(const Promise& promise, Type type, Index products)
-    : correctly_rounded_(promise.summation == Summation::correctly_rounded),
+ErrorBound::ErrorBound(const ErrorModel& model, Type type, Index products)
+    : correctly_rounded_(model.summation == Summation::correctly_rounded),
       exact_format_(format_of(natural_scalar(type))),
-      growth_(relative_growth(promise, products)),
-      ceiling_(greatest_finite(narrower_format(promise))) {
-  const FloatFormat accumulator = format_of(promise.accumulator);
-  const FloatFormat result = format_of(promise.result);
+      growth_(relative_growth(model, products)),
+      ceiling_(greatest_finite(narrower_format(model))) {
+  const FloatFormat accumulator = format_of(model.accumulator);
+  const FloatFormat result = format_of(model.result);
   // A flush can take a product and the sum that it meets. Otherwise only products underflow.
   const long double lost_per_product =
-      promise.flushes_subnormals ? 2 * std::max(least_normal(accumulator), least_normal(result))
-                                 : underflow_error(accumulator);
+      model.flushes_subnormals ? 2 * std::max(least_normal(accumulator), least_normal(result))
+                               : underflow_error(accumulator);
   const long double summation_floor =
       static_cast<long double>(products) * lost_per_product * (1 + growth_);
 

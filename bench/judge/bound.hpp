@@ -3,18 +3,17 @@
 
 #include <optional>
 
-#include "cases/elements.hpp"
-#include "variants/variant.hpp"
+#include "model/error_model.hpp"
 
 namespace dotbench::bench {
 
 // The lesser precision and the lesser range of the accumulator and the result.
-FloatFormat narrower_format(const Promise& promise);
+FloatFormat narrower_format(const ErrorModel& model);
 
 // For the real sums of `products` products each that make up a result over `type`.
 class ErrorBound {
  public:
-  ErrorBound(const Promise& promise, Type type, Index products);
+  ErrorBound(const ErrorModel& model, Type type, Index products);
 
   // The most that a result may differ from `exact`, the exact sum rounded to the type's result,
   // when the sum of |xy| is `magnitude`. Nothing if the sum may overflow on its way.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cases/operation.hpp"
 #include "dotbench/core/exact_sum.hpp"
 
 namespace dotbench::bench {
@@ -278,11 +277,13 @@ Reference compute_reference(const Problem& problem) {
                                                      : sum_reference<float>(problem);
 }
 
-std::shared_ptr<const Reference> References::of(const Problem& problem) {
+Reference reference_of(const Problem& problem, const KnownReferences& known,
+                       KnownReferences& learned) {
   const std::string key = answer_key(problem);
-  if (const auto found = known_.find(key); found != known_.end()) return found->second;
-  auto reference = std::make_shared<const Reference>(compute_reference(problem));
-  if (!key.empty() && reference->exact.size() <= kMostKeptEntries) known_.emplace(key, reference);
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  Reference reference = compute_reference(problem);
+  const bool slow = extent_of(problem).terms() >= kLeastParallelTerms;
+  if (slow && !key.empty() && reference.exact.size() <= kMostKeptEntries) learned[key] = reference;
   return reference;
 }
 

@@ -2,12 +2,11 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "cases/problem.hpp"
-#include "judge/values.hpp"
+#include "inputs/operands.hpp"
+#include "model/values.hpp"
 
 namespace dotbench::bench {
 
@@ -23,13 +22,11 @@ struct Reference {
 
 Reference compute_reference(const Problem& problem);
 
-// Computes the reference of a generated problem only once.
-class References {
- public:
-  std::shared_ptr<const Reference> of(const Problem& problem);
+// By answer_key: the references that were slow to compute and are small to keep.
+using KnownReferences = std::map<std::string, Reference>;
 
- private:
-  std::map<std::string, std::shared_ptr<const Reference>> known_;
-};
+// Finds it in `known`, or computes it and notes it in `learned` if it is worth keeping.
+Reference reference_of(const Problem& problem, const KnownReferences& known,
+                       KnownReferences& learned);
 
 }  // namespace dotbench::bench

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "cases/elements.hpp"
 #include "devices/cuda_device.cuh"
 #include "dotbench/core/merge_dimensions.hpp"
 #include "variants/variant.hpp"
@@ -26,11 +25,9 @@ inline Variant gpu_variant(std::string name, std::string summary) {
   return variant;
 }
 
-inline bool is_dot(const Call& call) { return call.op == Op::dot || call.op == Op::dotc; }
 inline bool is_real_dot(const Call& call) {
-  return is_dot(call) && (call.type == Type::f32 || call.type == Type::f64);
+  return call.is_dot() && (call.type == Type::f32 || call.type == Type::f64);
 }
-inline bool is_search(const Call& call) { return call.op == Op::iamax || call.op == Op::iamin; }
 
 // Whether one increment for each operand describes a dot.
 inline bool merges_to_vectors(const Call& call) {
@@ -55,20 +52,8 @@ inline cudaDataType cuda_sum_type(Type type) {
 }
 
 // For a call in the type's own arithmetic, in an order that we do not know.
-inline Promise any_order_promise(const Call& call) {
+inline ErrorModel any_order_model(const Call& call) {
   return {natural_scalar(call.type), natural_scalar(call.type)};
-}
-
-// Scratch that lasts as long as the device. Variants share it, and none keeps anything in it.
-struct SmallScratch {
-  static constexpr std::size_t kBytes = std::size_t{1} << 20U;
-  explicit SmallScratch(Device& device) : memory(device.allocate(kBytes)) {}
-  Buffer memory;
-};
-
-inline Buffer scratch_of(CudaDevice& device, std::size_t bytes) {
-  return bytes <= SmallScratch::kBytes ? device.shared<SmallScratch>().memory
-                                       : device.allocate(bytes);
 }
 
 }  // namespace dotbench::bench

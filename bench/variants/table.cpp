@@ -1,17 +1,28 @@
 #include "variants/table.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 #include <utility>
 
-#include "cases/usage_error.hpp"
+#include "model/names.hpp"
+#include "variants/cpu_entries.hpp"
 
 namespace dotbench::bench {
 
+#ifndef DOTBENCH_HAS_CUDA
+std::vector<Variant> gpu_variants() { return {}; }
+#endif
+
 std::vector<Variant> variant_table(std::vector<Variant> users) {
   std::vector<Variant> table = gpu_variants();
-  for (Variant& variant : cpu_variants()) table.push_back(std::move(variant));
+  table.insert(table.end(), {cpu_sequential(), cpu_blocked(), cpu_kahan(), cpu_wide(), cpu_tuned(),
+                             cpu_exact()});
+#ifdef DOTBENCH_HAS_OPENBLAS
+  table.push_back(openblas());
+#endif
+  table.push_back(cpu_read());
   for (Variant& variant : users) table.push_back(std::move(variant));
   std::set<std::string> names;
   for (const Variant& variant : table) {
@@ -34,12 +45,24 @@ const Variant& find_variant(const std::vector<Variant>& table, std::string_view 
                                fmt::join(names, ", ")));
 }
 
-Refusal refusal_of(const Variant& variant, const Call& call) {
-  return variant.refuse ? variant.refuse(call) : std::nullopt;
-}
-
-bool is_relevant(const Variant& variant, const Call& call) {
-  return !variant.relevant || variant.relevant(call);
+Variants selected_variants(const std::vector<Variant>& table, const Selection& selection) {
+  const auto on_chosen_device = [&](const Variant& variant) {
+    return selection.device.value_or(variant.device) == variant.device;
+  };
+  for (const std::string& name : selection.variants) {
+    const Variant& variant = find_variant(table, name);
+    if (on_chosen_device(variant)) continue;
+    throw UsageError(
+        fmt::format("the variant {} needs --device {}. Use that, or leave --device out.", name,
+                    name_of(variant.device)));
+  }
+  Variants selected;
+  for (const Variant& variant : table) {
+    if (on_chosen_device(variant) && admits(selection.variants, variant.name)) {
+      selected.push_back(&variant);
+    }
+  }
+  return selected;
 }
 
 }  // namespace dotbench::bench

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <string>
 
-#include "cases/files/array_file.hpp"
-#include "cases/usage_error.hpp"
+#include "inputs/files/array_file.hpp"
+#include "support/errors.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace dotbench::bench;

@@ -60,7 +60,7 @@ def fuzzer(tmp_path_factory):
         subprocess.run([clang, *flags, *includes, "-c", source, "-o", target], check=True)
         return target
 
-    sources = [HERE / "reader_fuzzer.cpp", *(ROOT / "bench/cases/files").glob("*.cpp")]
+    sources = [HERE / "reader_fuzzer.cpp", *(ROOT / "bench/inputs/files").glob("*.cpp")]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = list(pool.map(compile_one, sources))
     subprocess.run([clang, *SANITIZE, *objects, "-lfmt", "-o", folder / "fuzzer"], check=True)

@@ -2,8 +2,8 @@
 #include <cstdio>
 #include <random>
 
-#include "devices/stage.hpp"
 #include "dotbench/gpu.cuh"
+#include "engine/device_problem.hpp"
 #include "gpu/gpu_test.cuh"
 #include "support/hard_sums.hpp"
 
@@ -148,11 +148,11 @@ TYPED_TEST(Exact, LongRunOfUniformSeedsRarelyFallsBack) {
     problem.type = sizeof(TypeParam) == 4 ? bench::Type::f32 : bench::Type::f64;
     problem.x = problem.y = bench::generated_vector(Index{1} << bits);
     if (bench::footprint_bytes(problem) > this->device().free_bytes() / 2) continue;
-    bench::Stage stage(this->device(), problem);
+    bench::DeviceProblem placed(this->device(), problem);
     for (problem.recipe.seed = 0; problem.recipe.seed < 1U * seeds; ++problem.recipe.seed) {
-      stage.load(problem);
-      gpu::exact_dot(stage.call().x.template view<TypeParam>(),
-                     stage.call().y.template view<TypeParam>(), result.data(), this->scratch(),
+      placed.load(problem);
+      gpu::exact_dot(placed.call().x.template view<TypeParam>(),
+                     placed.call().y.template view<TypeParam>(), result.data(), this->scratch(),
                      this->stream());
     }
     const Index fell_back = this->fallbacks();

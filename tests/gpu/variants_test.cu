@@ -4,9 +4,9 @@
 
 #include <set>
 
-#include "cases/names.hpp"
 #include "gpu/gpu_test.cuh"
-#include "judge/judge.hpp"
+#include "model/names.hpp"
+#include "unit/fake_variants.hpp"
 #include "variants/table.hpp"
 
 namespace dotbench::test {
@@ -15,10 +15,10 @@ namespace {
 using namespace bench;  // NOLINT(google-build-using-namespace)
 using detail::make_layout;
 
-class Variants : public GpuTest {
+class GpuVariants : public GpuTest {
  protected:
   // Judges each variant that takes the problem, and notes its name.
-  void judge(Op op, Type type, const Array& x, const Array& y, const StageOptions& options = {}) {
+  void judge(Op op, Type type, const Array& x, const Array& y, const CallOptions& options = {}) {
     Problem problem;
     problem.op = op;
     problem.type = type;
@@ -27,36 +27,32 @@ class Variants : public GpuTest {
     problem.index.bits = type == Type::f64 ? 64 : 32;
     problem.index.base = 1;
     validate(problem);
-    Stage stage(device(), problem, options);
-    for (const Variant& variant : gpu_variants()) {
-      if (refusal_of(variant, stage.call())) continue;
+    Job job{nullptr, std::make_shared<const Problem>(problem), options};
+    for (const Variant& variant : variants_) {
+      if (refusal_of(variant, describe_call(problem, options))) continue;
       SCOPED_TRACE(variant.name + " on " + std::string(name_of(type)) + ", " +
                    std::to_string(x.layout.size()) + " elements from " + std::to_string(x.offset));
       judged.insert(variant.name);
-      stage.load(problem);
-      const Kernel kernel = variant.prepare(stage.call(), device());
-      if (variant.role == Role::floor) {
-        kernel.run();
-        device().synchronize();
-        continue;
+      job.variant = &variant;
+      std::vector<bench::Test> tests = {Timing{variant.name, Cache::hot, 1, 2}};
+      if (variant.role != Role::floor)
+        tests.insert(tests.end(), {RoundingTest{}, StructureTest{0, 1}});
+      for (const bench::Test& test : tests) {
+        const Verdict verdict = engine_.run(job.with(test)).verdict;
+        EXPECT_TRUE(verdict.passed()) << verdict.reason();
       }
-      const Verdict rounding = judge_rounding(stage, kernel, problem, *references_.of(problem));
-      EXPECT_TRUE(rounding.passed) << rounding.reason;
-      const Verdict structure = judge_structure(stage, kernel, problem, 1, references_);
-      EXPECT_TRUE(structure.passed) << structure.reason;
     }
   }
 
-  static constexpr Type kTypes[] = {Type::f32,  Type::f64, Type::f16,
-                                    Type::bf16, Type::c64, Type::c128};
   std::set<std::string> judged;
 
  private:
-  References references_;
+  std::vector<Variant> variants_ = gpu_variants();
+  fakes::LocalEngine engine_{[](DeviceKind) { return open_gpu(0); }};
 };
 
-TEST_F(Variants, TakeVectors) {
-  for (const Type type : kTypes) {
+TEST_F(GpuVariants, TakeVectors) {
+  for (const Type type : kAllTypes) {
     for (const Index n : {0, 1, 1027})
       judge(Op::dot, type, generated_vector(n), generated_vector(n));
     judge(Op::dotc, type, generated_vector(40003, 1, 1), generated_vector(40003, 1, 1));
@@ -65,8 +61,8 @@ TEST_F(Variants, TakeVectors) {
   EXPECT_THAT(judged, testing::IsSupersetOf({"one_thread", "wide", "cub", "cublas", "exact"}));
 }
 
-TEST_F(Variants, TakeOddLaunchesAndAResultOnTheHost) {
-  StageOptions options;
+TEST_F(GpuVariants, TakeOddLaunchesAndAResultOnTheHost) {
+  CallOptions options;
   for (const LaunchShape launch : {LaunchShape{3, 100}, {5, 96}, {1, 1024}}) {
     options.launch = launch;
     judge(Op::dot, Type::f32, generated_vector(2100), generated_vector(2100, 1, 2), options);
@@ -78,21 +74,21 @@ TEST_F(Variants, TakeOddLaunchesAndAResultOnTheHost) {
 }
 
 // So few blocks read whole spans with no bounds checks, and then a rest.
-TEST_F(Variants, TakeLongStridedVectorsInFewBlocks) {
-  StageOptions options;
+TEST_F(GpuVariants, TakeLongStridedVectorsInFewBlocks) {
+  CallOptions options;
   options.launch = LaunchShape{3, 256};
-  for (const Type type : kTypes) {
+  for (const Type type : kAllTypes) {
     judge(Op::dotc, type, generated_vector(19999, -3), generated_vector(19999, 2), options);
     judge(Op::iamax, type, generated_vector(19999, 3), {}, options);
   }
   EXPECT_THAT(judged, testing::IsSupersetOf({"tuned", "exact", "read"}));
 }
 
-TEST_F(Variants, TakeViews) {
+TEST_F(GpuVariants, TakeViews) {
   const Array interior = generated_array(make_layout({18, 300}, {302, 1}), 303);
   const Array twisted = generated_array(make_layout({3, 4, 5, 6}, {1, -3, 90, 13}));
   const Array dense = generated_array(make_layout({3, 4, 5, 6}, {120, 30, 6, 1}));
-  for (const Type type : kTypes) {
+  for (const Type type : kAllTypes) {
     judge(Op::dot, type, interior, interior);
     judge(Op::dotc, type, twisted, dense);
   }
@@ -100,8 +96,8 @@ TEST_F(Variants, TakeViews) {
   EXPECT_EQ(judged.count("cublas"), 0U);
 }
 
-TEST_F(Variants, TakeGathersAndSearches) {
-  for (const Type type : kTypes) {
+TEST_F(GpuVariants, TakeGathersAndSearches) {
+  for (const Type type : kAllTypes) {
     judge(Op::gather, type, generated_vector(5001), generated_vector(20000));
     for (const Op op : {Op::iamax, Op::iamin}) {
       judge(op, type, generated_vector(40003, 1, 1), {});
@@ -111,11 +107,11 @@ TEST_F(Variants, TakeGathersAndSearches) {
   EXPECT_THAT(judged, testing::IsSupersetOf({"cublas", "tuned", "exact"}));
 }
 
-TEST_F(Variants, TakeBatchesAndMatrixProducts) {
+TEST_F(GpuVariants, TakeBatchesAndMatrixProducts) {
   const auto matrix = [](Index rows, Index columns, Index row_stride, Index column_stride) {
     return generated_array(make_layout({rows, columns}, {row_stride, column_stride}));
   };
-  for (const Type type : kTypes) {
+  for (const Type type : kAllTypes) {
     judge(Op::batched, type, matrix(300, 16, 16, 1), matrix(300, 16, 16, 1));
     judge(Op::batched, type, matrix(9, 1001, 1, 9), matrix(9, 1001, 0, 1));
     judge(Op::batched, type, matrix(2, 20000, 20000, 1), matrix(2, 20000, 0, 1));

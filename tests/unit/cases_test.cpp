@@ -4,12 +4,12 @@
 #include <cmath>
 #include <set>
 
-#include "cases/choose_cases.hpp"
-#include "cases/names.hpp"
-#include "cases/operation.hpp"
 #include "devices/cpu_device.hpp"
-#include "devices/stage.hpp"
+#include "engine/device_problem.hpp"
+#include "inputs/choose_cases.hpp"
 #include "judge/reference.hpp"
+#include "model/names.hpp"
+#include "model/operation.hpp"
 #include "unit/fake_variants.hpp"
 
 namespace dotbench::bench {
@@ -77,13 +77,13 @@ TEST(Generator, TheHostReadsWhatADeviceIsFilledWith) {
       for (const Layout& layout : layouts) {
         const Problem problem{Op::dot, type,  generated_array(layout, 1), generated_array(layout),
                               {},      {data}};
-        Stage stage(*cpu, problem);
-        stage.load(problem);
+        DeviceProblem placed(*cpu, problem);
+        placed.load(problem);
         const ElementReader y(problem, Side::y);
         for (Index i = 0; i < layout.size(); ++i) {
           const Index at = layout.offset_of(i) * parts_of(type);
-          ASSERT_EQ(load_part(type, stage.call().y.data, at), y[i].re);
-          ASSERT_EQ(parts_of(type) == 2 ? load_part(type, stage.call().y.data, at + 1) : 0,
+          ASSERT_EQ(load_part(type, placed.call().y.data, at), y[i].re);
+          ASSERT_EQ(parts_of(type) == 2 ? load_part(type, placed.call().y.data, at + 1) : 0,
                     y[i].im);
         }
       }

@@ -1,15 +1,16 @@
 #include <fcntl.h>
 #include <gtest/gtest.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <filesystem>
 #include <fstream>
+#include <future>
 
+#include "devices/gpu_monitor.hpp"
 #include "devices/gpu_turn.hpp"
-#include "devices/host_limits.hpp"
-#include "runner/descriptor.hpp"
-#include "runner/supervisor.hpp"
+#include "support/host_limits.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -57,22 +58,35 @@ TEST_F(FakeRoot, ReadsTheFirstVersionOfCgroupsToo) {
 TEST_F(FakeRoot, AWorkerWaitsForItsTurnOnTheGpu) {
   put("gpu.lock", "");
   const std::string lock = root_ / "gpu.lock";
-  const Descriptor other_run(open(lock.c_str(), O_RDONLY));
-  ASSERT_EQ(flock(other_run.get(), LOCK_EX), 0);
-  std::string story;
-  Job job;
-  job.work = [&](const Channel& channel) {
-    channel.begin(0, story.empty() ? 0.2 : 60);
-    wait_for_turn(lock);
-    channel.send("ran");
+  const int other_run = open(lock.c_str(), O_RDONLY);
+  ASSERT_EQ(flock(other_run, LOCK_EX), 0);
+  const std::future<void> turn = std::async(std::launch::async, wait_for_turn, lock);
+  EXPECT_EQ(turn.wait_for(std::chrono::milliseconds(200)), std::future_status::timeout);
+  close(other_run);
+  EXPECT_EQ(turn.wait_for(std::chrono::seconds(60)), std::future_status::ready);
+}
+
+TEST_F(FakeRoot, TheMonitorReadsWhatTheDriverSaysAndLeavesOutWhatItDoesNotKnow) {
+  const auto state_given = [&](const std::string& gpu, const std::string& processes) {
+    put("nvidia-smi", ("#!/bin/sh\ncase $3 in --query-gpu*) echo '" + gpu + "';; *) printf '" +
+                       processes + "';; esac\n")
+                          .c_str());
+    fs::permissions(root_ / "nvidia-smi", fs::perms::owner_all);
+    GpuMonitor monitor;
+    monitor.look("GPU-1");
+    monitor.wait();
+    return monitor.state();
   };
-  job.receive = [&](const std::string& message) { story += message; };
-  job.failed = [&](const Failure&) {
-    story += "waited, ";
-    flock(other_run.get(), LOCK_UN);
-  };
-  supervise(job);
-  EXPECT_EQ(story, "waited, ran");
+  const std::string path = std::getenv("PATH");
+  setenv("PATH", root_.c_str(), 1);
+  const GpuState quiet =
+      state_given("580.1, 1980, [N/A], Not Active, Not Active, Not Active", "7\\n");
+  const GpuState troubled =
+      state_given("580.1, 900, 2619, Not Active, Active, Not Active", "7\\n8\\n");
+  setenv("PATH", path.c_str(), 1);
+  EXPECT_EQ(quiet.facts, (Description{{"driver", "580.1"}, {"sm_clock_mhz", 1980}}));
+  EXPECT_FALSE(quiet.busy || quiet.throttled);
+  EXPECT_TRUE(troubled.busy && troubled.throttled);
 }
 
 TEST(ChooseGpu, TakesAnIndexOrTheStartOfAUuid) {

@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
-#include "cases/problem.hpp"
-#include "variants/variant.hpp"
+#include "devices/cpu_device.hpp"
+#include "engine/job_runner.hpp"
 
 namespace dotbench::bench::fakes {
 
@@ -26,20 +26,44 @@ inline float sum_of(Floats x, Floats y, Index begin, Index end) {
 
 inline void honest(Floats x, Floats y, float* result) { *result = sum_of(x, y, 0, x.size); }
 
-inline Kernel kernel_of(const Call& call, const Body& body, Promise promise = {}) {
+inline Kernel kernel_of(const Call& call, const Body& body, ErrorModel model = {}) {
   return {[call, body] {
             body(detail::as_vector(call.x.view<float>()), detail::as_vector(call.y.view<float>()),
                  static_cast<float*>(call.result));
           },
-          promise};
+          model};
 }
 
-inline Variant variant_of(std::string name, const Body& body = honest) {
+inline Variant variant_of(std::string name, const Body& body = honest, ErrorModel model = {}) {
   Variant variant;
   variant.name = std::move(name);
   variant.device = DeviceKind::cpu;
-  variant.prepare = [body](const Call& call, Device&) { return kernel_of(call, body); };
+  variant.prepare = [body, model](const Call& call, Device&) {
+    return kernel_of(call, body, model);
+  };
   return variant;
+}
+
+// Runs jobs as a worker does, but in this process.
+class LocalEngine {
+ public:
+  explicit LocalEngine(JobRunner::OpenDevice open = [](DeviceKind) { return open_cpu(); })
+      : runner_(std::move(open), {}, deadline_) {}
+
+  Outcome run(const Job& job) { return runner_.run(job); }
+  RunJob run_job() {
+    return [this](const Job& job) { return run(job); };
+  }
+
+ private:
+  Deadline deadline_{};
+  JobRunner runner_;
+};
+
+inline Verdict verdict_of(const Variant& variant, const Problem& problem, const Test& test) {
+  return LocalEngine()
+      .run({&variant, std::make_shared<const Problem>(problem), {}, 0, test})
+      .verdict;
 }
 
 }  // namespace dotbench::bench::fakes

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "cases/files/array_file.hpp"
-#include "cases/usage_error.hpp"
+#include "inputs/files/array_file.hpp"
+#include "support/errors.hpp"
 
 namespace dotbench::bench::files {
 

@@ -5,7 +5,6 @@
 
 #include <cmath>
 
-#include "devices/cpu_device.hpp"
 #include "unit/fake_variants.hpp"
 
 namespace dotbench::bench {
@@ -14,34 +13,31 @@ namespace {
 using namespace fakes;
 using testing::HasSubstr;
 
-constexpr Promise kHalfResult = {Scalar::f32, Scalar::f16};
-constexpr Promise kExact = {Scalar::f32, Scalar::f32, Summation::correctly_rounded};
+constexpr ErrorModel kHalfResult = {Scalar::f32, Scalar::f16};
+constexpr ErrorModel kExact = {Scalar::f32, Scalar::f32, Summation::correctly_rounded};
 
 Verdict structure_of(const Body& body, const Problem& problem = dot_problem(1000)) {
-  const auto cpu = open_cpu();
-  Stage stage(*cpu, problem);
-  References references;
-  return judge_structure(stage, kernel_of(stage.call(), body), problem, 2, references);
+  return verdict_of(variant_of("fake", body), problem, StructureTest{0, 2});
 }
 
 Problem stored(const Values& x, const Values& y, Type type = Type::f32, Op op = Op::dot) {
   return {op, type, stored_vector(type, x), stored_vector(type, y), {}, {}};
 }
 
-Verdict verdict_on(const Problem& problem, const Promise& promise, double value) {
-  return judge_value(problem, compute_reference(problem), promise, {value});
+Verdict verdict_on(const Problem& problem, const ErrorModel& model, double value) {
+  return judge_value(problem, compute_reference(problem), model, {value});
 }
 
 TEST(StructureTest, PassesAnHonestLoop) {
   for (const Index n : {0, 1, 1000}) {
     for (const Index stride : {1, 3, -2, 0}) {
-      EXPECT_TRUE(structure_of(honest, dot_problem(n, stride)).passed) << n << " " << stride;
+      EXPECT_TRUE(structure_of(honest, dot_problem(n, stride)).passed()) << n << " " << stride;
     }
   }
 }
 
 TEST(StructureTest, FailsAKernelThatReturnsZero) {
-  EXPECT_THAT(structure_of([](Floats, Floats, float* result) { *result = 0; }).reason,
+  EXPECT_THAT(structure_of([](Floats, Floats, float* result) { *result = 0; }).reason(),
               HasSubstr("returned 0 where the exact answer is"));
 }
 
@@ -49,10 +45,10 @@ TEST(StructureTest, FailsADroppedLastTermEvenWhereTheDataIsSparse) {
   const Body drops = [](Floats x, Floats y, float* result) {
     *result = sum_of(x, y, 0, x.size - 1);
   };
-  EXPECT_FALSE(structure_of(drops).passed);
+  EXPECT_FALSE(structure_of(drops).passed());
   const Problem long_one = dot_problem((1 << 24) + 1);
   ASSERT_GT(covering_passes(long_one, {}), 1);
-  EXPECT_FALSE(structure_of(drops, long_one).passed);
+  EXPECT_FALSE(structure_of(drops, long_one).passed());
 }
 
 TEST(StructureTest, FailsAReadBeyondEitherEnd) {
@@ -60,7 +56,7 @@ TEST(StructureTest, FailsAReadBeyondEitherEnd) {
     const Verdict verdict = structure_of([shift](Floats x, Floats y, float* result) {
       *result = sum_of(x, y, 0, x.size) + 0 * x.first[shift < 0 ? -1 : x.size];
     });
-    EXPECT_THAT(verdict.reason, HasSubstr("returned nan"));
+    EXPECT_THAT(verdict.reason(), HasSubstr("returned nan"));
   }
 }
 
@@ -68,20 +64,20 @@ TEST(StructureTest, FailsAnIgnoredStride) {
   const Body ignores = [](Floats x, Floats y, float* result) {
     honest({x.first, x.size, 1}, y, result);
   };
-  EXPECT_FALSE(structure_of(ignores, dot_problem(1000, 2)).passed);
+  EXPECT_FALSE(structure_of(ignores, dot_problem(1000, 2)).passed());
 }
 
 TEST(StructureTest, FailsAResultThatIsNeverCleared) {
   EXPECT_FALSE(structure_of([](Floats x, Floats y, float* result) {
                  *result += sum_of(x, y, 0, x.size);
-               }).passed);
+               }).passed());
 }
 
 TEST(StructureTest, FailsAKernelThatIsRightOnlyOnce) {
   float scratch = 0;
   const Verdict verdict = structure_of(
       [&](Floats x, Floats y, float* result) { *result = scratch += sum_of(x, y, 0, x.size); });
-  EXPECT_THAT(verdict.reason, HasSubstr("a second call"));
+  EXPECT_THAT(verdict.reason(), HasSubstr("a second call"));
 }
 
 TEST(StructureTest, FailsAWritePastTheResult) {
@@ -89,7 +85,7 @@ TEST(StructureTest, FailsAWritePastTheResult) {
     honest(x, y, result);
     result[1] = 0;
   });
-  EXPECT_THAT(verdict.reason, HasSubstr("past the end of the result"));
+  EXPECT_THAT(verdict.reason(), HasSubstr("past the end of the result"));
 }
 
 TEST(StructureTest, SparsePassesCoverEveryPositionAndStayExactInTheNarrowerFormat) {
@@ -113,20 +109,15 @@ TEST(StructureTest, FailsAnIamaxThatTakesTheLastOfATieOrMissesTheEnd) {
   Problem problem = dot_problem(1000);
   problem.op = Op::iamax;
   const auto passes = [&](bool last_of_ties, Index dropped) {
-    const auto cpu = open_cpu();
-    Stage stage(*cpu, problem);
-    const auto search = [&] {
-      const auto* x = static_cast<const float*>(stage.call().x.data);
+    const Body search = [=](Floats x, Floats /*y*/, float* result) {
       Index best = 0;
       for (Index i = 1; i < 1000 - dropped; ++i) {
         const float gain = std::fabs(x[i]) - std::fabs(x[best]);
         if (gain > 0 || (last_of_ties && gain == 0)) best = i;
       }
-      *static_cast<std::int32_t*>(stage.call().result) = static_cast<std::int32_t>(best + 1);
+      *result = static_cast<float>(best + 1);
     };
-    References references;
-    return judge_structure(stage, {search, {Scalar::f32, Scalar::i32}}, problem, 2, references)
-        .passed;
+    return structure_of(search, problem).passed();
   };
   EXPECT_TRUE(passes(false, 0));
   EXPECT_FALSE(passes(true, 0));
@@ -140,47 +131,43 @@ TEST(RoundingTest, FailsInputsCutTo16BitsThoughTheStructureIsRight) {
     for (Index i = 0; i < x.size; ++i) *result += detail::widen(to_bfloat16(x[i])) * y[i];
   };
   const Problem problem = dot_problem(20);
-  EXPECT_TRUE(structure_of(coarse, problem).passed);
-  const auto cpu = open_cpu();
-  Stage stage(*cpu, problem);
-  stage.load(problem);
-  const Reference reference = compute_reference(problem);
-  EXPECT_TRUE(judge_rounding(stage, kernel_of(stage.call(), honest), problem, reference).passed);
-  EXPECT_THAT(judge_rounding(stage, kernel_of(stage.call(), coarse), problem, reference).reason,
+  EXPECT_TRUE(structure_of(coarse, problem).passed());
+  EXPECT_TRUE(verdict_of(variant_of("honest"), problem, RoundingTest{}).passed());
+  EXPECT_THAT(verdict_of(variant_of("coarse", coarse), problem, RoundingTest{}).reason(),
               HasSubstr("rounding explains at most"));
 }
 
 TEST(RoundingTest, HoldsAResultToTheDepthThatItPromises) {
   const Problem ones = stored(Values(1024, 1), Values(1024, 1));
-  const Promise tree = {Scalar::f32, Scalar::f32, Summation::chain, 10};
+  const ErrorModel tree = {Scalar::f32, Scalar::f32, Summation::chain, 10};
   const double ulp = 0x1p-13;  // Of 1024, so each rounding is worth half of one.
-  EXPECT_TRUE(verdict_on(ones, tree, 1024 + 6 * ulp).passed);
-  EXPECT_FALSE(verdict_on(ones, tree, 1024 + 7 * ulp).passed);
-  EXPECT_TRUE(verdict_on(ones, {}, 1024 + 7 * ulp).passed);
+  EXPECT_TRUE(verdict_on(ones, tree, 1024 + 6 * ulp).passed());
+  EXPECT_FALSE(verdict_on(ones, tree, 1024 + 7 * ulp).passed());
+  EXPECT_TRUE(verdict_on(ones, {}, 1024 + 7 * ulp).passed());
   EXPECT_EQ(verdict_on(ones, {}, 1024 + 7 * ulp).errors.ulps, 7);
 }
 
 TEST(RoundingTest, ACorrectlyRoundedResultMustMatchToTheBit) {
   const Problem problem = stored({1, 0x1p-24, 0x1p-100}, {1, 1, 1});
-  EXPECT_TRUE(verdict_on(problem, kExact, 1 + 0x1p-23).passed);
-  EXPECT_FALSE(verdict_on(problem, kExact, 1).passed);
-  EXPECT_FALSE(verdict_on(stored({1, -1}, {1, 1}), kExact, -0.0).passed);
+  EXPECT_TRUE(verdict_on(problem, kExact, 1 + 0x1p-23).passed());
+  EXPECT_FALSE(verdict_on(problem, kExact, 1).passed());
+  EXPECT_FALSE(verdict_on(stored({1, -1}, {1, 1}), kExact, -0.0).passed());
 }
 
 TEST(RoundingTest, NanPassesOnlyWhereItIsTheAnswer) {
   const double nan = std::nan("");
-  EXPECT_FALSE(verdict_on(stored({1, 2}, {1, 1}), {}, nan).passed);
-  EXPECT_FALSE(verdict_on(stored({1, HUGE_VAL}, {1, 1}), {}, nan).passed);
-  EXPECT_FALSE(verdict_on(stored({1, nan}, {1, 1}), {}, 1).passed);
-  EXPECT_TRUE(verdict_on(stored({1, nan}, {1, 1}), {}, nan).passed);
+  EXPECT_FALSE(verdict_on(stored({1, 2}, {1, 1}), {}, nan).passed());
+  EXPECT_FALSE(verdict_on(stored({1, HUGE_VAL}, {1, 1}), {}, nan).passed());
+  EXPECT_FALSE(verdict_on(stored({1, nan}, {1, 1}), {}, 1).passed());
+  EXPECT_TRUE(verdict_on(stored({1, nan}, {1, 1}), {}, nan).passed());
 }
 
 TEST(RoundingTest, JudgesOnlyCorrectRoundingWhereTheSumCanOverflow) {
   const Problem problem = stored({0x1p100, -0x1p100, 1}, {0x1p100, 0x1p100, 1});
   const Verdict plain = verdict_on(problem, {}, std::nan(""));
-  EXPECT_TRUE(plain.passed && plain.structure_only);
-  EXPECT_THAT(plain.reason, HasSubstr("overflow"));
-  EXPECT_FALSE(verdict_on(problem, kExact, std::nan("")).passed);
+  EXPECT_TRUE(plain.passed() && plain.structure_only);
+  EXPECT_THAT(plain.reason(), HasSubstr("overflow"));
+  EXPECT_FALSE(verdict_on(problem, kExact, std::nan("")).passed());
   EXPECT_TRUE(verdict_on(stored({256}, {256}, Type::f16), kHalfResult, HUGE_VAL).structure_only);
 }
 
@@ -191,10 +178,10 @@ TEST(RoundingTest, SaysWhenTheBoundExceedsTheResult) {
 
 TEST(RoundingTest, AllowsAFlushOnlyWhereItIsDeclared) {
   const Problem tiny = stored({0x1p-130}, {1});
-  Promise flushing;
+  ErrorModel flushing;
   flushing.flushes_subnormals = true;
-  EXPECT_TRUE(verdict_on(tiny, flushing, 0).passed);
-  EXPECT_FALSE(verdict_on(tiny, {}, 0).passed);
+  EXPECT_TRUE(verdict_on(tiny, flushing, 0).passed());
+  EXPECT_FALSE(verdict_on(tiny, {}, 0).passed());
 }
 
 TEST(RoundingTest, FindsOneWrongEntryOfABatch) {
@@ -202,9 +189,9 @@ TEST(RoundingTest, FindsOneWrongEntryOfABatch) {
   const Problem problem{Op::batched, Type::f32, rows, rows, {}, {}};
   const Reference reference = compute_reference(problem);
   Values value = reference.exact;
-  EXPECT_TRUE(judge_value(problem, reference, {}, value).passed);
+  EXPECT_TRUE(judge_value(problem, reference, {}, value).passed());
   value[298] += 0.001;
-  EXPECT_THAT(judge_value(problem, reference, {}, value).reason, HasSubstr("in entry 298"));
+  EXPECT_THAT(judge_value(problem, reference, {}, value).reason(), HasSubstr("in entry 298"));
 }
 
 TEST(Reference, ShowsWhereKahanInLongDoubleGivesOut) {

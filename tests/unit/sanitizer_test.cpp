@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "cases/usage_error.hpp"
+#include "support/errors.hpp"
 
 namespace dotbench::bench {
 namespace {

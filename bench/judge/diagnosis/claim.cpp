@@ -1,15 +1,15 @@
 #include "judge/diagnosis/claim.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
 
-#include "cases/files/contents.hpp"
-#include "cases/files/number_text.hpp"
-#include "cases/operation.hpp"
-#include "cases/usage_error.hpp"
+#include "inputs/files/contents.hpp"
+#include "inputs/files/number_text.hpp"
+#include "model/problem.hpp"
+#include "support/errors.hpp"
 
 namespace dotbench::bench::diagnosis {
 namespace {

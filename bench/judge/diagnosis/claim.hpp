@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cases/problem.hpp"
-#include "judge/values.hpp"
+#include "model/problem.hpp"
+#include "model/values.hpp"
 
 namespace dotbench::bench::diagnosis {
 

@@ -1,12 +1,12 @@
 #include "judge/diagnosis/diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "cases/names.hpp"
-#include "cases/operation.hpp"
 #include "judge/diagnosis/mistakes.hpp"
+#include "model/names.hpp"
+#include "model/problem.hpp"
 
 namespace dotbench::bench::diagnosis {
 namespace {
@@ -22,15 +22,15 @@ struct Suspect {
 };
 
 // The convincing ones first, and then by chance.
-std::vector<Suspect> find_suspects(const Inquiry& inquiry) {
+std::vector<Suspect> find_suspects(const Comparison& comparison) {
   const std::vector<std::vector<Mistake>> tables =
-      operation(inquiry.problem().op).gives_index()
+      operation(comparison.problem().op).gives_index()
           ? std::vector{index_mistakes(), layout_mistakes()}
           : std::vector{precision_mistakes(), layout_mistakes(), sum_mistakes()};
   std::vector<Suspect> suspects;
   for (const std::vector<Mistake>& table : tables) {
     for (const Mistake& mistake : table) {
-      const std::optional<Fit> fit = mistake.test(inquiry);
+      const std::optional<Fit> fit = mistake.test(comparison);
       // Some member of a large family fits nearly any value, which is not worth a mention.
       if (fit && (fit->chance <= kChanceForLayouts || mistake.most_chance == kChanceForLayouts)) {
         suspects.push_back({mistake, *fit});
@@ -52,19 +52,19 @@ bool for_every_entry(const Claim& claim, Holds&& holds) {
 }
 
 // An order that gives the very number is preferred to one that only prints the same.
-std::string find_order(const Inquiry& inquiry, const std::vector<KnownResult>& known,
+std::string find_order(const Comparison& comparison, const std::vector<KnownResult>& known,
                        bool to_the_bit) {
-  const Subject& subject = inquiry.subject;
+  const RightAnswer& answer = comparison.answer;
   const auto gives_the_claim = [&](auto&& value_of) {
-    return for_every_entry(inquiry.claim, [&](std::size_t entry) {
-      const PrintedNumber& number = inquiry.claim[entry];
+    return for_every_entry(comparison.claim, [&](std::size_t entry) {
+      const PrintedNumber& number = comparison.claim[entry];
       return to_the_bit ? identical(number.value, value_of(entry))
                         : number.matches(value_of(entry));
     });
   };
-  for (std::size_t o = 0; o < subject.orders.size(); ++o) {
-    if (gives_the_claim([&](std::size_t entry) { return subject.spreads[entry].values[o]; })) {
-      return subject.orders[o].name;
+  for (std::size_t o = 0; o < answer.orders.size(); ++o) {
+    if (gives_the_claim([&](std::size_t entry) { return answer.spreads[entry].values[o]; })) {
+      return answer.orders[o].name;
     }
   }
   for (const KnownResult& result : known) {
@@ -74,12 +74,12 @@ std::string find_order(const Inquiry& inquiry, const std::vector<KnownResult>& k
       return "that of the variant " + result.variant;
     }
   }
-  const Type type = subject.problem.type;
+  const Type type = answer.problem.type;
   const auto in_16_bits = [&](std::size_t entry) {
-    const double narrow = round_to(type, subject.exact[entry]);
-    return std::isinf(narrow) ? subject.exact[entry] : narrow;
+    const double narrow = round_to(type, answer.exact[entry]);
+    return std::isinf(narrow) ? answer.exact[entry] : narrow;
   };
-  if (size_of(type) == 2 && !subject.orders.empty() && gives_the_claim(in_16_bits)) {
+  if (size_of(type) == 2 && !answer.orders.empty() && gives_the_claim(in_16_bits)) {
     return "any, with the result rounded to " + bench::name_of(type);
   }
   return "";
@@ -92,41 +92,41 @@ std::string share_of(double part, double exact) {
 }
 
 // Speaks of the entry that lies furthest out.
-std::string describe_error(const Inquiry& inquiry) {
-  const Subject& subject = inquiry.subject;
-  if (subject.spreads.empty()) return fmt::format("the right index is {}", subject.exact[0]);
+std::string describe_error(const Comparison& comparison) {
+  const RightAnswer& answer = comparison.answer;
+  if (answer.spreads.empty()) return fmt::format("the right index is {}", answer.exact[0]);
   const auto excess = [&](std::size_t entry) {
-    if (inquiry.claim[entry].matches(subject.exact[entry])) return -HUGE_VAL;
-    const double error = inquiry.error(static_cast<Index>(entry));
-    return std::isnan(error) ? HUGE_VAL : error - subject.spreads[entry].radius;
+    if (comparison.claim[entry].matches(answer.exact[entry])) return -HUGE_VAL;
+    const double error = comparison.error(static_cast<Index>(entry));
+    return std::isnan(error) ? HUGE_VAL : error - answer.spreads[entry].radius;
   };
   std::size_t worst = 0;
-  for (std::size_t entry = 1; entry < inquiry.claim.size(); ++entry) {
+  for (std::size_t entry = 1; entry < comparison.claim.size(); ++entry) {
     if (excess(entry) > excess(worst)) worst = entry;
   }
-  const Spread& spread = subject.spreads[worst];
-  const std::string it = inquiry.claim.size() == 1 ? "it" : fmt::format("entry {}", worst + 1);
-  const double error = inquiry.error(static_cast<Index>(worst));
+  const Spread& spread = answer.spreads[worst];
+  const std::string it = comparison.claim.size() == 1 ? "it" : fmt::format("entry {}", worst + 1);
+  const double error = comparison.error(static_cast<Index>(worst));
   if (!std::isfinite(error)) {
-    return fmt::format("{} is {}, and the exact result is {}", it, inquiry.claim[worst].value,
+    return fmt::format("{} is {}, and the exact result is {}", it, comparison.claim[worst].value,
                        spread.exact);
   }
   std::string off = fmt::format("{} is off by {}", it, share_of(error, spread.exact));
-  if (const double slack = inquiry.claim[worst].slack; slack > error / 10) {
+  if (const double slack = comparison.claim[worst].slack; slack > error / 10) {
     off += fmt::format(", give or take {:.3g} for the digits not given", slack);
   }
   if (spread.radius == 0) return off + ", and nothing in this sum is ever rounded";
   return fmt::format("{}; {} simulated orders of addition are off by up to {}", off,
-                     subject.orders.size(), share_of(spread.worst_error, spread.exact));
+                     answer.orders.size(), share_of(spread.worst_error, spread.exact));
 }
 
-std::string describe_agreement(const Inquiry& inquiry) {
+std::string describe_agreement(const Comparison& comparison) {
   std::size_t coarsest = 0;
-  for (std::size_t entry = 1; entry < inquiry.claim.size(); ++entry) {
-    if (inquiry.claim[entry].slack > inquiry.claim[coarsest].slack) coarsest = entry;
+  for (std::size_t entry = 1; entry < comparison.claim.size(); ++entry) {
+    if (comparison.claim[entry].slack > comparison.claim[coarsest].slack) coarsest = entry;
   }
   return "it agrees with the exact result in the digits given, which would hide an error of " +
-         share_of(inquiry.claim[coarsest].slack, inquiry.subject.exact[coarsest]);
+         share_of(comparison.claim[coarsest].slack, comparison.answer.exact[coarsest]);
 }
 
 void blame(const Mistake& mistake, const std::string& detail, Diagnosis& diagnosis) {
@@ -143,32 +143,32 @@ const char* name_of(Finding finding) {
   return kNames[static_cast<int>(finding)];
 }
 
-Diagnosis diagnose(const Subject& subject, const Claim& claim,
+Diagnosis diagnose(const RightAnswer& answer, const Claim& claim,
                    const std::vector<KnownResult>& known) {
-  const Inquiry inquiry{subject, claim};
+  const Comparison comparison{answer, claim};
   Diagnosis diagnosis;
   if (for_every_entry(claim, [&](std::size_t entry) {
-        return claim[entry].value == subject.exact[entry] ||
-               identical(claim[entry].value, subject.exact[entry]);
+        return claim[entry].value == answer.exact[entry] ||
+               identical(claim[entry].value, answer.exact[entry]);
       })) {
     diagnosis.finding = Finding::exact;
     diagnosis.detail =
-        subject.spreads.empty() ? "it is the right index" : "it is the exact result, rounded once";
+        answer.spreads.empty() ? "it is the right index" : "it is the exact result, rounded once";
     return diagnosis;
   }
 
   const bool prints_as_exact = for_every_entry(
-      claim, [&](std::size_t entry) { return claim[entry].matches(subject.exact[entry]); });
+      claim, [&](std::size_t entry) { return claim[entry].matches(answer.exact[entry]); });
   const bool within_spread =
-      !subject.spreads.empty() && for_every_entry(claim, [&](std::size_t entry) {
-        return subject.spreads[entry].admits(claim[entry]);
+      !answer.spreads.empty() && for_every_entry(claim, [&](std::size_t entry) {
+        return answer.spreads[entry].admits(claim[entry]);
       });
-  diagnosis.order = find_order(inquiry, known, true);
+  diagnosis.order = find_order(comparison, known, true);
   const bool to_the_bit = !diagnosis.order.empty();
-  if (!to_the_bit && !prints_as_exact) diagnosis.order = find_order(inquiry, known, false);
+  if (!to_the_bit && !prints_as_exact) diagnosis.order = find_order(comparison, known, false);
   const bool is_rounding = within_spread || !diagnosis.order.empty();
 
-  std::vector<Suspect> suspects = find_suspects(inquiry);
+  std::vector<Suspect> suspects = find_suspects(comparison);
   const auto is_the_cause = [&](const Suspect& suspect) {
     if (prints_as_exact || !suspect.convincing()) return false;
     if (suspect.mistake.despite_rounding || !is_rounding) return true;
@@ -178,15 +178,15 @@ Diagnosis diagnose(const Subject& subject, const Claim& claim,
   if (cause != suspects.end()) {
     blame(cause->mistake, cause->fit.detail, diagnosis);
     if (is_rounding && !cause->mistake.despite_rounding) {
-      diagnosis.others.push_back({"rounding", describe_error(inquiry), false});
+      diagnosis.others.push_back({"rounding", describe_error(comparison), false});
     }
     suspects.erase(cause);
   } else if (prints_as_exact && !to_the_bit) {
     diagnosis.finding = Finding::exact;
-    diagnosis.detail = describe_agreement(inquiry);
+    diagnosis.detail = describe_agreement(comparison);
   } else {
     diagnosis.finding = is_rounding ? Finding::rounding : Finding::unexplained;
-    diagnosis.detail = describe_error(inquiry);
+    diagnosis.detail = describe_error(comparison);
   }
   for (const Suspect& suspect : suspects) {
     // Beside a good explanation, a loose fit from a search is only noise.

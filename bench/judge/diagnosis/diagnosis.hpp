@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cases/input.hpp"
-#include "judge/diagnosis/inquiry.hpp"
+#include "inputs/input.hpp"
+#include "judge/diagnosis/comparison.hpp"
 
 namespace dotbench::bench::diagnosis {
 
@@ -35,7 +35,7 @@ struct KnownResult {
   Values value;
 };
 
-Diagnosis diagnose(const Subject& subject, const Claim& claim,
+Diagnosis diagnose(const RightAnswer& answer, const Claim& claim,
                    const std::vector<KnownResult>& known = {});
 
 // For a call that leaves its buffer. Whatever that returns is an accident.

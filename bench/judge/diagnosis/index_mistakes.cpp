@@ -1,14 +1,14 @@
 // What goes wrong in iamax and iamin.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "judge/diagnosis/mistakes.hpp"
 
 namespace dotbench::bench::diagnosis {
 namespace {
 
-std::optional<Fit> length_past_the_view(const Inquiry& inquiry) {
-  const Array& x = inquiry.problem().x;
-  const double index = inquiry.claim[0].value;
+std::optional<Fit> length_past_the_view(const Comparison& comparison) {
+  const Array& x = comparison.problem().x;
+  const double index = comparison.claim[0].value;
   const Index size = x.layout.size();
   if (index <= static_cast<double>(size) || index > static_cast<double>(x.capacity)) {
     return std::nullopt;
@@ -18,32 +18,33 @@ std::optional<Fit> length_past_the_view(const Inquiry& inquiry) {
       size, x.capacity)};
 }
 
-std::optional<Fit> buffer_position(const Inquiry& inquiry) {
-  const Array& x = inquiry.problem().x;
-  const auto right = static_cast<Index>(inquiry.subject.exact[0]) - 1;
+std::optional<Fit> buffer_position(const Comparison& comparison) {
+  const Array& x = comparison.problem().x;
+  const auto right = static_cast<Index>(comparison.answer.exact[0]) - 1;
   if (right < 0) return std::nullopt;
   const Index at = x.offset + x.layout.offset_of(right);
-  const double base = inquiry.claim[0].value - static_cast<double>(at);
+  const double base = comparison.claim[0].value - static_cast<double>(at);
   if (at == right || (base != 0 && base != 1)) return std::nullopt;
   return Fit{fmt::format("this is the right element's place in the buffer, counted from {}", base)};
 }
 
-std::optional<Fit> fit_search(const Inquiry& inquiry, Search search, const char* detail) {
-  const auto position = static_cast<double>(find_position(inquiry.problem(), search));
-  if (position != inquiry.claim[0].value) return std::nullopt;
+std::optional<Fit> fit_search(const Comparison& comparison, Search search, const char* detail) {
+  const auto position = static_cast<double>(find_position(comparison.problem(), search));
+  if (position != comparison.claim[0].value) return std::nullopt;
   return Fit{detail};
 }
 
-std::optional<Fit> wrong_magnitude(const Inquiry& inquiry) {
-  if (parts_of(inquiry.problem().type) == 2) {
-    return fit_search(inquiry, {Search::Measure::modulus}, "elements were compared by modulus");
+std::optional<Fit> wrong_magnitude(const Comparison& comparison) {
+  if (parts_of(comparison.problem().type) == 2) {
+    return fit_search(comparison, {Search::Measure::modulus}, "elements were compared by modulus");
   }
-  return fit_search(inquiry, {Search::Measure::signed_value},
+  return fit_search(comparison, {Search::Measure::signed_value},
                     "elements were compared with their signs");
 }
 
-std::optional<Fit> last_of_ties(const Inquiry& inquiry) {
-  return fit_search(inquiry, {Search::Measure::blas, true}, "this is the last of equal elements");
+std::optional<Fit> last_of_ties(const Comparison& comparison) {
+  return fit_search(comparison, {Search::Measure::blas, true},
+                    "this is the last of equal elements");
 }
 
 }  // namespace

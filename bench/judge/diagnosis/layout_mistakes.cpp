@@ -1,11 +1,11 @@
 // The right arithmetic on the wrong elements.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "cases/input.hpp"
-#include "cases/operation.hpp"
+#include "inputs/input.hpp"
 #include "judge/diagnosis/mistakes.hpp"
+#include "model/problem.hpp"
 
 namespace dotbench::bench::diagnosis {
 namespace {
@@ -61,18 +61,19 @@ void for_each_misreading(const Problem& right, const Misreading& misread, See&& 
 }
 
 // `detail` has a place for the operands' names.
-std::optional<Fit> fit_misreading(const Inquiry& inquiry, const char* detail,
+std::optional<Fit> fit_misreading(const Comparison& comparison, const char* detail,
                                   const Misreading& misread) {
   std::optional<Fit> best;
-  for_each_misreading(inquiry.problem(), misread, [&](const Problem& wrong, const char* which) {
-    keep_better(best, inquiry.fit(Computation(wrong), fmt::format(fmt::runtime(detail), which)));
+  for_each_misreading(comparison.problem(), misread, [&](const Problem& wrong, const char* which) {
+    keep_better(best, comparison.fit(Computation(wrong), fmt::format(fmt::runtime(detail), which)));
   });
   return best;
 }
 
-std::optional<Fit> view_as_contiguous(const Inquiry& inquiry) {
-  const Problem& problem = inquiry.problem();
-  const bool one_result = extent_of(problem).outputs == 1 && problem.op != Op::gemm;
+std::optional<Fit> view_as_contiguous(const Comparison& comparison) {
+  const Problem& problem = comparison.problem();
+  const bool one_result =
+      extent_of(problem).outputs == 1 && operation(problem.op).pairing != Pairing::matrices;
   const bool alone = operation(problem.op).gives_index();
   const bool has_gaps = !is_dense(problem.x.layout) || (!alone && !is_dense(problem.y.layout));
   std::optional<Fit> best;
@@ -86,7 +87,7 @@ std::optional<Fit> view_as_contiguous(const Inquiry& inquiry) {
       return true;
     };
     keep_better(best,
-                fit_misreading(inquiry,
+                fit_misreading(comparison,
                                from_the_start ? "the view of {} was read as if it were contiguous, "
                                                 "from the start of the buffer"
                                               : "the view of {} was read as if it were contiguous",
@@ -95,7 +96,7 @@ std::optional<Fit> view_as_contiguous(const Inquiry& inquiry) {
   return best;
 }
 
-std::optional<Fit> ignored_stride(const Inquiry& inquiry) {
+std::optional<Fit> ignored_stride(const Comparison& comparison) {
   const auto step_forward = [](bool by_one) {
     return [by_one](Array& array) {
       Index& stride = array.layout.strides[0];
@@ -106,18 +107,19 @@ std::optional<Fit> ignored_stride(const Inquiry& inquiry) {
     };
   };
   std::optional<Fit> best =
-      fit_misreading(inquiry, "neighbouring elements of {} were read", step_forward(true));
-  keep_better(best, fit_misreading(inquiry, "the sign of the increment of {} was ignored",
+      fit_misreading(comparison, "neighbouring elements of {} were read", step_forward(true));
+  keep_better(best, fit_misreading(comparison, "the sign of the increment of {} was ignored",
                                    step_forward(false)));
   return best;
 }
 
-std::optional<Fit> ignored_offset(const Inquiry& inquiry) {
-  return fit_misreading(inquiry, "reading {} began at the start of the buffer", [](Array& array) {
-    const Index lowest = lowest_offset(array);
-    array.offset -= lowest;
-    return lowest != 0;
-  });
+std::optional<Fit> ignored_offset(const Comparison& comparison) {
+  return fit_misreading(comparison, "reading {} began at the start of the buffer",
+                        [](Array& array) {
+                          const Index lowest = lowest_offset(array);
+                          array.offset -= lowest;
+                          return lowest != 0;
+                        });
 }
 
 bool flip_order(Array& array) {
@@ -133,9 +135,9 @@ bool flip_order(Array& array) {
 }
 
 // Tries a result that was stored by columns and shown by rows, and the opposite.
-std::optional<Fit> fit_reordered(const Inquiry& inquiry, const Problem& problem,
+std::optional<Fit> fit_reordered(const Comparison& comparison, const Problem& problem,
                                  const std::string& detail) {
-  if (problem.op != Op::gemm) return std::nullopt;
+  if (operation(problem.op).pairing != Pairing::matrices) return std::nullopt;
   const Index outputs = extent_of(problem).outputs;
   std::optional<Fit> best;
   for (const Index rows : {problem.x.layout.shape[0], problem.y.layout.shape[1]}) {
@@ -143,13 +145,13 @@ std::optional<Fit> fit_reordered(const Inquiry& inquiry, const Problem& problem,
     for (Index place = 0; place < outputs; ++place) {
       wrong.shown_outputs.push_back(place % rows * (outputs / rows) + place / rows);
     }
-    keep_better(best, inquiry.fit(wrong, detail));
+    keep_better(best, comparison.fit(wrong, detail));
   }
   return best;
 }
 
-std::optional<Fit> wrong_matrix_order(const Inquiry& inquiry) {
-  const Problem& right = inquiry.problem();
+std::optional<Fit> wrong_matrix_order(const Comparison& comparison) {
+  const Problem& right = comparison.problem();
   std::optional<Fit> best;
   for_each_misreading(right, flip_order, [&](const Problem& wrong, const std::string& which) {
     const bool by_rows = order_of((which == "y" ? right.y : right.x).layout) == Order::row;
@@ -158,32 +160,34 @@ std::optional<Fit> wrong_matrix_order(const Inquiry& inquiry) {
         mixed ? "x and y were each read in the other's order"
               : fmt::format("the {}-major data of {} was read as {}-major",
                             by_rows ? "row" : "column", which, by_rows ? "column" : "row");
-    keep_better(best, inquiry.fit(Computation(wrong), detail));
+    keep_better(best, comparison.fit(Computation(wrong), detail));
     if (best) return;
-    best = fit_reordered(inquiry, wrong, detail + ", and the result is listed in the other order");
+    best =
+        fit_reordered(comparison, wrong, detail + ", and the result is listed in the other order");
   });
   return best;
 }
 
-std::optional<Fit> wrong_result_order(const Inquiry& inquiry) {
-  return fit_reordered(inquiry, inquiry.problem(),
+std::optional<Fit> wrong_result_order(const Comparison& comparison) {
+  return fit_reordered(comparison, comparison.problem(),
                        "the product is right, but its rows and columns were exchanged when it was "
                        "stored or read");
 }
 
-std::optional<Fit> wrong_index_base(const Inquiry& inquiry) {
-  const Operation& op = operation(inquiry.problem().op);
+std::optional<Fit> wrong_index_base(const Comparison& comparison) {
+  const Operation& op = operation(comparison.problem().op);
   if (op.gives_index()) {
-    const double excess = inquiry.claim[0].value - inquiry.subject.exact[0];
+    const double excess = comparison.claim[0].value - comparison.answer.exact[0];
     if (excess == -1) return Fit{"this is the right element, counted from 0"};
     if (excess == 1) return Fit{"1 was added to an index that already counts from 1"};
   }
-  if (!op.indexed) return std::nullopt;
-  Computation wrong(inquiry.problem());
+  if (!op.indexed()) return std::nullopt;
+  Computation wrong(comparison.problem());
   int& base = wrong.problem.index.base;
   base = 1 - base;
-  return inquiry.fit(wrong, fmt::format("indices that count from {} were read as counting from {}",
-                                        1 - base, base));
+  return comparison.fit(
+      wrong,
+      fmt::format("indices that count from {} were read as counting from {}", 1 - base, base));
 }
 
 }  // namespace

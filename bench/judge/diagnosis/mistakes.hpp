@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "judge/diagnosis/inquiry.hpp"
+#include "judge/diagnosis/comparison.hpp"
 
 namespace dotbench::bench::diagnosis {
 
@@ -16,7 +16,7 @@ inline constexpr double kChanceForSearches = 0.05;
 struct Mistake {
   const char* name;
   double most_chance;
-  std::optional<Fit> (*test)(const Inquiry&);
+  std::optional<Fit> (*test)(const Comparison&);
   const char* advice;
   bool despite_rounding = false;  // It is named even if an order of addition gives the value.
 };

@@ -1,6 +1,6 @@
 #include "judge/diagnosis/orders.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,8 +1,8 @@
 #include "judge/diagnosis/products.hpp"
 
-#include "cases/operation.hpp"
 #include "dotbench/core/exact_sum.hpp"
-#include "variants/variant.hpp"
+#include "model/problem.hpp"
+#include "model/types.hpp"
 
 namespace dotbench::bench::diagnosis {
 namespace {
@@ -18,8 +18,8 @@ Factors<Real> factors_of(const Computation& computation, Index entry) {
   const Index length = computation.length.value_or(extent_of(problem).length);
   const int parts = parts_of(problem.type);
   Factors<Real> factors;
-  if (op.elementwise && parts == 1 && size_of(problem.type) == sizeof(Real) && !computation.keeps &&
-      is_contiguous_vector(problem.x) && is_contiguous_vector(problem.y)) {
+  if (op.elementwise() && parts == 1 && size_of(problem.type) == sizeof(Real) &&
+      !computation.keeps && is_contiguous_vector(problem.x) && is_contiguous_vector(problem.y)) {
     factors.x = static_cast<const Real*>(problem.x.data.get()) + problem.x.offset;
     factors.y = static_cast<const Real*>(problem.y.data.get()) + problem.y.offset;
     factors.size = length;

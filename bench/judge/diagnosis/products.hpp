@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "cases/problem.hpp"
+#include "inputs/operands.hpp"
 
 namespace dotbench::bench::diagnosis {
 

@@ -50,8 +50,8 @@ struct KernelEntry {
 struct KernelFile {
   KernelEntry* first = nullptr;
   // Null on the CPU. The file has a CUDA runtime of its own, which alone knows of its failed
-  // launches. This returns that runtime's error, or null, after waiting for every stream if asked.
-  const char* (*cuda_error)(bool wait) = nullptr;
+  // launches. This returns that runtime's error, or null.
+  const char* (*cuda_error)() = nullptr;
 };
 
 // Hidden, or the loader would give all files one list.
@@ -63,9 +63,8 @@ __attribute__((visibility("hidden"))) inline KernelFile this_kernel_file;
 extern "C" __attribute__((visibility("default"), used)) inline void* dotbench_kernel_file() {
   dotbench::detail::KernelFile& file = dotbench::detail::this_kernel_file;
 #ifdef __CUDACC__
-  file.cuda_error = [](bool wait) -> const char* {
-    cudaError_t error = cudaGetLastError();
-    if (error == cudaSuccess && wait) error = cudaDeviceSynchronize();
+  file.cuda_error = []() -> const char* {
+    const cudaError_t error = cudaGetLastError();
     return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
   };
 #endif

@@ -1,0 +1,139 @@
+#include "check/checker.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "support/host_limits.hpp"
+#include "support/text.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+// With the engine's patience, some ten times what one GPU thread takes.
+constexpr double kSecondsPerTerm = 1e-7;
+constexpr std::size_t kLargeBytes = 256 << 20;
+constexpr double kBudgetSeconds = 1;
+// Only the built-in GPU variants are slow on purpose.
+constexpr double kBriskBudgetSeconds = 0.1;
+
+}  // namespace
+
+Job Checker::job_for(const Variant& variant, const Check& check, Index length) {
+  const Selection& selection = options_.selection;
+  Problem problem = check.problem(length);
+  validate(problem);
+  Job job{&variant, std::make_shared<const Problem>(problem)};
+  job.call_seconds = kSecondsPerTerm * static_cast<double>(extent_of(problem).terms());
+  CallOptions& options = job.options;
+  options.threads = selection.threads;
+  if (!selection.launches.empty() && variant.takes_launch) options.launch = selection.launches[0];
+  if (!selection.results_on.empty()) options.result_on = selection.results_on[0];
+  options.fills_gaps = check.fills_gaps;
+  // The sanitizer sees a stray access only if it leaves the allocation.
+  options.reuses_buffers = options_.depth != Depth::light;
+  if (options_.depth == Depth::light) options.guard_bytes = 0;
+  if (refusal_of(variant, describe_call(problem, options))) {
+    // Some variants leave their result nowhere else.
+    const ResultOn asked = std::exchange(options.result_on, ResultOn::host);
+    if (refusal_of(variant, describe_call(problem, options))) options.result_on = asked;
+  }
+  if (rule_out(job, {0, selection.max_memory})) return job;
+
+  if (problem_key_ != std::pair(&check, length)) {
+    const std::size_t bytes = footprint_bytes(problem);
+    const std::size_t copies = variant.device == DeviceKind::cpu ? 2 : 1;
+    if (check.store && bytes > kLargeBytes && bytes > free_host_bytes() / copies) {
+      throw OutOfMemory(fmt::format("needs {}, and the host has {} free", format_bytes(bytes),
+                                    format_bytes(free_host_bytes())));
+    }
+    if (check.store) check.store(problem);
+    problem_ = std::make_shared<const Problem>(std::move(problem));
+    problem_key_ = {&check, length};
+  }
+  job.problem = problem_;
+  return job;
+}
+
+std::vector<Test> Checker::tests_of(const Check& check, const Variant& variant,
+                                    bool clears_result) const {
+  const bool thorough = options_.depth == Depth::thorough;
+  StructureTest structure;
+  structure.narrow_passes = thorough ? 64 : 2;
+  structure.clears_result = clears_result;
+  structure.late_inputs = check.method == Method::late_inputs;
+  const bool repeats = check.method == Method::repeats;
+  if (repeats) structure.repeats = thorough ? 50 : options_.depth == Depth::usual ? 4 : 1;
+  std::vector<Test> tests;
+  if (check.method != Method::rounding) tests.emplace_back(structure);
+  if (check.method == Method::rounding || repeats) {
+    auto& rounding = tests.emplace_back().emplace<RoundingTest>();
+    rounding.skips_known_limits = true;
+    if (check.expected) rounding.expected = check.expected->value;
+    if (repeats && variant.repeatable) rounding.calls += structure.repeats;
+  }
+  return tests;
+}
+
+Finding Checker::attempt(const Variant& variant, const Check& check, Index length,
+                         bool clears_result) {
+  if (check.method == Method::late_inputs && variant.device == DeviceKind::cpu) {
+    return {{Kind::refused, "the CPU has no streams"}};
+  }
+  Job job;
+  try {
+    job = job_for(variant, check, length);
+  } catch (const UsageError& error) {
+    return {{Kind::refused, error.what()}};
+  } catch (const LayoutError& error) {
+    return {{Kind::refused, error.what()}};
+  } catch (const OutOfMemory& error) {
+    return {{Kind::left_out, error.what()}};
+  }
+  Finding finding{{}, length};
+  for (const Test& test : tests_of(check, variant, clears_result)) {
+    Outcome outcome = run_job_(job.with(test));
+    finding = {std::move(outcome.verdict), length, finding.calls + outcome.calls, outcome.cost};
+    if (!finding.verdict.passed()) return finding;
+  }
+  Verdict& verdict = finding.verdict;
+  if (check.expected && check.expected->binds_all && !same_numbers(verdict.value, verdict.exact)) {
+    verdict.kind = Kind::wrong_value;
+    verdict.evidence = "the case allows no rounding error";
+  }
+  return finding;
+}
+
+Finding Checker::check(const Variant& variant, const Check& check) {
+  const bool brisk = variant.device == DeviceKind::gpu && options_.selection.kernel_files.empty() &&
+                     options_.depth == Depth::usual;
+  const double budget =
+      options_.budget_seconds.value_or(brisk ? kBriskBudgetSeconds : kBudgetSeconds);
+  Finding summary{{Kind::refused}};
+  Index calls = 0;
+  std::string left_out;
+  for (const Index length : check.lengths) {
+    if (check.budgeted && summary.verdict.passed()) {
+      const Job job = job_for(variant, check, length);
+      const auto count = static_cast<double>(summary.calls);
+      const Outcome foreseen = run_job_(job.with(Forecast{budget / count, summary.cost}));
+      if (foreseen.verdict.kind == Kind::over_budget) {
+        left_out =
+            fmt::format("n = {} would take about {:.2g} s, and --budget allows {:g} s", length,
+                        count * foreseen.cost.seconds_for(extent_of(*job.problem).terms()), budget);
+        break;
+      }
+    }
+    Finding finding = attempt(variant, check, length);
+    calls += finding.calls;
+    if (finding.verdict.failed()) return finding;
+    if (finding.verdict.kind == Kind::left_out) left_out = finding.verdict.reason();
+    if (finding.verdict.passed() || !summary.verdict.passed()) summary = std::move(finding);
+  }
+  summary.calls = calls;
+  summary.left_out = left_out;
+  return summary;
+}
+
+}  // namespace dotbench::bench

@@ -1,0 +1,40 @@
+// Turns a check into jobs, and their outcomes into a finding.
+#pragma once
+
+#include "check/check.hpp"
+#include "engine/job.hpp"
+
+namespace dotbench::bench {
+
+struct CheckOptions {
+  Selection selection;
+  Depth depth = Depth::usual;
+  // Of the kernel's own time, for one length of a budgeted check.
+  std::optional<double> budget_seconds = std::nullopt;
+};
+
+class Checker {
+ public:
+  Checker(RunJob run_job, CheckOptions options)
+      : run_job_(std::move(run_job)), options_(std::move(options)) {}
+
+  // The first failure among the check's lengths, or else a summary of them all.
+  Finding check(const Variant& variant, const Check& check);
+
+  // With `clears_result`, the result is zero before each call instead of garbage.
+  Finding attempt(const Variant& variant, const Check& check, Index length,
+                  bool clears_result = false);
+
+ private:
+  // Throws UsageError or LayoutError if the check has no problem of this length.
+  Job job_for(const Variant& variant, const Check& check, Index length);
+  std::vector<Test> tests_of(const Check& check, const Variant& variant, bool clears_result) const;
+
+  RunJob run_job_;
+  CheckOptions options_;
+  // The last problem, whose buffers the next variant can use if it gets the same.
+  std::pair<const Check*, Index> problem_key_;
+  std::shared_ptr<const Problem> problem_;
+};
+
+}  // namespace dotbench::bench

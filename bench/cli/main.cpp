@@ -1,0 +1,114 @@
+// Reads the command line, runs one subcommand and turns its failure into a message and a status.
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <new>
+
+#include "cli/flags.hpp"
+#include "cli/list.hpp"
+#include "engine/engine.hpp"
+#include "support/build_info.hpp"
+#include "support/output.hpp"
+#include "support/stop_signals.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+// `run` is implied where the line starts with one of its flags, or is empty.
+Words with_subcommand(Words words, CLI::App& app) {
+  const std::string first = words.empty() ? "-" : words.front();
+  if (first == "--help" || first == "-h" || first == "--version") return words;
+  if (first.rfind('-', 0) == 0) {
+    words.insert(words.begin(), "run");
+    return words;
+  }
+  Words names;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    if (names.emplace_back(command->get_name()) == first) return words;
+  }
+  throw UsageError(
+      fmt::format("there is no command '{}'. Choose from {}.", first, fmt::join(names, ", ")));
+}
+
+ExitStatus dispatch(const Words& arguments) {
+  CLI::App app("Times dot products on NVIDIA GPUs and on the CPU, and judges their results.",
+               "dotbench");
+  app.set_version_flag(
+      "--version", fmt::format("dotbench {} (commit {})", build_info::version, build_info::commit));
+  app.require_subcommand(1);
+  app.footer(
+      "`run` is the default, and `dotbench COMMAND --help` lists a command's flags.\n"
+      "Exit status: 0 all is well, 1 a wrong result or a crash, 2 the call cannot be used.");
+
+  ExitStatus status = kAllWell;
+  const auto add_command = [&](const char* name, const char* summary, auto& request, auto command) {
+    add_flags(
+        *app.add_subcommand(name, summary)->callback([&, command] { status = command(request); }),
+        request);
+  };
+  RunRequest run;
+  CheckRequest check;
+  ExplainRequest explain;
+  TuneRequest tune;
+  run.command = arguments.empty() ? "dotbench" : "dotbench " + shell_command(arguments);
+  add_command("run", "Judge the variants, time them and rank them", run, run_command);
+  add_command("check", "Test variants on edge cases, and name the likely mistake", check,
+              check_command);
+  add_command(
+      "explain",
+      "Give the exact answer for your data, and say whether your value is rounding or a mistake",
+      explain, explain_command);
+  app.add_subcommand("list", "Show the variants, suites and devices")->callback(list_command);
+  add_command("tune", "Measure launch shapes on this GPU and write the library's launch_table.inc",
+              tune, tune_command);
+
+  const Words words = with_subcommand(arguments, app);
+  try {
+    app.parse(Words(words.rbegin(), words.rend()));  // As CLI11 takes them.
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    app.exit(request, text);
+    print(text.str());
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(fmt::format("{}. See `dotbench {} --help`.", error.what(), words.front()));
+  }
+  require_printed();
+  return status;
+}
+
+void prepare_process() {
+  // A file that is too large, and a closed pipe, are then errors that we can report.
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);  // Inherited as ignored, it would hide how a worker ended.
+  // Otherwise the next file that we open would take the place of a closed standard stream.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0)
+      open("/dev/null", stream == STDERR_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+}  // namespace
+}  // namespace dotbench::bench
+
+int main(int argc, char** argv) {
+  using namespace dotbench::bench;
+  try {
+    const Words arguments(argv + 1, argv + argc);
+    if (!arguments.empty() && arguments[0] == kWorkerFlag) serve_requests();
+    prepare_process();
+    return dispatch(arguments);
+  } catch (const Interrupted& interruption) {
+    std::raise(interruption.signal);
+    return 128 + interruption.signal;
+  } catch (const std::bad_alloc&) {
+    std::fputs("dotbench: the host ran out of memory. Use a smaller input.\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "dotbench: %s\n", error.what());
+  }
+  return kUnusable;
+}

@@ -1,0 +1,253 @@
+#include "engine/case_runner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "devices/cpu_device.hpp"
+#include "engine/google_benchmark.hpp"
+#include "judge/bound.hpp"
+#include "judge/judge.hpp"
+#include "model/names.hpp"
+#include "support/measuring.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+// On a busy machine an honest call can take this many times as long as foreseen.
+constexpr double kPatience = 20;
+// A vendor's library may have to come from a slow disk before its first call.
+constexpr double kLibraryLoadSeconds = 120;
+// A call this long hides all that a warm-up would remove.
+constexpr double kSelfWarmingSeconds = 0.05;
+
+// How much the results of several calls differ.
+class Tally {
+ public:
+  void add(const Values& value) {
+    if (calls_++ == 0) least_ = most_ = value;
+    digests_.insert(digest(value));
+    for (std::size_t i = 0; i < value.size(); ++i) {
+      least_[i] = std::min(least_[i], value[i]);
+      most_[i] = std::max(most_[i], value[i]);
+    }
+  }
+
+  // In units of the last place of the exact result.
+  Spread spread(Type type, const Values& exact) const {
+    double ulps = 0;
+    for (std::size_t i = 0; i < least_.size() && digests_.size() > 1; ++i) {
+      ulps = std::max(ulps,
+                      (most_[i] - least_[i]) / ulp_of(exact[i], format_of(natural_scalar(type))));
+    }
+    return {calls_, static_cast<int>(digests_.size()), ulps};
+  }
+
+ private:
+  int calls_ = 0;
+  std::set<std::string> digests_;
+  Values least_;
+  Values most_;
+};
+
+}  // namespace
+
+CaseRunner::CaseRunner(const Job& job, DeviceProblem& placed, const Limits& limits,
+                       Deadline& deadline, FindReference find_reference)
+    : job_(job),
+      problem_(*job.problem),
+      placed_(placed),
+      device_(placed.device()),
+      limits_(limits),
+      deadline_(deadline),
+      find_reference_(std::move(find_reference)) {}
+
+Outcome CaseRunner::run() {
+  outcome_.verdict = std::visit([this](const auto& test) { return run(test); }, job_.test);
+  if (outcome_.verdict.failed()) placed_.forget();
+  return std::move(outcome_);
+}
+
+void CaseRunner::expect_call(double seconds) const {
+  const bool vendor = job_.variant->role == Role::baseline;
+  deadline_.allow(limits_.timeout_seconds + kPatience * seconds +
+                  (vendor ? kLibraryLoadSeconds : 0));
+}
+
+void CaseRunner::load(const Problem& values) {
+  const ProfilerRange range("load");
+  deadline_.allow(HUGE_VAL);
+  placed_.load(values);
+}
+
+const Reference& CaseRunner::load_with_reference(const Problem& values) {
+  load(values);
+  return placed_.reference ? *placed_.reference
+                           : placed_.reference.emplace(find_reference_(values));
+}
+
+Call CaseRunner::call_in(std::optional<LaunchShape> launch) const {
+  Call call = placed_.call();
+  call.launch = launch;
+  return call;
+}
+
+void CaseRunner::prepare(const Call& call) {
+  expect_call(job_.call_seconds);
+  kernel_ = {};  // Its scratch is then free for the next.
+  kernel_ = job_.variant->prepare(call, device_);
+}
+
+Verdict CaseRunner::call_once(const std::function<Verdict(Values)>& judge, bool clears_result,
+                              bool late_inputs) {
+  expect_call(job_.call_seconds);
+  if (late_inputs) placed_.rewrite_x_late();
+  placed_.spoil_result(kernel_.model.result, clears_result);
+  if (!late_inputs) device_.synchronize();
+  const Stopwatch clock;
+  kernel_.run();
+  device_.synchronize();
+  if (outcome_.calls++ == 0 || clock.seconds() < outcome_.cost.seconds) {
+    outcome_.cost = {extent_of(problem_).terms(), clock.seconds()};
+  }
+  const std::string path = kernel_.inspect ? kernel_.inspect() : "";
+  std::optional<Values> value = placed_.read_result(kernel_.model.result);
+  Verdict verdict = value ? judge(std::move(*value)) : Verdict{Kind::wrote_past_result};
+  verdict.path = path;
+  return verdict;
+}
+
+Verdict CaseRunner::run(const Forecast& test) {
+  const ProfilerRange range("probe");
+  const Index terms = extent_of(problem_).terms();
+  const auto probe = [&](Index most_terms, double expected_seconds) -> CallCost {
+    const Problem part = shortened(problem_, most_terms);
+    Call call = call_in(job_.options.launch);
+    call.x.layout = part.x.layout;
+    call.y.layout = part.y.layout;
+    // A variant that takes no shorter call has to be trusted with the whole one.
+    if (refusal_of(*job_.variant, call)) return {terms, 0};
+    load(problem_);
+    prepare(call);
+    expect_call(3 * expected_seconds);
+    kernel_.run();
+    device_.synchronize();
+    // The better of two, so that one interruption does not cost the variant its rows.
+    const double first = device_.time(kernel_.run, call, Cache::hot);
+    const double best = std::min(first, device_.time(kernel_.run, call, Cache::hot));
+    device_.synchronize();
+    return {extent_of(part).terms(), best * 1e-6};
+  };
+  outcome_.cost = forecast(terms, test.budget_seconds, test.known, probe);
+  const double seconds = outcome_.cost.seconds_for(terms);
+  if (seconds <= test.budget_seconds) return {};
+  return {Kind::over_budget, fmt::format("a call would take about {:.2g} s, and --budget is {:g} s",
+                                         seconds, test.budget_seconds)};
+}
+
+Verdict CaseRunner::run(const StructureTest& test) {
+  const ProfilerRange range("structure");
+  prepare(call_in(job_.options.launch));
+  const ErrorModel& model = kernel_.model;
+  const bool narrow = narrower_format(model).precision < format_of(Type::f32).precision;
+  const Index passes = std::min({covering_passes(problem_, model) - test.first_pass, test.passes,
+                                 narrow ? test.narrow_passes : test.passes});
+  Verdict verdict;
+  for (Index pass = 0; pass < passes; ++pass) {
+    const Problem integers = structure_problem(problem_, model, test.first_pass + pass);
+    const Reference& reference = load_with_reference(integers);
+    const auto judge = [&](Values value) {
+      return judge_integers(integers, reference, model, std::move(value));
+    };
+    for (int call = 0; call < 2 * (pass == 0 ? test.repeats : 1); ++call) {
+      // A kernel's first launch waits for the whole device, so it is not the late one.
+      verdict = call_once(judge, test.clears_result, test.late_inputs && call > 0);
+      if (verdict.kind == Kind::wrong_on_integers && call > 0)
+        verdict.kind = Kind::wrong_on_second_call;
+      if (verdict.failed()) return verdict;
+    }
+  }
+  return verdict;
+}
+
+Verdict CaseRunner::run(const RoundingTest& test) {
+  Reference reference = load_with_reference(problem_);
+  const ProfilerRange range("rounding");
+  prepare(call_in(job_.options.launch));
+  if (reference.saw_nan && !kernel_.model.passes_over_nan) {
+    return {Kind::refused, "its answer is undefined when x holds NaN"};
+  }
+  if (test.skips_known_limits && is_out_of_range(reference, kernel_.model)) {
+    return {Kind::left_out, "it is known to go wrong on infinities and at the ends of the range"};
+  }
+  if (test.expected) reference.exact = *test.expected;
+  outcome_.condition = reference.condition;
+  outcome_.reference_rel_error = reference.kahan_rel_error;
+
+  Verdict verdict;
+  Tally tally;
+  const bool reshapes = !test.launches.empty();
+  const int calls = reshapes ? static_cast<int>(test.launches.size()) : test.calls;
+  for (int i = 0; i < calls; ++i) {
+    if (reshapes && refusal_of(*job_.variant, call_in(test.launches[i]))) continue;
+    if (reshapes) prepare(call_in(test.launches[i]));
+    verdict = call_once([&](Values value) {
+      return judge_value(problem_, reference, kernel_.model, std::move(value));
+    });
+    if (verdict.failed()) {
+      if (reshapes) verdict.evidence.insert(0, "with --launch " + name_of(test.launches[i]) + ", ");
+      if (!reshapes && i > 0)
+        verdict.evidence.insert(0, fmt::format("in run {} of {}, ", i + 1, calls));
+      return verdict;
+    }
+    if (calls > 1) tally.add(verdict.value);
+  }
+  outcome_.spread = tally.spread(problem_.type, reference.exact);
+  if (!reshapes && job_.variant->repeatable && outcome_.spread.distinct > 1) {
+    verdict.kind = Kind::bits_vary;
+    verdict.evidence = fmt::format("{} runs gave {} results", calls, outcome_.spread.distinct);
+  }
+  return verdict;
+}
+
+double CaseRunner::take_sample(Cache cache) {
+  expect_call(job_.call_seconds);
+  ++outcome_.calls;
+  return device_.time(kernel_.run, placed_.call(), cache);
+}
+
+// A floor is never judged, so all that is known of its time may be a forecast that overstates it.
+bool CaseRunner::is_slow() const {
+  return job_.variant->role != Role::floor && job_.call_seconds >= kSelfWarmingSeconds;
+}
+
+// From the quicker of two samples, unless a call is known to be slow.
+int CaseRunner::choose_sample_count(const Timing& test) {
+  double cost = job_.call_seconds;
+  for (int pilot = 0; pilot < 2 && !is_slow(); ++pilot) {
+    const Stopwatch clock;
+    take_sample(test.cache);
+    cost = pilot == 0 ? clock.seconds() : std::min(cost, clock.seconds());
+  }
+  return sample_count(cost, test.leading, test.sampling_seconds);
+}
+
+Verdict CaseRunner::run(const Timing& test) {
+  load(problem_);
+  const ProfilerRange range(test.name);
+  dismiss_idle_threads();
+  prepare(call_in(job_.options.launch));
+  if (!is_slow()) kernel_.run();
+  device_.synchronize();
+  const int samples = test.samples ? *test.samples : choose_sample_count(test);
+  outcome_.measurements =
+      run_fixture(test.name, test.repetitions, samples, [&] { return take_sample(test.cache); });
+  device_.synchronize();
+  if (kernel_.inspect) kernel_.inspect();
+  outcome_.cost = {extent_of(problem_).terms(), 1e-6 * outcome_.measurements.back().median_us};
+  return {};
+}
+
+}  // namespace dotbench::bench

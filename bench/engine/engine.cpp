@@ -1,0 +1,148 @@
+#include "engine/engine.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/worker_process.hpp"
+#include "support/shared_memory.hpp"
+#include "variants/user/compiler.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+constexpr const char* kWorkerFailed = "a worker process failed";
+
+bool on_gpu(const Variant* variant) { return variant->device == DeviceKind::gpu; }
+
+std::string owner_of(const Variant& variant) {
+  return variant.is_users() ? variant.file.library + "/" + variant.name : "";
+}
+
+// Large operands are there already.
+Problem in_shared_memory(Problem problem) {
+  for (Array* array : {&problem.x, &problem.y}) {
+    if (!array->data || shared_id(array->data)) continue;
+    const std::size_t bytes = array->capacity * size_of(problem.type);
+    const std::shared_ptr<void> memory = allocate_shared(bytes);
+    std::memcpy(memory.get(), array->data.get(), bytes);
+    array->data = memory;
+  }
+  return problem;
+}
+
+}  // namespace
+
+Engine::Engine(const Selection& selection, double timeout_seconds)
+    : selection_(selection), limits_{timeout_seconds, selection.max_memory} {
+  const std::vector<CompiledFile> compiled = compile_user_kernels(selection.kernel_files);
+  std::vector<Variant> users;
+  for (std::size_t i = 0; i < compiled.size(); ++i) {
+    Variant whole_file;
+    const UserFile& file = whole_file.file = {selection.kernel_files[i], compiled[i].library};
+    const Reply reply =
+        require(whole_file, DeclareKernels{}, "--kernel " + file.source + " cannot be loaded");
+    for (Variant& variant : declared_variants(file, reply.kernels))
+      users.push_back(std::move(variant));
+    source_files_.insert(source_files_.end(), compiled[i].sources.begin(),
+                         compiled[i].sources.end());
+  }
+  table_ = variant_table(std::move(users));
+}
+
+Engine::~Engine() = default;
+
+void Engine::use_worker_of(const Variant& variant) {
+  if (worker_ && worker_owner_ == owner_of(variant)) return;
+  end_worker();
+  worker_ =
+      std::make_unique<WorkerProcess>(Start{0, limits_, selection_.gpu, variant.file, references_});
+  worker_owner_ = owner_of(variant);
+}
+
+void Engine::end_worker() {
+  monitor_.wait();
+  worker_.reset();
+  workers_problem_.reset();
+}
+
+Reply Engine::ask(const Request& request) {
+  Reply reply = worker_->ask(request);
+  if (!reply.usage_error.empty()) throw UsageError(reply.usage_error);
+  if (!reply.no_usable_gpu.empty()) throw NoUsableGpu(reply.no_usable_gpu);
+  if (reply.outcome.verdict.status() >= Status::crashed) end_worker();
+  return reply;
+}
+
+Reply Engine::require(const Variant& variant, const Request& request, const std::string& failure) {
+  use_worker_of(variant);
+  Reply reply = ask(request);
+  if (reply.outcome.verdict.passed()) return reply;
+  throw UsageError(fmt::format("{}: {}.", failure, reply.outcome.verdict.reason()));
+}
+
+Variants Engine::usable(const Variants& chosen) {
+  const auto first = std::find_if(chosen.begin(), chosen.end(), on_gpu);
+  // A build without CUDA has no such variant to choose, and should still say so.
+  const bool wants_all = selection_.variants.empty() && selection_.device != DeviceKind::cpu;
+  if (first == chosen.end() && !(wants_all && gpu_variants().empty())) return chosen;
+  try {
+    gpu_ = require(first != chosen.end() ? **first : Variant{}, DescribeGpu{}, kWorkerFailed).gpu;
+    return chosen;
+  } catch (const NoUsableGpu& error) {
+    gpu_unavailable_ = error.what();
+  }
+  const auto refuse = [&](const std::string& asked) {
+    throw UsageError(fmt::format("{} needs a usable GPU: {}.", asked, gpu_unavailable_));
+  };
+  if (selection_.device) refuse("--device");
+  Variants left;
+  for (const Variant* variant : chosen) {
+    if (on_gpu(variant) && (variant->is_users() || !selection_.variants.empty()))
+      refuse(variant->name);
+    if (!on_gpu(variant)) left.push_back(variant);
+  }
+  return left;
+}
+
+Outcome Engine::run(const Job& job) {
+  if (const std::optional<Verdict> verdict = rule_out(job, limits_)) return {*verdict};
+  use_worker_of(*job.variant);
+  JobRequest request{job.variant->name, std::nullopt, job.options, job.call_seconds, job.test};
+  if (workers_problem_ != job.problem) request.problem = in_shared_memory(*job.problem);
+  workers_problem_ = job.problem;
+  Reply reply = ask(request);
+  // A user's kernel could have spoilt what was computed beside it.
+  if (!job.variant->is_users()) references_.merge(reply.learned);
+  if (on_gpu(job.variant) && !reply.outcome.measurements.empty()) {
+    monitor_.look(std::get<std::string>(gpu_.at("uuid")));
+  }
+  return std::move(reply.outcome);
+}
+
+GpuState Engine::gpu_state() const {
+  GpuState state = monitor_.state();
+  state.facts.insert(gpu_.begin(), gpu_.end());
+  state.facts.erase("uuid");  // It would identify the machine in a published file.
+  return state;
+}
+
+std::string Engine::describe_host(const std::map<std::string, std::string>& context) {
+  return require({}, DescribeHost{context}, kWorkerFailed).host;
+}
+
+Words Engine::filter_names(const std::string& filter, const Words& names) {
+  return require({}, FilterNames{filter, names}, kWorkerFailed).names;
+}
+
+std::vector<Variants> by_worker(const Variants& variants) {
+  std::vector<Variants> groups;
+  for (const Variant* variant : variants) {
+    if (groups.empty() || owner_of(*groups.back()[0]) != owner_of(*variant)) groups.emplace_back();
+    groups.back().push_back(variant);
+  }
+  return groups;
+}
+
+}  // namespace dotbench::bench

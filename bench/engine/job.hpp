@@ -1,0 +1,104 @@
+// What a command can ask of a worker, and what comes back. All of it is plain data.
+#pragma once
+
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/budget.hpp"
+#include "judge/reference.hpp"
+#include "model/verdict.hpp"
+#include "variants/user/kernels.hpp"
+
+namespace dotbench::bench {
+
+// Whether one call keeps to the budget, found without making a call that does not.
+struct Forecast {
+  double budget_seconds = 0;
+  std::optional<CallCost> known = std::nullopt;  // A shorter call of the same kind.
+};
+
+// Small integers must give the exact answer, on two calls running.
+struct StructureTest {
+  Index first_pass = 0;
+  Index passes = std::numeric_limits<Index>::max();  // It stops once every position has counted.
+  Index narrow_passes = 2;  // A 16-bit sum would need thousands, so it gets only these.
+  int repeats = 1;          // Of the first pass.
+  bool clears_result = false;
+  bool late_inputs = false;  // The stream is still writing x when the kernel is launched.
+};
+
+// The problem's own values must keep to the variant's bound.
+struct RoundingTest {
+  int calls = 1;  // A variant that claims to repeat its bits is held to that.
+  std::vector<LaunchShape> launches = {};         // If any, one call in each instead.
+  std::optional<Values> expected = std::nullopt;  // In place of our own exact answer.
+  bool skips_known_limits = false;
+};
+
+struct Timing {
+  std::string name;
+  Cache cache = Cache::cold;
+  int repetitions = 1;
+  std::optional<int> samples = std::nullopt;  // If not given, sample_count() decides by these two:
+  bool leading = true;
+  std::optional<double> sampling_seconds = std::nullopt;
+};
+
+using Test = std::variant<Forecast, StructureTest, RoundingTest, Timing>;
+
+// One variant on one problem.
+struct Job {
+  const Variant* variant = nullptr;
+  std::shared_ptr<const Problem> problem;  // While this stays the same, so do its buffers.
+  CallOptions options = {};
+  double call_seconds = 0;  // What one call is expected to take, which sets the deadlines.
+  Test test = {};
+
+  Job with(Test other) const { return {variant, problem, options, call_seconds, std::move(other)}; }
+};
+
+// How much the results of several calls differ.
+struct Spread {
+  int calls = 0;
+  int distinct = 0;
+  double ulps = 0;
+};
+
+// One repetition of a Timing.
+struct Measurement {
+  double median_us = 0;
+  std::vector<double> samples_us;
+};
+
+struct Outcome {
+  Verdict verdict;
+  Index calls = 0;     // How often the kernel ran.
+  CallCost cost = {};  // Of its quickest call, or the longest call behind a Forecast.
+  // Of a RoundingTest:
+  double condition = kNotMeasured;
+  double reference_rel_error = kNotMeasured;
+  Spread spread = {};
+
+  std::vector<Measurement> measurements = {};
+};
+
+// The Engine, or a stand-in for it.
+using RunJob = std::function<Outcome(const Job&)>;
+
+struct Limits {
+  double timeout_seconds = 10;  // How much longer than foreseen a step may take.
+  std::optional<std::size_t> max_memory = std::nullopt;
+};
+
+// The input, the result and, as far as it is known here, the variant's scratch.
+std::size_t bytes_needed(const Job& job);
+
+// Why the job cannot run on any device, if it cannot.
+std::optional<Verdict> rule_out(const Job& job, const Limits& limits);
+
+}  // namespace dotbench::bench

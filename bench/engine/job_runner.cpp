@@ -1,0 +1,77 @@
+#include "engine/job_runner.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <utility>
+
+#include "engine/case_runner.hpp"
+#include "support/host_limits.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+// Asking how much memory is free takes longer than a job that needs less than this.
+constexpr std::size_t kSmallBytes = 16 << 20;
+// What the judge holds on the host for each entry of a result.
+constexpr std::size_t kJudgeBytesPerEntry = 160;
+
+}  // namespace
+
+JobRunner::JobRunner(OpenDevice open_device, const Limits& limits, Deadline& deadline,
+                     KnownReferences references)
+    : open_device_(std::move(open_device)),
+      limits_(limits),
+      deadline_(deadline),
+      known_(std::move(references)) {}
+
+Device& JobRunner::device(DeviceKind kind) {
+  std::unique_ptr<Device>& device = devices_[kind];
+  if (!device) device = open_device_(kind);
+  return *device;
+}
+
+KnownReferences JobRunner::take_learned() {
+  known_.insert(learned_.begin(), learned_.end());
+  return std::exchange(learned_, {});
+}
+
+void JobRunner::place(const Job& job) {
+  const DeviceKind kind = job.variant->device;
+  const std::size_t needed = job.options.in_place ? 0 : bytes_needed(job);
+  deadline_.allow(HUGE_VAL);
+  if (placed_for_.problem != job.problem || placed_for_.variant->device != kind ||
+      placed_for_.options.result_on != job.options.result_on) {
+    placed_.reset();
+    placed_for_ = job;
+    free_bytes_ = needed > kSmallBytes ? device(kind).free_bytes() : SIZE_MAX;
+  }
+  if (needed > free_bytes_) {
+    throw OutOfMemory(fmt::format("needs {}, and the {} has {} free", format_bytes(needed),
+                                  kind == DeviceKind::gpu ? "GPU" : "host",
+                                  format_bytes(free_bytes_)));
+  }
+  if (placed_) return;
+  const std::size_t judging = result_entries(*job.problem) * kJudgeBytesPerEntry;
+  if (judging > kSmallBytes && judging > free_host_bytes()) {
+    throw OutOfMemory("the host lacks the " + format_bytes(judging) +
+                      " that judging this result takes");
+  }
+  placed_.emplace(device(kind), *job.problem, job.options);
+}
+
+Outcome JobRunner::run(const Job& job) {
+  deadline_.allow(limits_.timeout_seconds);  // A user's function says how much scratch it needs.
+  if (const std::optional<Verdict> verdict = rule_out(job, limits_)) return {*verdict};
+  try {
+    place(job);
+    CaseRunner runner(job, *placed_, limits_, deadline_, [this](const Problem& problem) {
+      return reference_of(problem, known_, learned_);
+    });
+    return runner.run();
+  } catch (const OutOfMemory& error) {
+    return {{Kind::left_out, error.what()}};
+  }
+}
+
+}  // namespace dotbench::bench

@@ -1,0 +1,39 @@
+// Carries out jobs in this process, and keeps the devices and the inputs from one to the next.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "engine/device_problem.hpp"
+#include "engine/protocol.hpp"
+
+namespace dotbench::bench {
+
+class JobRunner {
+ public:
+  using OpenDevice = std::function<std::unique_ptr<Device>(DeviceKind)>;
+
+  JobRunner(OpenDevice open_device, const Limits& limits, Deadline& deadline,
+            KnownReferences references = {});
+
+  Device& device(DeviceKind kind);
+  // Throws whatever the kernel does.
+  Outcome run(const Job& job);
+  // The references that have been computed since it was last asked.
+  KnownReferences take_learned();
+
+ private:
+  void place(const Job& job);
+
+  OpenDevice open_device_;
+  Limits limits_;
+  Deadline& deadline_;
+  KnownReferences known_;
+  KnownReferences learned_;
+  std::map<DeviceKind, std::unique_ptr<Device>> devices_;
+  std::optional<DeviceProblem> placed_;
+  Job placed_for_;
+  std::size_t free_bytes_ = 0;  // Before it was placed.
+};
+
+}  // namespace dotbench::bench

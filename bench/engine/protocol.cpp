@@ -1,0 +1,148 @@
+#include "engine/protocol.hpp"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "support/shared_memory.hpp"
+
+namespace nlohmann {
+
+template <class T>
+struct adl_serializer<std::optional<T>> {
+  static void to_json(json& to, const std::optional<T>& from) { to = from ? json(*from) : json(); }
+  static void from_json(const json& from, std::optional<T>& to) {
+    to = from.is_null() ? std::nullopt : std::optional(from.get<T>());
+  }
+};
+
+template <class... Alternatives>
+struct adl_serializer<std::variant<Alternatives...>> {
+  static void to_json(json& to, const std::variant<Alternatives...>& from) {
+    std::visit([&](const auto& value) { to = json::array({from.index(), value}); }, from);
+  }
+  static void from_json(const json& from, std::variant<Alternatives...>& to) {
+    std::size_t index = 0;
+    ((from.at(0) == index++ ? void(to = from.at(1).get<Alternatives>()) : void()), ...);
+  }
+};
+
+// Both ends are the same program, so long lists of numbers travel as they lie in memory.
+template <class Number>
+struct adl_serializer<std::vector<Number>,
+                      std::enable_if_t<std::is_arithmetic_v<Number> && (sizeof(Number) > 1)>> {
+  static void to_json(json& to, const std::vector<Number>& from) {
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(from.data());
+    to = json::binary({bytes, bytes + from.size() * sizeof(Number)});
+  }
+  static void from_json(const json& from, std::vector<Number>& to) {
+    to.resize(from.get_binary().size() / sizeof(Number));
+    std::copy_n(from.get_binary().data(), to.size() * sizeof(Number),
+                reinterpret_cast<std::uint8_t*>(to.data()));
+  }
+};
+
+template <>
+struct adl_serializer<std::shared_ptr<const void>> {
+  static void to_json(json& to, const std::shared_ptr<const void>& from) {
+    to = from ? json(dotbench::bench::shared_id(from).value()) : json();
+  }
+  static void from_json(const json& from, std::shared_ptr<const void>& to) {
+    if (!from.is_null()) to = dotbench::bench::attach_shared(from);
+  }
+};
+
+template <class T>
+struct adl_serializer<std::shared_ptr<const std::vector<T>>> {
+  static void to_json(json& to, const std::shared_ptr<const std::vector<T>>& from) {
+    to = from ? json(*from) : json();
+  }
+  static void from_json(const json& from, std::shared_ptr<const std::vector<T>>& to) {
+    if (!from.is_null()) to = std::make_shared<const std::vector<T>>(from.get<std::vector<T>>());
+  }
+};
+
+}  // namespace nlohmann
+
+#define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
+
+namespace dotbench::detail {
+FIELDS(Layout, rank, shape, strides)
+}  // namespace dotbench::detail
+
+namespace dotbench::bench {
+
+template <class Empty, class = std::enable_if_t<std::is_empty_v<Empty>>>
+void to_json(nlohmann::json& /*to*/, const Empty& /*from*/) {}
+template <class Empty, class = std::enable_if_t<std::is_empty_v<Empty>>>
+void from_json(const nlohmann::json& /*from*/, Empty& /*to*/) {}
+
+FIELDS(Array, layout, offset, capacity, data)
+FIELDS(IndexArray, bits, base, order, seed, data)
+FIELDS(Recipe, data, seed, condition, magnitude, period_bits, pass, sparse_y)
+FIELDS(Problem, op, type, x, y, index, recipe)
+FIELDS(LaunchShape, blocks, threads)
+FIELDS(CallOptions, result_on, launch, threads, guard_bytes, fills_gaps, in_place, reuses_buffers)
+FIELDS(CallCost, terms, seconds)
+FIELDS(Forecast, budget_seconds, known)
+FIELDS(StructureTest, first_pass, passes, narrow_passes, repeats, clears_result, late_inputs)
+FIELDS(RoundingTest, calls, launches, expected, skips_known_limits)
+FIELDS(Timing, name, cache, repetitions, samples, leading, sampling_seconds)
+FIELDS(JobRequest, variant, problem, options, call_seconds, test)
+FIELDS(Reference, exact, kahan, magnitude, condition, kahan_rel_error, saw_nan)
+FIELDS(Limits, timeout_seconds, max_memory)
+FIELDS(UserFile, source, library)
+FIELDS(Start, deadline_id, limits, gpu, file, references)
+FIELDS(DescribeHost, context)
+FIELDS(FilterNames, filter, names)
+FIELDS(Errors, ulps, relative, kahan_relative, bound, relative_bound)
+FIELDS(Verdict, kind, evidence, value, exact, errors, structure_only, path)
+FIELDS(Spread, calls, distinct, ulps)
+FIELDS(Measurement, median_us, samples_us)
+FIELDS(Outcome, verdict, calls, cost, condition, reference_rel_error, spread, measurements)
+FIELDS(KernelDeclaration, name, type, device, min_length, max_length, strided, repeatable)
+FIELDS(Reply, outcome, learned, kernels, gpu, host, names, usage_error, no_usable_gpu)
+
+namespace {
+
+template <class Transfer>
+bool transfer_all(Transfer transfer, int socket, void* data, std::size_t size) {
+  for (std::size_t done = 0; done < size;) {
+    const ssize_t count = TEMP_FAILURE_RETRY(
+        transfer(socket, static_cast<char*>(data) + done, size - done, MSG_NOSIGNAL));
+    if (count <= 0) return false;
+    done += count;
+  }
+  return true;
+}
+
+}  // namespace
+
+template <class Message>
+bool send_message(int socket, const Message& message) {
+  std::string bytes(sizeof(std::size_t), '\0');
+  nlohmann::json::to_cbor(message, bytes);
+  const std::size_t size = bytes.size() - sizeof size;
+  std::memcpy(bytes.data(), &size, sizeof size);
+  return transfer_all(send, socket, bytes.data(), bytes.size());
+}
+
+template <class Message>
+std::optional<Message> receive_message(int socket) {
+  constexpr std::size_t kMostBytes = std::size_t{1} << 38U;
+  std::size_t size = 0;
+  if (!transfer_all(recv, socket, &size, sizeof size) || size > kMostBytes) return std::nullopt;
+  std::string bytes(size, '\0');
+  if (!transfer_all(recv, socket, bytes.data(), size)) return std::nullopt;
+  const nlohmann::json json = nlohmann::json::from_cbor(bytes, true, false);
+  return json.is_discarded() ? std::nullopt : std::optional(json.get<Message>());
+}
+
+template bool send_message(int, const Request&);
+template bool send_message(int, const Reply&);
+template std::optional<Request> receive_message(int);
+template std::optional<Reply> receive_message(int);
+
+}  // namespace dotbench::bench

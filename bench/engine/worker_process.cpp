@@ -1,0 +1,114 @@
+#include "engine/worker_process.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+#include <utility>
+
+#include "support/measuring.hpp"
+#include "support/shared_memory.hpp"
+#include "support/stop_signals.hpp"
+#include "support/subprocess.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+constexpr double kTickSeconds = 0.1;
+constexpr double kExitSeconds = 10;
+
+// It repeats our command line, so that `ps` shows whose worker it is.
+Words worker_arguments() {
+  Words arguments = split(file_text("/proc/self/cmdline"), '\0');
+  arguments.insert(arguments.begin() + 1, kWorkerFlag);
+  arguments.pop_back();
+  return arguments;
+}
+
+// Google Benchmark would take its flags from these.
+Words worker_environment() {
+  Words variables;
+  for (const std::string& variable : this_environment()) {
+    if (variable.rfind("BENCHMARK_", 0) != 0) variables.push_back(variable);
+  }
+  return variables;
+}
+
+}  // namespace
+
+WorkerProcess::WorkerProcess(Start start)
+    : deadline_(std::static_pointer_cast<Deadline>(allocate_shared(sizeof(Deadline)))) {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot start a worker process");
+  }
+  socket_ = ends[0];
+  // What a kernel prints must not get into our output.
+  pid_ = start_program("/proc/self/exe", worker_arguments(), worker_environment(),
+                       {{ends[1], kWorkerSocket}, {STDERR_FILENO, STDOUT_FILENO}});
+  close(ends[1]);
+  start.deadline_id = shared_id(deadline_).value_or(-1);
+  send_message<Request>(socket_, std::move(start));  // If that fails, so does the first request.
+}
+
+WorkerProcess::~WorkerProcess() {
+  close(socket_);
+  if (ends_within(idle_ ? kExitSeconds : 0)) return;
+  kill(pid_, SIGKILL);
+  TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
+}
+
+bool WorkerProcess::has_ended() {
+  int status = 0;
+  if (!status_ && waitpid(pid_, &status, WNOHANG) != 0) status_ = status;
+  return status_.has_value();
+}
+
+bool WorkerProcess::ends_within(double seconds) {
+  for (const Stopwatch clock; !has_ended() && clock.seconds() < seconds;) poll(nullptr, 0, 1);
+  return has_ended();
+}
+
+Reply WorkerProcess::how_it_ended() {
+  ends_within(kExitSeconds);
+  throw_if_stopped();  // Ctrl-C ends the worker too, which is not its fault.
+  if (!status_) return {{{Kind::crashed, "closed its line to dotbench"}}};
+  if (!WIFSIGNALED(*status_)) {
+    return {{{Kind::crashed, fmt::format("exited with status {}", WEXITSTATUS(*status_))}}};
+  }
+  const int number = WTERMSIG(*status_);
+  return {{{Kind::crashed, fmt::format("ended by signal {} ({}){}", number, strsignal(number),
+                                       number == SIGKILL ? ", perhaps for lack of memory" : "")}}};
+}
+
+Reply WorkerProcess::ask(const Request& request) {
+  idle_ = false;
+  deadline_->allow(HUGE_VAL);
+  if (!send_message(socket_, request)) return how_it_ended();
+  std::uint64_t step = deadline_->step;
+  for (double waited = 0;;) {
+    throw_if_stopped();
+    const Stopwatch tick;
+    pollfd wanted = {socket_, POLLIN, 0};
+    if (poll(&wanted, 1, static_cast<int>(1e3 * kTickSeconds)) > 0) break;
+    if (has_ended()) return how_it_ended();
+    // Time spent suspended, as after Ctrl-Z, is not held against the worker.
+    waited += std::min(tick.seconds(), 2 * kTickSeconds);
+    const double allowed = deadline_->seconds;
+    const std::uint64_t latest = deadline_->step;
+    if (std::exchange(step, latest) != latest) waited = 0;
+    if (waited > allowed)
+      return {{{Kind::timed_out, fmt::format("gave no result in {:.3g} s", allowed)}}};
+  }
+  std::optional<Reply> reply = receive_message<Reply>(socket_);
+  idle_ = reply.has_value();
+  return reply ? std::move(*reply) : how_it_ended();
+}
+
+}  // namespace dotbench::bench

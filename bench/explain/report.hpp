@@ -1,0 +1,36 @@
+// What `explain` found, for the terminal and for scripts.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "inputs/input.hpp"
+#include "judge/diagnosis/diagnosis.hpp"
+#include "judge/reference.hpp"
+#include "model/verdict.hpp"
+
+namespace dotbench::bench {
+
+struct JudgedValue {
+  Values value;  // Empty for a call that leaves its buffer, if no value was given.
+  diagnosis::Diagnosis diagnosis;
+};
+
+struct VariantResult {
+  std::string variant;
+  Verdict verdict;
+};
+
+struct Explanation {
+  LoadedProblem loaded;
+  Reference reference;
+  std::vector<VariantResult> results;
+  std::string gpu;  // Its name, if one was used.
+  std::string gpu_unavailable;
+  std::vector<JudgedValue> judged;
+};
+
+std::string explanation_text(const Explanation& explanation);
+std::string explanation_json(const Explanation& explanation);
+
+}  // namespace dotbench::bench

@@ -1,0 +1,246 @@
+#include "inputs/choose_cases.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <utility>
+
+#include "model/names.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+using Cases = std::vector<Case>;
+
+constexpr double kUsualCondition = 1e8;
+constexpr Index kUsualBatchTerms = Index{1} << 20;
+constexpr Index kUsualMatrixSide = 64;
+
+bool is_batched(const Case& c) { return operation(c.op).pairing == Pairing::rows; }
+
+// Gives a case the value numbered `i` of a flag, and says whether it had that value already.
+using Assign = std::function<bool(Case&, std::size_t i)>;
+
+template <class Member, class Value>
+bool replace(Member& member, const Value& value) {
+  return std::exchange(member, value) == value;
+}
+
+void narrow(Cases& cases, std::size_t values, const Assign& assign) {
+  if (values == 0) return;
+  Cases narrowed;
+  for (std::size_t i = 0; i < values; ++i) {
+    Cases changed = cases;
+    Cases matching;
+    for (Case& c : changed) {
+      if (assign(c, i)) matching.push_back(c);
+    }
+    const Cases& kept = matching.empty() ? changed : matching;
+    narrowed.insert(narrowed.end(), kept.begin(), kept.end());
+  }
+  cases = std::move(narrowed);
+}
+
+bool assign_size(Case& c, Index n) {
+  const Index had = c.shapes.empty() ? c.n : extent_of(problem_of(c)).length;
+  if (c.on_cpu == OnCpu::never && c.result_on == ResultOn::device) c.on_cpu = OnCpu::without_gpu;
+  if (had == n) return true;
+  if (n > kCpuTerms) c.on_cpu = std::max(c.on_cpu, OnCpu::without_gpu);
+  if (is_batched(c)) c.batch = std::max<Index>(c.batch * c.n / std::max<Index>(n, 1), 1);
+  c.n = n;
+  c.shapes.clear();
+  c.slices.clear();
+  return false;
+}
+
+// Operations that no suite was asked for get sizes that suit them.
+Cases own_cases(const CaseChoice& choice) {
+  Cases cases;
+  const std::vector<Op>& ops = choice.selection.ops;
+  for (const Op op : ops.empty() ? std::vector<Op>{Op::dot} : ops) {
+    for (Case c : plain_cases()) {
+      c.op = op;
+      if (operation(op).conjugates) c.type = c.type == Type::f32 ? Type::c64 : Type::c128;
+      if (is_batched(c)) {
+        if (c.n > kUsualBatchTerms) continue;
+        c.batch = kUsualBatchTerms / c.n;
+      } else if (operation(op).takes_matrices()) {
+        c.n = kUsualMatrixSide;
+      }
+      cases.push_back(c);
+    }
+  }
+  return cases;
+}
+
+Cases suite_cases(const CaseChoice& choice) {
+  Cases cases = (choice.suite != nullptr ? *choice.suite : find_suite("default")).cases();
+  const std::vector<Op>& ops = choice.selection.ops;
+  if (choice.suite == nullptr && !ops.empty()) {
+    for (const Case& c : find_suite("ops").cases()) {
+      if (c.op != Op::dot) cases.push_back(c);
+    }
+  }
+  if (ops.empty()) return cases;
+  cases.erase(
+      std::remove_if(cases.begin(), cases.end(), [&](const Case& c) { return !admits(ops, c.op); }),
+      cases.end());
+  for (const Op op : ops) {
+    if (std::any_of(cases.begin(), cases.end(), [&](const Case& c) { return c.op == op; }))
+      continue;
+    throw UsageError(
+        fmt::format("the suite {} has no {} case. Use --suite ops, or leave --suite out.",
+                    choice.suite->name, name_of(op)));
+  }
+  return cases;
+}
+
+void apply_layout_flags(const Input& input, Case& c) {
+  c.incx = input.incx.value_or(c.incx);
+  c.incy = input.incy.value_or(c.incy);
+  c.index.base = input.base.value_or(c.index.base);
+  c.index.bits = input.index_bits.value_or(c.index.bits);
+  if (!input.offsets.empty()) c.offsets = input.offsets;
+  if (!input.orders.empty()) c.orders = input.orders;
+  if (!input.shapes.empty()) c.shapes = input.shapes;
+  if (!input.shapes.empty() || !input.slices.empty()) c.slices = input.slices;
+}
+
+// A flag that changed nothing would let the user believe in a case that never ran.
+void reject_idle_flags(const CaseChoice& choice, const Cases& cases) {
+  const Input& input = choice.input;
+  const auto need = [&](bool given, bool (*applies)(const Case&), const char* message) {
+    if (given && std::none_of(cases.begin(), cases.end(), applies)) throw UsageError(message);
+  };
+  need(
+      input.base || input.index_bits || !choice.index_orders.empty(),
+      [](const Case& c) { return operation(c.op).indexed(); },
+      "--base, --index-bits and --index-order belong to --op gather.");
+  need(!choice.batches.empty(), is_batched, "--batch belongs to --op batched.");
+  need(
+      !choice.conditions.empty(),
+      [](const Case& c) { return c.recipe.data == Data::ill_conditioned; },
+      "--condition belongs to --data ill_conditioned.");
+  if (!input.shapes.empty() &&
+      (input.n || !choice.selection.sizes.empty() || !choice.batches.empty())) {
+    throw UsageError("--shape already gives the size. Leave out --size, --n and --batch.");
+  }
+}
+
+void narrow_by_data(const CaseChoice& choice, Cases& cases) {
+  std::vector<Data> data = choice.selection.data;
+  if (data.empty() && !choice.conditions.empty()) data = {Data::ill_conditioned};
+  narrow(cases, data.size(), [&](Case& c, std::size_t i) {
+    if (c.recipe.condition == 0) c.recipe.condition = kUsualCondition;
+    return replace(c.recipe.data, data[i]);
+  });
+  narrow(cases, choice.conditions.size(),
+         [&](Case& c, std::size_t i) { return replace(c.recipe.condition, choice.conditions[i]); });
+  for (Case& c : cases) {
+    if (c.recipe.data != Data::ill_conditioned) c.recipe.condition = 0;
+    c.recipe.seed = choice.selection.seed;
+  }
+}
+
+Cases generated_cases(const CaseChoice& choice) {
+  const Selection& s = choice.selection;
+  Cases cases = describes_own_cases(choice) ? own_cases(choice) : suite_cases(choice);
+  std::vector<Index> sizes = s.sizes;
+  if (choice.input.n) sizes.push_back(*choice.input.n);
+  narrow(cases, s.types.size(),
+         [&](Case& c, std::size_t i) { return replace(c.type, s.types[i]); });
+  narrow_by_data(choice, cases);
+  narrow(cases, sizes.size(), [&](Case& c, std::size_t i) { return assign_size(c, sizes[i]); });
+  narrow(cases, s.strides.size(), [&](Case& c, std::size_t i) {
+    const bool had_x = replace(c.incx, s.strides[i]);
+    return replace(c.incy, s.strides[i]) && had_x;
+  });
+  narrow(cases, choice.batches.size(),
+         [&](Case& c, std::size_t i) { return replace(c.batch, choice.batches[i]); });
+  narrow(cases, choice.index_orders.size(),
+         [&](Case& c, std::size_t i) { return replace(c.index.order, choice.index_orders[i]); });
+  for (Case& c : cases) apply_layout_flags(choice.input, c);
+  reject_idle_flags(choice, cases);
+  return cases;
+}
+
+bool has_files(const Input& input) {
+  return !input.x_file.empty() || !input.y_file.empty() || !input.index_file.empty();
+}
+
+std::string file_names(const Input& input) {
+  std::vector<std::string> names;
+  for (const std::string& path : input.files()) {
+    if (!path.empty()) names.push_back(std::filesystem::path(path).filename());
+  }
+  return fmt::format("{}", fmt::join(names, ","));
+}
+
+Cases stored_cases(const CaseChoice& choice) {
+  const Selection& s = choice.selection;
+  const Input& input = choice.input;
+  if (choice.suite != nullptr || !s.sizes.empty() || !s.strides.empty() || !s.data.empty() ||
+      !choice.batches.empty() || !choice.conditions.empty() || !choice.index_orders.empty()) {
+    throw UsageError(
+        "--suite, --size, --stride, --data, --batch, --condition and --index-order describe "
+        "generated data. With --x, use --n, --incx, --incy, --shape and --slice.");
+  }
+  std::vector<std::optional<Type>> types(s.types.begin(), s.types.end());
+  if (types.empty()) types.emplace_back();
+  Cases cases;
+  for (const Op op : s.ops.empty() ? std::vector<Op>{implied_op(input)} : s.ops) {
+    for (const std::optional<Type>& type : types) {
+      Case& c = cases.emplace_back();
+      c.stored = std::make_shared<const Problem>(load_problem(input, op, type));
+      c.op = op;
+      c.type = c.stored->type;
+      c.files = file_names(input);
+      apply_layout_flags(input, c);
+    }
+  }
+  return cases;
+}
+
+}  // namespace
+
+bool describes_own_cases(const CaseChoice& choice) {
+  const Selection& s = choice.selection;
+  const Input& input = choice.input;
+  return choice.suite == nullptr &&
+         (has_files(input) || !s.sizes.empty() || !s.strides.empty() || !s.data.empty() ||
+          input.n || input.incx || input.incy || !input.offsets.empty() || !input.shapes.empty() ||
+          !input.slices.empty() || !choice.batches.empty() || !choice.conditions.empty());
+}
+
+std::vector<Case> choose_cases(const CaseChoice& choice) {
+  const Selection& s = choice.selection;
+  Cases cases = has_files(choice.input) ? stored_cases(choice) : generated_cases(choice);
+  narrow(cases, s.results_on.size(), [&](Case& c, std::size_t i) {
+    if (s.results_on[i] == ResultOn::host) c.on_cpu = OnCpu::without_gpu;
+    return replace(c.result_on, s.results_on[i]);
+  });
+  narrow(cases, s.caches.size(),
+         [&](Case& c, std::size_t i) { return replace(c.cache, s.caches[i]); });
+  narrow(cases, s.launches.size(), [&](Case& c, std::size_t i) {
+    c.launch = s.launches[i];
+    return false;
+  });
+
+  // Of cases that have become the same, the one that runs on the most devices stays.
+  Cases distinct;
+  std::map<std::string, std::size_t> places;
+  for (Case& c : cases) {
+    if (s.threads_chosen) c.threads = s.threads;
+    const auto [place, is_new] = places.emplace(case_id(c), distinct.size());
+    if (is_new) distinct.push_back(c);
+    OnCpu& on_cpu = distinct[place->second].on_cpu;
+    on_cpu = std::min(on_cpu, c.on_cpu);
+  }
+  return distinct;
+}
+
+}  // namespace dotbench::bench

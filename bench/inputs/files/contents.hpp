@@ -1,0 +1,54 @@
+// The numbers of one file, converted to the element type that the caller asked for.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/types.hpp"
+
+namespace dotbench::bench::files {
+
+// One real number or index, or a complex number of two parts.
+struct Element {
+  Scalar scalar = Scalar::f64;
+  int parts = 1;
+
+  bool is_index() const { return scalar == Scalar::i32 || scalar == Scalar::i64; }
+  std::size_t scalar_bytes() const;
+  std::size_t bytes() const { return scalar_bytes() * parts; }
+  std::string name() const;
+};
+
+Element element_of(Type type);
+
+enum class DecimalMark : std::uint8_t { detect, point, comma };
+
+struct ReadOptions {
+  Element element;
+  DecimalMark decimal = DecimalMark::detect;
+  bool expects_matrix = false;  // Settles "1,2" over "3,4" as two columns.
+  std::size_t max_bytes = SIZE_MAX;
+};
+
+struct Contents {
+  std::vector<std::byte> bytes;  // In the order of the file.
+  std::vector<Index> shape;
+  bool column_major = false;
+  bool has_column_names = false;
+  std::vector<std::string> notes;  // What the reader decided, for the user to see.
+};
+
+// Writes one part, rounded to nearest. False if a finite number is too large for the format, or an
+// index is not whole. Long double holds every 64-bit integer, so nothing is rounded twice.
+bool store(Scalar scalar, long double value, std::byte* to);
+
+// Throws unless `count` elements fit the limit of `options`.
+void require_room(std::size_t count, const ReadOptions& options);
+
+// A piece of a file in quotes, cut short and safe to print.
+std::string excerpt(std::string_view text);
+
+}  // namespace dotbench::bench::files

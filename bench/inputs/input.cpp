@@ -1,0 +1,318 @@
+#include "inputs/input.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "inputs/files/array_file.hpp"
+#include "model/names.hpp"
+#include "support/host_limits.hpp"
+#include "support/shared_memory.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+using files::ArrayFile;
+using files::Contents;
+
+// An operand as its file holds it.
+struct Source {
+  std::string name;
+  std::shared_ptr<Contents> contents;
+};
+
+Type choose_type(const ArrayFile& x, const ArrayFile& y, Op op) {
+  const std::optional<Type> of_x = x.stored_type();
+  const std::optional<Type> of_y = y.stored_type();
+  if (x.is_raw() || y.is_raw()) {
+    throw UsageError((x.is_raw() ? x : y).name() +
+                     ": raw binary does not say what it holds. Pass --type, such as --type f32.");
+  }
+  if (of_x && of_y && of_x != of_y) {
+    throw UsageError(fmt::format("{} holds {} and {} holds {}. Pass --type to convert both to one.",
+                                 x.name(), name_of(*of_x), y.name(), name_of(*of_y)));
+  }
+  return of_x.value_or(of_y.value_or(operation(op).conjugates ? Type::c128 : Type::f64));
+}
+
+// Copies one column (dimension 1) or row (dimension 0) of a matrix, so that it is contiguous.
+Source line_of(const Source& matrix, int dimension, Index which, std::size_t element_bytes) {
+  const Contents& all = *matrix.contents;
+  const Layout layout = dense_layout(all.shape, all.column_major ? Order::col : Order::row);
+  const Index length = layout.shape[1 - dimension];
+  Contents line;
+  line.shape = {length};
+  line.bytes.resize(length * element_bytes);
+  for (Index i = 0; i < length; ++i) {
+    const Index from = which * layout.strides[dimension] + i * layout.strides[1 - dimension];
+    std::memcpy(&line.bytes[i * element_bytes], &all.bytes[from * element_bytes], element_bytes);
+  }
+  return {matrix.name, std::make_shared<Contents>(std::move(line))};
+}
+
+class Loader {
+ public:
+  Loader(const Input& input, Op op) : input_(input), operation_(operation(op)) { problem_.op = op; }
+
+  LoadedProblem load(std::optional<Type> type) && {
+    reject_idle_flags();
+    read_operands(type);
+    problem_.x = view_of(x_, Side::x);
+    if (operation_.reads_y()) problem_.y = view_of(y_, Side::y);
+    if (is_blas_call()) {
+      lay_out_vectors();
+    } else {
+      reconcile_shapes();
+    }
+    if (operation_.indexed()) read_indices();
+    validate(problem_);
+    if (const auto excess = too_many_terms(problem_))
+      throw UsageError("this call " + *excess + ".");
+    // Where workers read them.
+    problem_.x.data = move_to_shared(std::move(x_.contents->bytes));
+    if (operation_.reads_y()) {
+      problem_.y.data = y_.contents == x_.contents ? problem_.x.data
+                                                   : move_to_shared(std::move(y_.contents->bytes));
+    }
+    return {std::move(problem_), std::move(overrun_), overrun_by_base_, std::move(notes_)};
+  }
+
+ private:
+  bool describes_a_view() const { return !input_.shapes.empty() || !input_.slices.empty(); }
+
+  bool is_blas_call() const {
+    const bool has_vector_flags = input_.n || input_.incx || input_.incy || !input_.offsets.empty();
+    return has_vector_flags && !describes_a_view() && !operation_.takes_matrices();
+  }
+
+  // A flag that changed nothing would let the user believe in a call that was never judged.
+  void reject_idle_flags() const {
+    const std::string op = name_of(problem_.op);
+    if (input_.x_file.empty()) throw UsageError("the file that holds x is missing");
+    if (!operation_.reads_y() && (!input_.y_file.empty() || input_.incy)) {
+      throw UsageError(op + " takes one vector, so it has no use for y or --incy");
+    }
+    if (operation_.indexed() && (input_.index_file.empty() || input_.y_file.empty())) {
+      throw UsageError(op + " needs three files: x, y and --index");
+    }
+    if (!operation_.indexed() && (!input_.index_file.empty() || input_.base)) {
+      throw UsageError("--index and --base belong to --op gather, not to " + op);
+    }
+    const bool has_increment = input_.incx.value_or(1) != 1 || input_.incy.value_or(1) != 1;
+    if ((has_increment && describes_a_view()) ||
+        ((has_increment || input_.n) && operation_.takes_matrices())) {
+      throw UsageError(
+          "--n, --incx and --incy describe vectors. Describe a view or a matrix with --shape, "
+          "--order and --slice alone; a slice may have a step, as in 0:10:2.");
+    }
+  }
+
+  Contents read(ArrayFile file, files::Element element) {
+    const std::string name = file.name();
+    const bool expects_matrix = operation_.takes_matrices() && input_.shapes.empty();
+    Contents contents =
+        std::move(file).read({element, input_.decimal, expects_matrix, free_host_bytes()});
+    for (const std::string& note : contents.notes) notes_.push_back(name + ": " + note);
+    return contents;
+  }
+
+  void read_operands(std::optional<Type> type) {
+    ArrayFile x(input_.x_file);
+    std::optional<ArrayFile> y;
+    if (!input_.y_file.empty() && input_.y_file != input_.x_file) y.emplace(input_.y_file);
+    problem_.type = type ? *type : choose_type(x, y ? *y : x, problem_.op);
+    const files::Element element = files::element_of(problem_.type);
+    x_ = y_ = {input_.x_file, std::make_shared<Contents>(read(std::move(x), element))};
+    if (y) y_ = {input_.y_file, std::make_shared<Contents>(read(std::move(*y), element))};
+    if (input_.y_file.empty() && operation_.reads_y()) share_one_file();
+  }
+
+  void share_one_file() {
+    const Source whole = x_;
+    const Shape& shape = whole.contents->shape;
+    const bool is_table = shape.size() == 2 && !describes_a_view() && !operation_.takes_matrices();
+    if (is_table && (shape[1] == 2 || (shape[0] == 2 && !whole.contents->has_column_names))) {
+      const int dimension = shape[1] == 2 ? 1 : 0;
+      x_ = line_of(whole, dimension, 0, size_of(problem_.type));
+      y_ = line_of(whole, dimension, 1, size_of(problem_.type));
+      notes_.push_back(whole.name + ": its two " + (dimension == 1 ? "columns" : "rows") +
+                       " are x and y");
+    } else if (is_table && shape[1] > 2 && !is_blas_call()) {
+      throw UsageError(fmt::format(
+          "{}: there are {} columns, so which are x and y? Choose two, as in --slice :,0:1 --slice "
+          ":,1:2, or name the file twice for the whole matrix with itself.",
+          whole.name, shape[1]));
+    } else {
+      notes_.push_back(whole.name + ": it serves as both x and y");
+    }
+  }
+
+  Array view_of(const Source& source, Side side) const {
+    const Contents& contents = *source.contents;
+    Array array;
+    array.capacity = static_cast<Index>(contents.bytes.size() / size_of(problem_.type));
+    array.offset = for_side(input_.offsets, side).value_or(0);
+    if (array.capacity == 0) throw UsageError(source.name + ": the array is empty");
+    if (array.offset >= array.capacity) {
+      throw UsageError(fmt::format("{}: --offset {} lies past its {} elements", source.name,
+                                   array.offset, array.capacity));
+    }
+
+    const std::optional<Shape> shape = for_side(input_.shapes, side);
+    const Order stored = contents.column_major ? Order::col : Order::row;
+    const Order order = for_side(input_.orders, side).value_or(stored);
+    const Shape& own = contents.shape;
+    if (!shape && order != stored && own.front() != own.back()) {
+      throw UsageError(source.name + ": --order differs from the file's own, so pass --shape too");
+    }
+    const Shape rest = {array.capacity - array.offset};
+    array.layout = dense_layout(shape.value_or(array.offset == 0 ? own : rest), order);
+    const Index size = array.layout.size();
+    if (size > rest[0] || (size < rest[0] && input_.offsets.empty())) {
+      throw UsageError(fmt::format("{}: --shape {} has {} elements, but the file holds {}{}",
+                                   source.name, format_shape(array.layout), size, rest[0],
+                                   array.offset > 0 ? " after the offset" : ""));
+    }
+    if (const auto slice = for_side(input_.slices, side)) apply_slice(*slice, array);
+    return array;
+  }
+
+  // How many elements lie in the buffer at this increment.
+  static Index reach(const Array& array, Index increment) {
+    return increment == 0 ? INT64_MAX
+                          : (array.capacity - array.offset - 1) / std::abs(increment) + 1;
+  }
+
+  static void make_vector(Array& array, Index n, Index increment) {
+    array.layout = detail::make_layout({n}, {increment});
+    if (increment < 0 && n > 0) array.offset -= (n - 1) * increment;
+  }
+
+  void lay_out_vectors() {
+    const Index incx = input_.incx.value_or(1);
+    const Index incy = input_.incy.value_or(1);
+    const Index x_reach = reach(problem_.x, incx);
+    const Index y_reach = operation_.reads_y() ? reach(problem_.y, incy) : INT64_MAX;
+    const bool y_limits = !operation_.indexed() && y_reach < x_reach;
+    const Index most = y_limits ? y_reach : x_reach;
+    if ((!input_.n && most == INT64_MAX) || (operation_.indexed() && incy == 0)) {
+      throw UsageError("an increment of 0 leaves the length open. Pass --n, or another increment.");
+    }
+    const Index n = std::min(input_.n.value_or(most), most);
+    if (input_.n > most) {
+      overrun_ = fmt::format(
+          "n = {} with increment {} runs past the end of {}, whose buffer of {} elements holds "
+          "only "
+          "{} at that increment",
+          *input_.n, y_limits ? incy : incx, y_limits ? "y" : "x",
+          (y_limits ? problem_.y : problem_.x).capacity, most);
+    } else if (!input_.n && operation_.elementwise() && operation_.reads_y() &&
+               x_reach != y_reach) {
+      notes_.push_back(fmt::format("took n = {}, the most that both buffers hold", n));
+    }
+    make_vector(problem_.x, n, incx);
+    if (operation_.reads_y()) make_vector(problem_.y, operation_.indexed() ? y_reach : n, incy);
+  }
+
+  static void squeeze(Layout& layout) {
+    const int longest = std::max_element(layout.shape, layout.shape + layout.rank) - layout.shape;
+    if (layout.shape[longest] != layout.size()) return;
+    layout = detail::make_layout({layout.shape[longest]}, {layout.strides[longest]});
+  }
+
+  void reconcile_shapes() {
+    Layout& x = problem_.x.layout;
+    Layout& y = problem_.y.layout;
+    if (!operation_.takes_matrices()) {
+      squeeze(x);
+      if (operation_.reads_y()) squeeze(y);
+    } else if (x.rank == 1 && y.rank == 1) {
+      throw UsageError(name_of(problem_.op) + " takes matrices. Pass --shape, as in --shape 2x3" +
+                       (operation_.elementwise() ? "." : ",3x2."));
+    } else if (operation_.elementwise()) {  // One vector serves every row.
+      if (x.rank == 1) x = detail::make_layout({y.shape[0], x.shape[0]}, {0, x.strides[0]});
+      if (y.rank == 1) y = detail::make_layout({x.shape[0], y.shape[0]}, {0, y.strides[0]});
+    } else {
+      if (x.rank == 1) x = detail::make_layout({1, x.shape[0]}, {x.shape[0], x.strides[0]});
+      if (y.rank == 1) y = detail::make_layout({y.shape[0], 1}, {y.strides[0], 1});
+    }
+    if (input_.n && *input_.n != x.size()) {
+      throw UsageError(fmt::format("--n is {}, but the view has {} elements", *input_.n, x.size()));
+    }
+    if (operation_.elementwise() && operation_.reads_y() && format_shape(x) != format_shape(y)) {
+      throw UsageError(fmt::format("the sizes differ: x ({}) has {} elements, and y ({}) has {}",
+                                   x_.name, format_shape(x), y_.name, format_shape(y)));
+    }
+  }
+
+  std::vector<Index> read_index_file() {
+    ArrayFile file(input_.index_file);
+    if (file.is_raw() && !input_.index_bits) {
+      throw UsageError(file.name() + ": raw indices need --index-bits 32 or 64");
+    }
+    const bool narrow = file.is_raw() && input_.index_bits == 32;
+    const Contents contents = read(std::move(file), {narrow ? Scalar::i32 : Scalar::i64});
+    Layout layout = dense_layout(contents.shape, Order::row);
+    squeeze(layout);
+    if (layout.rank != 1) throw UsageError(input_.index_file + ": the indices must be one list");
+    if (narrow) {
+      const auto* first = reinterpret_cast<const std::int32_t*>(contents.bytes.data());
+      return {first, first + layout.size()};
+    }
+    const auto* first = reinterpret_cast<const Index*>(contents.bytes.data());
+    return {first, first + layout.size()};
+  }
+
+  void read_indices() {
+    std::vector<Index> indices = read_index_file();
+    const auto n = static_cast<std::size_t>(problem_.x.layout.size());
+    if (indices.size() < n || (indices.size() > n && !input_.n)) {
+      throw UsageError(fmt::format("{}: there are {} indices for the {} elements of x",
+                                   input_.index_file, indices.size(), n));
+    }
+    indices.resize(n);
+    IndexArray& index = problem_.index;
+    const Index size = problem_.y.layout.size();
+    const auto first_outside = [&](int base) {
+      return std::find_if(indices.begin(), indices.end(),
+                          [&](Index i) { return i < base || i - base >= size; });
+    };
+    index.base = input_.base.value_or(0);
+    index.bits = input_.index_bits.value_or(size < INT32_MAX ? 32 : 64);
+    if (const auto outside = first_outside(index.base); outside != indices.end()) {
+      const std::string cause =
+          fmt::format("index {} (entry {} of {}) lies outside the {} elements of y with base {}",
+                      *outside, outside - indices.begin() + 1, input_.index_file, size, index.base);
+      index.base = 1 - index.base;
+      if (first_outside(index.base) != indices.end()) throw UsageError(cause);
+      overrun_ = fmt::format("{}; all fit with --base {}", cause, index.base);
+      overrun_by_base_ = true;
+    }
+    index.data = std::make_shared<const std::vector<Index>>(std::move(indices));
+  }
+
+  const Input& input_;
+  const Operation& operation_;
+  Source x_;
+  Source y_;
+  Problem problem_;
+  std::string overrun_;
+  bool overrun_by_base_ = false;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace
+
+LoadedProblem load_input(const Input& input, Op op, std::optional<Type> type) {
+  return Loader(input, op).load(type);
+}
+
+Problem load_problem(const Input& input, Op op, std::optional<Type> type) {
+  LoadedProblem loaded = load_input(input, op, type);
+  if (!loaded.overrun.empty()) throw UsageError(loaded.overrun);
+  for (const std::string& note : loaded.notes) fmt::print(stderr, "dotbench: {}\n", note);
+  return std::move(loaded.problem);
+}
+
+}  // namespace dotbench::bench

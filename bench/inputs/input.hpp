@@ -1,0 +1,49 @@
+// The user's own files and the flags that describe their layout, turned into a problem.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "inputs/files/contents.hpp"
+#include "model/problem.hpp"
+
+namespace dotbench::bench {
+
+// Each list is empty, or holds one entry for both operands, or one for x and one for y.
+struct Input {
+  std::string x_file;
+  std::string y_file;
+  std::string index_file;
+  std::optional<int> base;
+  std::optional<int> index_bits;
+  std::optional<Index> n;
+  std::optional<Index> incx;
+  std::optional<Index> incy;
+  std::vector<Index> offsets;  // Of the lowest address, which is the pointer that BLAS takes.
+  std::vector<Shape> shapes;
+  std::vector<Order> orders;
+  std::vector<Slice> slices;
+  files::DecimalMark decimal = files::DecimalMark::detect;
+
+  std::vector<std::string> files() const { return {x_file, y_file, index_file}; }
+};
+
+// The operation that the files imply, where none is named.
+inline Op implied_op(const Input& input) { return input.index_file.empty() ? Op::dot : Op::gather; }
+
+struct LoadedProblem {
+  Problem problem;  // Validated.
+  // How the call as described would leave a buffer, or empty. `problem` is then the nearest call
+  // that does not: the elements that are inside, or the other index base.
+  std::string overrun;
+  bool overrun_by_base = false;
+  std::vector<std::string> notes;  // How the files were understood.
+};
+
+// Without a type: that of the .npy files, or else f64 (c128 for dotc). Both throw
+// UsageError; the second does so for an overrun too, and prints the notes.
+LoadedProblem load_input(const Input& input, Op op, std::optional<Type> type);
+Problem load_problem(const Input& input, Op op, std::optional<Type> type);
+
+}  // namespace dotbench::bench

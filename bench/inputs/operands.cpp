@@ -1,0 +1,100 @@
+#include "inputs/operands.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/names.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+// Keys follow the logical order, so that a change of strides leaves the values and the answer
+// alone.
+Layout keys_of(const Layout& layout) {
+  if (layout.size() == 0) return Layout{};
+  if (may_overlap(layout)) return layout;
+  Layout keys = layout;
+  Index count = 1;
+  for (int d = layout.rank - 1; d >= 0; --d) {
+    if (layout.strides[d] == 0) continue;
+    keys.strides[d] = count;
+    count *= layout.shape[d];
+  }
+  return count == layout.size() ? Layout{1, {count}, {1}} : keys;
+}
+
+// Scales the terms that do not cancel so that 2 * sum |xy| / |result| comes out as asked.
+void aim_at_condition(Generator& generator, double condition) {
+  generator.spread = std::ilogb(condition);
+  // Every exponent comes equally often in these, so they stand for all.
+  const Index sampled = std::min<Index>(generator.triples(), (generator.spread + 1) * 32);
+  if (sampled == 0) return;
+  Generator x = generator;
+  Generator y = generator;
+  x.is_y = false;
+  y.is_y = true;
+  double cancelling = 0;
+  for (Index term = 0; term < 3 * sampled; ++term) {
+    cancelling += std::fabs(x.cancelling(term, 0) * y.cancelling(term, 0));
+  }
+  cancelling *= static_cast<double>(generator.triples()) / static_cast<double>(sampled);
+  const double result = 2 * parts_of(generator.type) * cancelling / (condition - 2);
+  const auto remaining = static_cast<double>(generator.length - 3 * generator.triples());
+  constexpr double kMeanSignificand = 1.5;
+  generator.remainder = std::sqrt(result / remaining) / kMeanSignificand;
+}
+
+std::string key_of(const Layout& layout) {
+  const Layout keys = keys_of(layout);
+  return fmt::format("{} {} {}", fmt::join(layout.shape, layout.shape + layout.rank, "x"),
+                     keys.rank, fmt::join(keys.strides, keys.strides + keys.rank, ","));
+}
+
+}  // namespace
+
+std::string answer_key(const Problem& problem) {
+  if (problem.x.data || problem.y.data || problem.index.data) return {};
+  const Recipe& recipe = problem.recipe;
+  return fmt::format("{} {}; {}; {}; {} {}; {} {} {} {} {} {} {}", name_of(problem.op),
+                     name_of(problem.type), key_of(problem.x.layout), key_of(problem.y.layout),
+                     name_of(problem.index.order), problem.index.seed,
+                     static_cast<int>(recipe.data), recipe.seed, recipe.condition, recipe.magnitude,
+                     recipe.period_bits, recipe.pass, recipe.sparse_y);
+}
+
+Fill element_fill(const Problem& problem, Side side) {
+  const Recipe& recipe = problem.recipe;
+  Fill fill;
+  fill.layout = array_of(problem, side).layout;
+  fill.keys = keys_of(fill.layout);
+  Generator& generator = fill.elements;
+  generator.data = recipe.data;
+  generator.type = problem.type;
+  generator.is_y = side == Side::y;
+  generator.seed = scramble(recipe.seed);
+  generator.length = std::max<Index>(extent_of(problem).length, 1);
+  generator.magnitude = recipe.magnitude;
+  generator.period_bits = recipe.sparse_y == generator.is_y ? recipe.period_bits : 0;
+  generator.pass = recipe.pass;
+  if (recipe.data == Data::ill_conditioned) aim_at_condition(generator, recipe.condition);
+  if (recipe.data == Data::whole_range) generator.remainder = 0x1p-10;
+  return fill;
+}
+
+Fill index_fill(const Problem& problem) {
+  Fill fill;
+  fill.index_bits = problem.index.bits;
+  fill.base = problem.index.base;
+  fill.indices = index_generator(problem);
+  return fill;
+}
+
+ElementReader::ElementReader(const Problem& problem, Side side)
+    : fill_(element_fill(problem, side)),
+      data_(array_of(problem, side).data.get()),
+      offset_(array_of(problem, side).offset) {}
+
+}  // namespace dotbench::bench

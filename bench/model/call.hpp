@@ -1,0 +1,90 @@
+// One call of an operation, as a variant sees it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "dotbench/core/view.hpp"
+#include "model/operation.hpp"
+#include "model/types.hpp"
+
+namespace dotbench::bench {
+
+using detail::Layout;
+
+enum class ResultOn : std::uint8_t { device, host };
+enum class DeviceKind : std::uint8_t { cpu, gpu };
+enum class Cache : std::uint8_t { cold, hot };
+enum class Role : std::uint8_t { floor, baseline, candidate };
+
+struct LaunchShape {
+  int blocks = 0;
+  int threads = 0;
+};
+
+struct Operand {
+  const void* data = nullptr;  // The first logical element, in the device's memory.
+  Layout layout;
+  Index offset = 0;  // Of that element from a 256-byte boundary, so that alignment is known early.
+
+  template <class T>
+  View<T> view() const {
+    return {static_cast<const T*>(data), layout};
+  }
+};
+
+// The dense indices of a gather, one for each element of x.
+struct Indices {
+  const void* data = nullptr;
+  int bits = 32;  // Signed, of 32 or 64 bits.
+  int base = 0;
+};
+
+// The shapes suit the operation and stay inside their buffers: whoever builds a Call checks that.
+struct Call {
+  Op op = Op::dot;
+  Type type = Type::f32;
+  Operand x;
+  Operand y;  // Unused by iamax and iamin.
+  Indices index;
+  // Dense, row by row, in the format of the kernel's ErrorModel. It holds garbage before the call.
+  void* result = nullptr;
+  ResultOn result_on = ResultOn::device;
+  std::optional<LaunchShape> launch;  // The user's choice, for the variants that take one.
+  int threads = 1;                    // For CPU variants.
+  std::size_t guard_bytes = 0;        // Around each operand.
+
+  Pairing pairing() const { return operation(op).pairing; }
+  bool is_dot() const { return pairing() == Pairing::positions; }
+  bool is_gather() const { return pairing() == Pairing::indices; }
+  bool is_batched() const { return pairing() == Pairing::rows; }
+  bool is_gemm() const { return pairing() == Pairing::matrices; }
+  bool is_search() const { return operation(op).gives_index(); }
+  bool conjugates() const { return operation(op).conjugates; }
+  bool seeks_largest() const { return operation(op).reduction == Reduction::largest; }
+};
+
+// Calls `visit` with a View of a gather's indices.
+template <class Visitor>
+auto with_indices(const Call& call, const Visitor& visit) {
+  const Index size = call.x.layout.size();
+  if (call.index.bits == 32) {
+    return visit(View<std::int32_t>(static_cast<const std::int32_t*>(call.index.data), size));
+  }
+  return visit(View<std::int64_t>(static_cast<const std::int64_t*>(call.index.data), size));
+}
+
+// How a problem is placed on a device, and called there.
+struct CallOptions {
+  ResultOn result_on = ResultOn::device;
+  std::optional<LaunchShape> launch = std::nullopt;
+  int threads = 1;
+  // Before and after each operand, a multiple of 256. Guards and stride gaps hold NaN, or for iamax
+  // and iamin a number that would win.
+  std::size_t guard_bytes = 4096;
+  bool fills_gaps = true;       // If not, the stride gaps stay untouched, however large they are.
+  bool in_place = false;        // The CPU reads stored operands where they lie, with no guards.
+  bool reuses_buffers = false;  // Allocating on a GPU takes longer than a short test.
+};
+
+}  // namespace dotbench::bench

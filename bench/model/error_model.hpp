@@ -1,0 +1,32 @@
+// How a kernel computes, as far as that limits its error. The judge holds its results to this.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "model/types.hpp"
+
+namespace dotbench::bench {
+
+enum class Summation : std::uint8_t {
+  any_order,        // The terms in an order that we do not know.
+  chain,            // No term passes through more than `depth` roundings, its product's included.
+  compensated,      // Rounded products, added with TwoSum; `depth` additions of errors in a chain.
+  twice_precision,  // The same with the errors of the products too, as in Dot2.
+  correctly_rounded,
+};
+
+struct ErrorModel {
+  Scalar accumulator = Scalar::f32;
+  Scalar result = Scalar::f32;
+  Summation summation = Summation::any_order;
+  Index depth = 0;
+  bool flushes_subnormals = false;
+  bool passes_over_nan = true;  // For iamax and iamin. If not, NaN leaves the answer undefined.
+  // Sums of |xy| outside which it is known to go wrong. With a finite limit that includes infinity.
+  // `check` skips those cases and says so; `run` still calls a wrong result wrong.
+  double least_magnitude = 0;
+  double greatest_magnitude = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace dotbench::bench

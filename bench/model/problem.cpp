@@ -1,0 +1,124 @@
+#include "model/problem.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/names.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+constexpr Index kMostTerms = Index{1} << 34;
+constexpr double kLeastCondition = 4;
+
+// The highest that leaves every element a normal number and every sum finite.
+double greatest_condition(Type type) {
+  if (type == Type::f16) return 1e8;
+  return natural_scalar(type) == Scalar::f64 ? 1e200 : 1e50;
+}
+
+void check_array(const char* name, const Array& array) {
+  try {
+    if (array.layout.size() > kMostElements || array.capacity > kMostElements) {
+      throw LayoutError("the view has more than 2^56 elements");
+    }
+    detail::require_inside(array.layout, array.offset, array.capacity);
+  } catch (const LayoutError& error) {
+    throw LayoutError(fmt::format("in {}, {}", name, error.what()));
+  }
+}
+
+void check_recipe(const Problem& problem) {
+  const Recipe& recipe = problem.recipe;
+  if (recipe.data != Data::ill_conditioned && recipe.data != Data::whole_range) return;
+  if (!operation(problem.op).elementwise()) {
+    throw UsageError(fmt::format("{} data cancels only in dot, dotc and batched, not in {}.",
+                                 name_of(recipe.data), name_of(problem.op)));
+  }
+  const double most = greatest_condition(problem.type);
+  if (recipe.data == Data::ill_conditioned &&
+      !(recipe.condition >= kLeastCondition && recipe.condition <= most)) {
+    throw UsageError(fmt::format("{} data cannot have the condition {:g}. Use {:g} to {:g}.",
+                                 name_of(problem.type), recipe.condition, kLeastCondition, most));
+  }
+}
+
+}  // namespace
+
+void validate(const Problem& problem) {
+  const Operation& op = operation(problem.op);
+  try {
+    check_array("x", problem.x);
+    if (op.reads_y()) check_array("y", problem.y);
+    op.check(problem);
+    if (op.extent(problem).outputs > kMostElements) {
+      throw LayoutError("the result has more than 2^56 elements");
+    }
+  } catch (const LayoutError& error) {
+    throw UsageError(
+        fmt::format("{} cannot take this input: {}.", name_of(problem.op), error.what()));
+  }
+  check_recipe(problem);
+}
+
+Call describe_call(const Problem& problem, const CallOptions& options) {
+  Call call;
+  call.op = problem.op;
+  call.type = problem.type;
+  call.x.layout = problem.x.layout;
+  call.y.layout = problem.y.layout;
+  call.x.offset = problem.x.offset;
+  call.y.offset = problem.y.offset;
+  call.index = {nullptr, problem.index.bits, problem.index.base};
+  call.result_on = options.result_on;
+  call.launch = options.launch;
+  call.threads = options.threads;
+  call.guard_bytes = options.guard_bytes;
+  return call;
+}
+
+Index result_entries(const Problem& problem) {
+  const int parts = operation(problem.op).gives_index() ? 1 : parts_of(problem.type);
+  return extent_of(problem).outputs * parts;
+}
+
+Index bytes_read(const Problem& problem) {
+  const Operation& op = operation(problem.op);
+  const auto element = static_cast<Index>(size_of(problem.type));
+  const Index count = problem.x.layout.size();
+  Index y_elements = op.reads_y() ? distinct_elements(problem.y.layout) : 0;
+  if (op.indexed()) y_elements = std::min(y_elements, count);
+  return (distinct_elements(problem.x.layout) + y_elements) * element +
+         (op.indexed() ? count * (problem.index.bits / 8) : 0);
+}
+
+Problem shortened(const Problem& problem, Index terms) {
+  const Operation& op = operation(problem.op);
+  Problem cut = problem;
+  // Where y does not follow x, only the first dimension of x is free.
+  for (int d = 0; d < (op.elementwise() ? cut.x.layout.rank : 1); ++d) {
+    const Index now = op.extent(cut).terms();
+    if (now <= terms) break;
+    Index& length = cut.x.layout.shape[d];
+    length = std::max<Index>(terms / (now / length), 1);
+    if (op.elementwise()) cut.y.layout.shape[d] = length;
+  }
+  return cut;
+}
+
+std::optional<std::string> too_many_terms(const Problem& problem) {
+  const Index terms = extent_of(problem).terms();
+  if (terms <= kMostTerms) return std::nullopt;
+  return fmt::format("has {} terms, and the exact reference stops at {}", format_size(terms),
+                     format_size(kMostTerms));
+}
+
+std::size_t footprint_bytes(const Problem& problem) {
+  const Index indices = operation(problem.op).indexed() ? problem.x.layout.size() : 0;
+  return static_cast<std::size_t>(problem.x.capacity + problem.y.capacity) * size_of(problem.type) +
+         static_cast<std::size_t>(indices * (problem.index.bits / 8)) +
+         static_cast<std::size_t>(result_entries(problem)) * sizeof(double);
+}
+
+}  // namespace dotbench::bench

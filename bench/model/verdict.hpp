@@ -1,0 +1,61 @@
+// What became of one variant on one problem. Every command reports these.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+
+#include "model/values.hpp"
+
+namespace dotbench::bench {
+
+inline constexpr double kNotMeasured = std::numeric_limits<double>::quiet_NaN();
+
+enum class Status : std::uint8_t { pass, skipped, wrong, crashed, timeout };
+enum ExitStatus : std::uint8_t { kAllWell = 0, kFinding = 1, kUnusable = 2 };
+
+// verdict.cpp gives each its status and its words.
+enum class Kind : std::uint8_t {
+  right,
+  may_overflow,
+  refused,   // The variant does not take the call.
+  left_out,  // It does, but memory or a known limit is in the way.
+  over_budget,
+  wrong_value,
+  wrong_on_integers,
+  wrong_on_second_call,
+  wrote_past_result,
+  bits_vary,
+  sanitizer_found,
+  crashed,
+  launch_failed,
+  timed_out,
+};
+
+// Those of the worst entry. NaN where there is no such number.
+struct Errors {
+  double ulps = kNotMeasured;  // This and `relative` are against the exact result, rounded once.
+  double relative = kNotMeasured;
+  double kahan_relative = kNotMeasured;
+  double bound = kNotMeasured;
+  double relative_bound = kNotMeasured;
+};
+
+struct Verdict {
+  Kind kind = Kind::right;
+  std::string evidence = {};  // What was seen. Nothing branches on it.
+  Values value = {};
+  Values exact = {};
+  Errors errors = {};
+  bool structure_only = false;  // The bound exceeds the result, or there is none.
+  std::string path = {};        // What Kernel::inspect said.
+
+  Status status() const;
+  bool passed() const { return status() == Status::pass; }
+  bool failed() const { return status() > Status::skipped; }
+  std::string reason() const;  // The kind in words, and the evidence.
+};
+
+std::string name_of(Status status);
+
+}  // namespace dotbench::bench

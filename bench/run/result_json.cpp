@@ -1,0 +1,200 @@
+#include "run/result_json.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "devices/cpu_device.hpp"
+#include "model/names.hpp"
+#include "model/values_json.hpp"
+#include "support/build_info.hpp"
+#include "variants/cpu_entries.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+using Json = OrderedJson;
+
+constexpr int kFormat = 1;
+constexpr std::array kFlatKeys = {"op",     "type",  "n",    "incx",  "incy",
+                                  "layout", "batch", "data", "cache", "result_on"};
+
+// To a picosecond, which is beyond any timer and spares the file a dozen digits.
+double tidy(double microseconds) { return std::round(microseconds * 1e6) / 1e6; }
+
+Json common_keys(const Plan& plan, Trial trial) {
+  const Case c = plan.case_of(trial);
+  const Variant& variant = plan.variant_of(trial.entry);
+  Json params = Json::object();
+  for (const auto& [key, parameter] : parameters_of(c)) {
+    params[key] = std::visit([](const auto& value) { return Json(value); }, parameter);
+  }
+  Json row;
+  for (const char* key : {"name", "run_name"}) row[key] = plan.name_of(trial);
+  row["case_id"] = case_id(c);
+  for (const char* key : kFlatKeys) row[key] = params[key];
+  row["params"] = params;
+  row["variant"] = variant.name;
+  row["device"] = name_of(variant.device);
+  row["role"] = name_of(variant.role);
+  row["featured"] = variant.featured;
+  row["repeatable"] = variant.repeatable;
+  row["correctly_rounded"] = variant.correctly_rounded;
+  return row;
+}
+
+void add_verdict(Json& row, const Judged& judged, Op op) {
+  const Verdict& verdict = judged.verdict;
+  row["value"] = values_json(verdict.value, op);
+  row["exact"] = values_json(verdict.exact, op);
+  row["value_digest"] = judged.digest;
+  row["condition"] = judged.condition;
+  row["ulp_error"] = verdict.errors.ulps;
+  row["rel_error"] = verdict.errors.relative;
+  row["kahan_rel_error"] = verdict.errors.kahan_relative;
+  row["bound"] = verdict.errors.bound;
+  row["rel_bound"] = verdict.errors.relative_bound;
+  row["reference_rel_error"] = judged.reference_rel_error;
+  row["structure_only"] = verdict.structure_only;
+  if (verdict.kind != Kind::right) row["note"] = verdict.reason();
+  if (!verdict.path.empty()) row["path"] = verdict.path;
+  if (judged.repeats) {
+    row["repeat_runs"] = judged.repeats->calls;
+    row["repeat_distinct"] = judged.repeats->distinct;
+    row["repeat_spread_ulps"] = judged.repeats->ulps;
+  }
+  if (judged.launches) {
+    row["launch_shapes"] = judged.launches->calls;
+    row["launch_distinct"] = judged.launches->distinct;
+    row["launch_spread_ulps"] = judged.launches->ulps;
+  }
+}
+
+// To Google Benchmark's tools, the rounds are repetitions of one benchmark.
+Json timed_row(const RunResults& results, const RunDescription& run, const Timed& timed) {
+  const Trial trial = timed.trial;
+  const Problem& problem = *results.plan().setup_of(trial.entry).problem;
+  Json row = common_keys(results.plan(), trial);
+  row["family_index"] = trial.entry;
+  row["per_family_instance_index"] = static_cast<int>(trial.cache);
+  row["run_type"] = "iteration";
+  row["repetitions"] = run.rounds * run.repetitions;
+  row["repetition_index"] = timed.round * run.repetitions + timed.repetition;
+  row["threads"] = 1;
+  row["iterations"] = timed.measurement.samples_us.size();
+  row["real_time"] = tidy(timed.measurement.median_us);
+  row["cpu_time"] = tidy(timed.measurement.median_us);
+  row["time_unit"] = "us";
+  row["round"] = timed.round;
+  std::vector<double> samples = timed.measurement.samples_us;
+  std::transform(samples.begin(), samples.end(), samples.begin(), tidy);
+  row["samples_us"] = samples;
+  row["bytes"] = bytes_read(problem);
+  const Judged* judged = results.judged(trial.entry);
+  add_verdict(row, judged != nullptr ? *judged : Judged{}, problem.op);
+  return row;
+}
+
+Json untimed_row(const Plan& plan, Trial trial, const Verdict& excluded) {
+  Json row = common_keys(plan, trial);
+  row["status"] = name_of(excluded.status());
+  row["reason"] = excluded.reason();
+  if (!excluded.value.empty()) {
+    const Op op = plan.setup_of(trial.entry).problem->op;
+    row["value"] = values_json(excluded.value, op);
+    row["exact"] = values_json(excluded.exact, op);
+  }
+  return row;
+}
+
+Json context_of(const RunResults& results, const RunDescription& run, const GpuState& gpu,
+                bool partial, double wall_seconds) {
+  const bool with_gpu = results.plan().uses_gpu();
+  Json context;
+  context["partial"] = partial;
+  context["dotbench_format"] = kFormat;
+  context["dotbench_version"] = build_info::version;
+  context["commit"] = build_info::commit;
+  context["suite"] = run.suite;
+  context["command"] = run.command;
+  context["seed"] = run.seed;
+  context["rounds"] = run.rounds;
+  context["device"] = cpu_model();
+  context["device_kind"] = name_of(with_gpu ? DeviceKind::gpu : DeviceKind::cpu);
+  context["cpu"] = cpu_model();
+  context["threads"] = run.threads;
+  context["compiler"] = build_info::compiler;
+  context["flags"] = build_info::flags;
+#ifdef DOTBENCH_HAS_OPENBLAS
+  context["cpu_blas"] = openblas_version();
+#endif
+  if (with_gpu) {
+    context["cuda_compiler"] = build_info::cuda_compiler;
+    for (const auto& [key, fact] : gpu.facts) {
+      context[key] = std::visit([](const auto& value) { return Json(value); }, fact);
+    }
+  }
+  context["gpu_busy"] = gpu.busy;
+  context["gpu_throttled"] = gpu.throttled;
+  if (!run.gpu_unavailable.empty()) context["gpu_unavailable"] = run.gpu_unavailable;
+  context["wall_seconds"] = std::round(wall_seconds * 100) / 100;
+  context["peak_host_bytes"] = peak_host_bytes();
+
+  // emplace leaves our own keys as they are.
+  const Json library = Json::parse(run.host, nullptr, false);
+  if (library.contains("context")) {
+    for (const auto& item : library["context"].items())
+      context.emplace(item.key(), Json(item.value()));
+  }
+  return context;
+}
+
+void append_row(std::string& rows, const std::string& row) {
+  rows += rows.empty() ? "" : ",\n";
+  rows += row;
+}
+
+}  // namespace
+
+std::string ResultJson::text(const GpuState& gpu, bool partial, double wall_seconds) {
+  const Plan& plan = results_.plan();
+  std::string timed;
+  for (std::size_t i = 0; i < results_.timings().size(); ++i) {
+    const Timed& row = results_.timings()[i];
+    if (i == timed_rows_.size()) timed_rows_.push_back(json_text(timed_row(results_, run_, row)));
+    // A variant that proves wrong in a later round keeps none of its times.
+    const Verdict* excluded = results_.excluded(row.trial.entry);
+    if (excluded == nullptr || excluded->status() != Status::wrong)
+      append_row(timed, timed_rows_[i]);
+  }
+  std::string untimed;
+  for (std::size_t entry = 0; entry < plan.entries.size(); ++entry) {
+    const Verdict* excluded = results_.excluded(entry);
+    if (excluded == nullptr) continue;
+    std::string& rows = untimed_rows_[entry];
+    if (rows.empty()) {
+      for (const Cache cache : plan.entries[entry].caches) {
+        append_row(rows, json_text(untimed_row(plan, {entry, cache}, *excluded)));
+      }
+    }
+    append_row(untimed, rows);
+  }
+  return "{\"context\":" + json_text(context_of(results_, run_, gpu, partial, wall_seconds)) +
+         ",\n\"benchmarks\":[\n" + timed + "\n],\n\"untimed\":[\n" + untimed + "\n]}\n";
+}
+
+bool is_partial_with_only(const std::string& text, const std::set<std::string>& row_names) {
+  try {
+    const nlohmann::json file = nlohmann::json::parse(text);
+    for (const char* list : {"benchmarks", "untimed"}) {
+      for (const nlohmann::json& row : file.at(list)) {
+        if (row_names.count(row.at("name")) == 0) return false;
+      }
+    }
+    return file.at("context").at("partial") == true;
+  } catch (const nlohmann::json::exception&) {
+    return false;
+  }
+}
+
+}  // namespace dotbench::bench

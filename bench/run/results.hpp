@@ -1,0 +1,58 @@
+// All that is known of a run so far.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "run/plan.hpp"
+
+namespace dotbench::bench {
+
+// A verdict as a row records it.
+struct Judged {
+  Verdict verdict;
+  std::string digest;
+  double condition = kNotMeasured;
+  double reference_rel_error = kNotMeasured;
+  std::optional<Spread> repeats = std::nullopt;
+  std::optional<Spread> launches = std::nullopt;
+};
+
+// One repetition of a trial.
+struct Timed {
+  Trial trial;
+  int round = 0;
+  int repetition = 0;
+  Measurement measurement;
+};
+
+class RunResults {
+ public:
+  explicit RunResults(Plan plan);
+
+  // These two keep only the first few entries of a long result.
+  void add(std::size_t entry, Judged judged);
+  // The entry is not timed again, in any cache state.
+  void exclude(std::size_t entry, Verdict verdict);
+  void add(Timed timed);
+
+  const Plan& plan() const { return plan_; }
+  // Null until the entry has passed, and for a floor.
+  const Judged* judged(std::size_t entry) const;
+  const Verdict* excluded(std::size_t entry) const;
+  const std::vector<Timed>& timings() const { return timings_; }  // In the order they came.
+  std::vector<const Timed*> timings_of(Trial trial) const;
+  std::size_t row_count() const { return timings_.size() + excluded_.size(); }
+  bool has_findings() const;  // A wrong result, a crash or a timeout.
+
+ private:
+  Plan plan_;
+  std::map<std::size_t, Judged> judged_;
+  std::map<std::size_t, Verdict> excluded_;
+  std::vector<Timed> timings_;
+  std::map<std::pair<std::size_t, Cache>, std::vector<std::size_t>> timings_by_trial_;
+};
+
+}  // namespace dotbench::bench

@@ -1,0 +1,129 @@
+#include "run/round.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "engine/engine.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+constexpr Index kStructurePasses = 2;
+
+constexpr int kStudiedRepeats = 100;
+// A variant whose repeats would take longer than this is left out of the study. Every variant has
+// the longer time at one size, so that the slow ones are studied too.
+constexpr double kStudySeconds = 0.025;
+constexpr double kLongStudySeconds = 1;
+constexpr Index kLongStudyLength = 1 << 16;
+// With few threads, because the cost of contended atomics grows with their square.
+const std::vector<LaunchShape> kStudiedLaunches = {{8, 64},   {7, 128}, {16, 128},
+                                                   {15, 256}, {64, 64}, {13, 512}};
+
+std::string family_of(const Plan& plan, std::size_t entry) {
+  return family_id(plan.setup_of(entry).base) + "/" + plan.variant_of(entry).name;
+}
+
+}  // namespace
+
+Rounds::Rounds(RunResults& results, const Settings& settings, RunJob run_job)
+    : results_(results),
+      plan_(results.plan()),
+      settings_(settings),
+      run_job_(std::move(run_job)),
+      call_seconds_(plan_.entries.size()) {}
+
+std::optional<Outcome> Rounds::passes(std::size_t entry, const Test& test) {
+  if (results_.excluded(entry) != nullptr) return std::nullopt;
+  const Setup& setup = plan_.setup_of(entry);
+  Outcome outcome = run_job_(
+      {&plan_.variant_of(entry), setup.problem, setup.options, call_seconds_[entry], test});
+  if (outcome.cost.seconds > 0) costs_[family_of(plan_, entry)] = outcome.cost;
+  if (outcome.verdict.passed()) return outcome;
+  results_.exclude(entry, std::move(outcome.verdict));
+  return std::nullopt;
+}
+
+void Rounds::admit(std::size_t entry) {
+  const double budget =
+      leads(plan_.variant_of(entry)) ? settings_.leading_budget : settings_.budget;
+  if (const auto outcome = passes(entry, Forecast{budget, costs_[family_of(plan_, entry)]})) {
+    call_seconds_[entry] =
+        outcome->cost.seconds_for(extent_of(*plan_.setup_of(entry).problem).terms());
+  }
+}
+
+// Every variant takes one test before any takes the next, so that they share its input.
+void Rounds::judge(const Entries& entries) {
+  Entries judged;
+  for (const std::size_t entry : entries) {
+    admit(entry);
+    if (plan_.variant_of(entry).role != Role::floor) judged.push_back(entry);
+  }
+  for (Index pass = 0; pass < kStructurePasses; ++pass) {
+    for (const std::size_t entry : judged) {
+      StructureTest test{pass, 1};
+      test.late_inputs = plan_.variant_of(entry).is_users();
+      const auto outcome = passes(entry, test);
+      if (outcome && outcome->calls > 0) call_seconds_[entry] = outcome->cost.seconds;
+    }
+  }
+  for (const std::size_t entry : judged) test_rounding(entry);
+}
+
+void Rounds::test_rounding(std::size_t entry) {
+  const bool at_length = extent_of(*plan_.setup_of(entry).problem).length == kLongStudyLength;
+  const bool studied =
+      settings_.studies_repeats &&
+      call_seconds_[entry] * kStudiedRepeats <= (at_length ? kLongStudySeconds : kStudySeconds);
+  const auto outcome = passes(entry, RoundingTest{studied ? kStudiedRepeats : 1});
+  if (!outcome) return;
+  Judged judged{outcome->verdict, digest(outcome->verdict.value), outcome->condition,
+                outcome->reference_rel_error};
+  if (studied) judged.repeats = outcome->spread;
+  if (studied && plan_.variant_of(entry).takes_launch) {
+    const auto reshaped = passes(entry, RoundingTest{0, kStudiedLaunches});
+    if (!reshaped) return;
+    if (reshaped->spread.calls > 0) judged.launches = reshaped->spread;
+  }
+  results_.add(entry, std::move(judged));
+}
+
+// The first round fixes the number of samples.
+void Rounds::time(Trial trial, int round) {
+  Timing timing{plan_.name_of(trial),
+                trial.cache,
+                settings_.repetitions,
+                settings_.samples,
+                leads(plan_.variant_of(trial.entry)),
+                settings_.sampling_time};
+  const std::vector<const Timed*> earlier = results_.timings_of(trial);
+  if (!earlier.empty()) timing.samples = earlier[0]->measurement.samples_us.size();
+  const auto outcome = passes(trial.entry, timing);
+  if (!outcome) return;
+  int repetition = 0;
+  for (const Measurement& measurement : outcome->measurements) {
+    results_.add(Timed{trial, round, repetition++, measurement});
+    call_seconds_[trial.entry] = measurement.median_us * 1e-6;
+  }
+}
+
+void Rounds::run(int round) {
+  std::mt19937_64 random{std::random_device{}()};
+  for (const Variants& group : by_worker(plan_.variants)) {
+    for (const Setup& setup : plan_.setups) {
+      Entries entries;
+      std::vector<Trial> trials;
+      for (const std::size_t entry : setup.entries) {
+        if (std::count(group.begin(), group.end(), plan_.entries[entry].variant) == 0) continue;
+        entries.push_back(entry);
+        for (const Cache cache : plan_.entries[entry].caches) trials.push_back({entry, cache});
+      }
+      if (round == 0) judge(entries);
+      std::shuffle(trials.begin(), trials.end(), random);
+      for (const Trial trial : trials) time(trial, round);
+    }
+  }
+}
+
+}  // namespace dotbench::bench

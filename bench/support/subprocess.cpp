@@ -1,0 +1,82 @@
+#include "support/subprocess.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <system_error>
+
+namespace dotbench::bench {
+namespace {
+
+std::vector<char*> pointers_to(const Words& words) {
+  std::vector<char*> pointers(words.size() + 1, nullptr);
+  for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = const_cast<char*>(words[i].c_str());
+  return pointers;
+}
+
+}  // namespace
+
+Words this_environment() {
+  Words variables;
+  for (char** variable = environ; *variable != nullptr; ++variable)
+    variables.emplace_back(*variable);
+  return variables;
+}
+
+pid_t start_program(const std::string& path, const Words& arguments, const Words& environment,
+                    const std::vector<std::pair<int, int>>& descriptors) {
+  posix_spawn_file_actions_t actions;
+  int error = posix_spawn_file_actions_init(&actions);
+  for (const auto& [ours, theirs] : descriptors) {
+    if (error == 0) error = posix_spawn_file_actions_adddup2(&actions, ours, theirs);
+  }
+  pid_t child = 0;
+  if (error == 0) {
+    error = posix_spawn(&child, path.c_str(), &actions, nullptr, pointers_to(arguments).data(),
+                        pointers_to(environment).data());
+  }
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + path);
+  return child;
+}
+
+Finished run_program(const Words& arguments) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
+  const pid_t child = start_program(arguments[0], arguments, this_environment(),
+                                    {{ends[1], STDOUT_FILENO}, {ends[1], STDERR_FILENO}});
+  close(ends[1]);
+  std::string output;
+  char block[4096];
+  for (ssize_t count = 1; count > 0;) {
+    count = TEMP_FAILURE_RETRY(read(ends[0], block, sizeof block));
+    if (count > 0) output.append(block, count);
+  }
+  close(ends[0]);
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), output};
+}
+
+std::optional<std::string> find_program(const std::string& name) {
+  const auto runs = [](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+  };
+  if (name.find('/') != std::string::npos) return runs(name) ? std::optional(name) : std::nullopt;
+  const char* path = std::getenv("PATH");
+  for (const std::string& folder : split(path != nullptr ? path : "", ':')) {
+    const std::string candidate = std::filesystem::path(folder) / name;
+    if (!folder.empty() && runs(candidate)) return candidate;
+  }
+  return std::nullopt;
+}
+
+std::string this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+}  // namespace dotbench::bench

@@ -1,0 +1,34 @@
+// Another program, started without a shell.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "support/text.hpp"
+
+namespace dotbench::bench {
+
+struct Finished {
+  int status = 0;      // The exit status, or 128 plus the signal that ended it.
+  std::string output;  // Standard output and error, together.
+};
+
+Words this_environment();
+
+// Each pair is a descriptor of ours and the number that it has there. Throws std::system_error.
+pid_t start_program(const std::string& path, const Words& arguments, const Words& environment,
+                    const std::vector<std::pair<int, int>>& descriptors);
+
+// Starts it and waits. The first argument is its path.
+Finished run_program(const Words& arguments);
+
+// The executable of this name on PATH, or at this path if it has a slash.
+std::optional<std::string> find_program(const std::string& name);
+
+std::string this_program();
+
+}  // namespace dotbench::bench

@@ -1,0 +1,81 @@
+// The table entries of dotbench/cpu.hpp.
+#include <atomic>
+#include <memory>
+
+#include "dotbench/cpu.hpp"
+#include "variants/cpu_entries.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+namespace host = detail::host;
+
+template <class T, class Method>
+void run_sums(const Method& method, const Call& call) {
+  const View<T> x = call.x.view<T>();
+  const View<T> y = call.y.view<T>();
+  auto* result = static_cast<Result<T>*>(call.result);
+  if (call.is_batched()) return host::batched(method, x, y, result, call.threads);
+  if (call.is_gemm()) return host::gemm(method, x, y, result, call.threads);
+  if (call.is_gather()) {
+    *result = with_indices(call, [&](const auto& index) {
+      return host::gather(method, x, y, index, call.index.base, call.threads);
+    });
+  } else {
+    *result = host::dot(method, x, y, call.conjugates(), call.threads);
+  }
+}
+
+template <class T>
+void run_search(const Call& call) {
+  const auto search = call.seeks_largest() ? cpu::iamax<T> : cpu::iamin<T>;
+  *static_cast<Index*>(call.result) = search(call.x.view<T>(), call.threads);
+}
+
+using Run = void (*)(const Call&);
+
+Kernel prepare_tuned(const Call& call, Device& /*device*/) {
+  const Scalar scalar = natural_scalar(call.type);
+  const bool rows = operation(call.op).takes_matrices();
+  const Index terms = rows ? call.x.layout.shape[1] : call.x.layout.size();
+  ErrorModel model{scalar, call.is_search() ? Scalar::i64 : scalar, Summation::chain};
+  const Run run = with_element_type(call.type, [&](auto element) -> Run {
+    using T = decltype(element);
+    if (call.is_search()) return run_search<T>;
+    model.depth = host::plain_depth<T>(terms);
+    return [](const Call& bound) { run_sums<T>(host::Tuned{}, bound); };
+  });
+  return {[run, call] { run(call); }, model};
+}
+
+Kernel prepare_exact(const Call& call, Device& /*device*/) {
+  const auto run = with_element_type(
+      call.type, [](auto element) { return &run_sums<decltype(element), host::Exact>; });
+  const auto fell_back = std::make_shared<std::atomic<bool>>(false);
+  return {[run, call, fell_back] { run(host::Exact{fell_back.get()}, call); },
+          {Scalar::f64, natural_scalar(call.type), Summation::correctly_rounded},
+          [fell_back] { return fell_back->exchange(false) ? "fallback" : "fast"; }};
+}
+
+}  // namespace
+
+Variant cpu_tuned() {
+  Variant variant = cpu_variant("cpu_tuned", "OpenMP threads and vector instructions");
+  variant.featured = true;
+  variant.prepare = prepare_tuned;
+  return variant;
+}
+
+Variant cpu_exact() {
+  Variant variant = cpu_variant("cpu_exact", "the exact sum, rounded once");
+  variant.featured = true;
+  variant.correctly_rounded = true;
+  variant.relevant = [](const Call& call) { return !call.is_search(); };
+  variant.refuse = [](const Call& call) {
+    return call.is_search() ? Refusal("a position has no rounding") : std::nullopt;
+  };
+  variant.prepare = prepare_exact;
+  return variant;
+}
+
+}  // namespace dotbench::bench

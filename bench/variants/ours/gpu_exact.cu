@@ -1,0 +1,44 @@
+// `exact`: the library's correctly rounded sums.
+#include "variants/ours/gpu_library.cuh"
+
+namespace dotbench::bench {
+namespace {
+
+template <class T>
+struct ExactCalls {
+  using Accumulator = detail::ProvenDot<T>;
+  static constexpr auto dot = gpu::exact_dot<T>, dotc = gpu::exact_dotc<T>;
+  static constexpr auto batched = gpu::exact_batched<T>;
+
+  // The library offers no exact matrix product, though it has the kernel.
+  static void gemm(const View<T>& x, const View<T>& y, Result<T>* results, gpu::Scratch& scratch,
+                   cudaStream_t stream) {
+    detail::reduce_each<Accumulator>(detail::product_rows(x, y), results, scratch, stream);
+  }
+
+  template <class... Arguments>
+  static void gather(Arguments&&... arguments) {
+    gpu::exact_gather(arguments...);
+  }
+};
+
+}  // namespace
+
+Variant exact_variant() {
+  Variant variant = gpu_variant("exact", "ours: the exact sum of the exact products, rounded once");
+  variant.featured = variant.repeatable = variant.correctly_rounded = variant.takes_launch = true;
+  variant.relevant = [](const Call& call) { return !call.is_search() && !call.is_gemm(); };
+  variant.refuse = [](const Call& call) -> Refusal {
+    if (call.is_search()) return "a search has nothing to round";
+    return refuse_library_launch(call);
+  };
+  variant.prepare = [](const Call& call, Device& device) {
+    Kernel kernel = bind_sum<ExactCalls>(call, as_cuda(device));
+    kernel.model.summation = Summation::correctly_rounded;
+    kernel.inspect = [&device] { return fell_back(as_cuda(device)) ? "fallback" : "fast"; };
+    return kernel;
+  };
+  return variant;
+}
+
+}  // namespace dotbench::bench

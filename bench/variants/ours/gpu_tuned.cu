@@ -1,0 +1,64 @@
+// `tuned`: the library's plain sums and its searches.
+#include "variants/ours/gpu_library.cuh"
+
+namespace dotbench::bench {
+namespace {
+
+template <class T>
+struct PlainCalls {
+  using Accumulator = detail::PlainDot<T>;
+  static constexpr auto dot = gpu::dot<T>, dotc = gpu::dotc<T>;
+  static constexpr auto batched = gpu::batched<T>, gemm = gpu::gemm<T>;
+
+  template <class... Arguments>
+  static void gather(Arguments&&... arguments) {
+    gpu::gather(arguments...);
+  }
+};
+
+template <bool kLargest, class T>
+Kernel bind_search(const Call& call, CudaDevice& device) {
+  const View<T> x = call.x.view<T>();
+  Kernel kernel;
+  if (call.launch && x.size() > 0) {
+    kernel = detail::with_source<false>(x, x, false, [&](const auto& source) {
+      return bind_in_shape<detail::Extreme<T, kLargest>, false>(source, call, device);
+    });
+  } else {
+    kernel.run = [x, result = static_cast<Index*>(call.result), stream = device.cuda_stream(),
+                  scratch = &device.shared<LibraryScratch>().scratch] {
+      (kLargest ? gpu::iamax<T> : gpu::iamin<T>)(x, result, *scratch, stream);
+    };
+  }
+  kernel.model = {natural_scalar(call.type), Scalar::i64};
+  return kernel;
+}
+
+Kernel bind_tuned(const Call& call, CudaDevice& device) {
+  if (!call.is_search()) return bind_sum<PlainCalls>(call, device);
+  return with_element_type(call.type, [&](auto element) {
+    using T = decltype(element);
+    return call.seeks_largest() ? bind_search<true, T>(call, device)
+                                : bind_search<false, T>(call, device);
+  });
+}
+
+}  // namespace
+
+Variant tuned_variant() {
+  Variant variant =
+      gpu_variant("tuned", "ours: one launch, wide loads, the same bits on every run");
+  variant.featured = variant.repeatable = variant.takes_launch = true;
+  variant.refuse = refuse_library_launch;
+  variant.prepare = [](const Call& call, Device& device) {
+    Kernel kernel = bind_tuned(call, as_cuda(device));
+    kernel.inspect = [&device] {
+      fell_back(as_cuda(device));
+      return std::string();
+    };
+    return kernel;
+  };
+  return variant;
+}
+
+}  // namespace dotbench::bench

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/text.hpp"
+
+namespace dotbench::bench {
+
+struct CompiledFile {
+  std::string library;  // A shared object.
+  Words sources;        // The file and the headers that it includes.
+};
+
+// Compiles the files side by side, or finds them in the cache. The compiler's output goes to
+// standard error unchanged. Throws UsageError.
+std::vector<CompiledFile> compile_user_kernels(const Words& files);
+
+}  // namespace dotbench::bench

@@ -1,0 +1,71 @@
+// What a variant's declared limits change, shown on altered copies of a CPU variant.
+#include "check/checker.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "unit/fake_variants.hpp"
+#include "variants/cpu_entries.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+Finding examine(const Variant& variant, const std::string& name) {
+  const std::vector<Check> checks = battery({}, Depth::usual);
+  const auto named = [&](const Check& check) { return check.name == name; };
+  fakes::LocalEngine engine;
+  return Checker(engine.run_job(), {})
+      .check(variant, *std::find_if(checks.begin(), checks.end(), named));
+}
+
+Variant turning_infinity_into_nan(bool admits_it) {
+  Variant variant = cpu_sequential();
+  variant.prepare = [admits_it](const Call& call, Device& device) {
+    Kernel kernel = cpu_sequential().prepare(call, device);
+    if (admits_it) kernel.model.greatest_magnitude = 0x1p200;
+    kernel.run = [run = kernel.run, result = static_cast<float*>(call.result)] {
+      run();
+      if (std::isinf(*result)) *result = NAN;
+    };
+    return kernel;
+  };
+  return variant;
+}
+
+TEST(Checker, SkipsOnlyInfiniteAnswersAndOnlyForAVariantThatAdmitsToLosingThem) {
+  EXPECT_EQ(examine(turning_infinity_into_nan(false), "dot/f32/infinity-last").verdict.status(),
+            Status::wrong);
+  const Finding admitted = examine(turning_infinity_into_nan(true), "dot/f32/infinity-last");
+  EXPECT_EQ(admitted.verdict.status(), Status::skipped);
+  EXPECT_NE(admitted.left_out, "");
+  EXPECT_EQ(examine(turning_infinity_into_nan(true), "dot/f32/nan-last").verdict.status(),
+            Status::pass);
+}
+
+TEST(Checker, SkipsOnlyTheTinySumsOfAVariantThatAdmitsToLosingThem) {
+  Variant variant = cpu_sequential();
+  variant.prepare = [prepare = variant.prepare](const Call& call, Device& device) {
+    Kernel kernel = prepare(call, device);
+    kernel.model.least_magnitude = 0x1p-106;
+    return kernel;
+  };
+  EXPECT_EQ(examine(variant, "dot/f32/subnormals").verdict.status(), Status::skipped);
+  EXPECT_EQ(examine(variant, "dot/f32/infinity-last").verdict.status(), Status::pass);
+}
+
+TEST(Checker, ChecksAVariantThatLeavesItsResultOnlyOnTheHost) {
+  Variant variant = cpu_sequential();
+  variant.refuse = [](const Call& call) {
+    return call.result_on == ResultOn::host ? Refusal() : Refusal("only to the host");
+  };
+  variant.prepare = [](const Call& call, Device& device) {
+    EXPECT_EQ(call.result_on, ResultOn::host);
+    return cpu_sequential().prepare(call, device);
+  };
+  EXPECT_EQ(examine(variant, "dot/f32/lengths").verdict.status(), Status::pass);
+}
+
+}  // namespace
+}  // namespace dotbench::bench
