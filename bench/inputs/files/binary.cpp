@@ -1,6 +1,6 @@
 #include "inputs/files/binary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

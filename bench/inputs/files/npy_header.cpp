@@ -1,5 +1,5 @@
 // The header of a .npy file is a Python dictionary. It is parsed here, and never evaluated.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
