@@ -67,6 +67,35 @@ TEST(TextReader, ReadsUtf16InBothByteOrders) {
   EXPECT_THAT(values_of(read_as(big)), ElementsAre(1.5, 2));
 }
 
+std::string saved_as_utf16(std::u16string_view text) {
+  std::string bytes = "\xff\xfe";
+  for (const char16_t unit : text) bytes += {static_cast<char>(unit), static_cast<char>(unit >> 8)};
+  return bytes;
+}
+
+TEST(TextReader, ReadsTheSameCharactersInUtf16AsInUtf8) {
+  EXPECT_THAT(values_of(read_as("\u5024\n\u22121\u2009\n\uff12\n")), ElementsAre(-1, 2));
+  EXPECT_THAT(values_of(read_as(saved_as_utf16(u"\u5024\n\u22121\u2009\n\uff12\n"))),
+              ElementsAre(-1, 2));
+  EXPECT_THAT(values_of(read_as(saved_as_utf16(u"\U0001d465\n1\n2"))), ElementsAre(1, 2));
+}
+
+TEST(TextReader, RefusesUtf16WithHalfACharacter) {
+  EXPECT_THAT(refusal(saved_as_utf16(u"1\n2\n") + "3"), HasSubstr("half a character"));
+  EXPECT_THAT(refusal(saved_as_utf16(u"1\n\xd835\n2\n")), HasSubstr("half a character"));
+}
+
+TEST(TextReader, DoesNotSplitANumberAtTheSpaceThatGroupsItsDigits) {
+  for (const std::string space : {"\u00a0", "\u202f", "\u2009", "\xa0"}) {
+    EXPECT_THAT(refusal("1" + space + "234\n2" + space + "345\n"), HasSubstr("'1_234' is not a"));
+  }
+  EXPECT_THAT(refusal(saved_as_utf16(u"1\u202f234\n")), HasSubstr("'1_234' is not a"));
+}
+
+TEST(TextReader, PassesOverAHeaderInAWindowsCodePage) {
+  EXPECT_THAT(values_of(read_as("L\xe4nge in \xb5m\n1\n2\n")), ElementsAre(1, 2));
+}
+
 TEST(TextReader, SettlesALoneCommaByEvidenceOrByTheFlag) {
   EXPECT_THAT(values_of(read_as("1,5\n2,0625\n3")), ElementsAre(1.5, 2.0625, 3));
   EXPECT_THAT(values_of(read_as("1,5\n-0,5\n")), ElementsAre(1.5, -0.5));

@@ -1,5 +1,7 @@
 #include "inputs/files/text_lines.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
 
 #include "inputs/files/number_text.hpp"
@@ -19,48 +21,39 @@ bool is_utf16(std::string_view text) {
   return starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff");
 }
 
-// Numbers are ASCII, so all other characters but two need only stay something that is not a number.
-void decode_utf16(std::string& text) {
-  if (text.size() % 2 != 0) throw UsageError("this UTF-16 text ends in half a character");
-  const std::size_t high = text[0] == '\xff' ? 1 : 0;
-  std::size_t size = 0;
-  for (std::size_t at = 2; at < text.size(); at += 2) {
-    const unsigned unit = static_cast<unsigned char>(text[at + high]) * 256U +
-                          static_cast<unsigned char>(text[at + 1 - high]);
-    const char other = unit == 0x2212 ? '-' : '?';
-    text[size++] = unit < 0x80 || unit == 0xa0 ? static_cast<char>(unit) : other;
-  }
-  text.resize(size);
+std::string utf16_to_utf8(std::string text) {
+  std::string utf8(text.size() / 2 * 3, '\0');
+  char* from = text.data();
+  char* to = utf8.data();
+  std::size_t unread = text.size();
+  std::size_t room = utf8.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) throw UsageError("iconv lacks UTF-16 here");
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  if (unread > 0) throw UsageError("this UTF-16 text holds half a character");
+  utf8.resize(utf8.size() - room);
+  return utf8;
 }
 
-// The length of the no-break or thin space, in UTF-8 or Latin-1, that starts `text`.
-std::size_t typeset_space_length(std::string_view text) {
-  for (const std::string_view space : {"\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x89", "\xa0"}) {
-    if (starts_with(text, space)) return space.size();
-  }
-  return 0;
-}
-
+// Not iconv's transliteration, which would split 1 234 in two at its no-break space.
 void replace_typeset_characters(std::string& text) {
   std::size_t size = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    const std::string_view rest = std::string_view(text).substr(at);
-    if (static_cast<unsigned char>(rest[0]) < 0x80) {
-      text[size++] = text[at++];
-    } else if (starts_with(rest, "\xef\xbb\xbf") && (size == 0 || text[size - 1] == '\n')) {
-      at += 3;
-    } else if (starts_with(rest, "\xe2\x88\x92")) {
+  std::size_t at = 0;
+  const auto take = [&](std::string_view character) {
+    const bool found = starts_with(std::string_view(text).substr(at), character);
+    if (found) at += character.size();
+    return found;
+  };
+  while (at < text.size()) {
+    if ((size == 0 || text[size - 1] == '\n') && take("\ufeff")) continue;
+    if (take("\u2212")) {
       text[size++] = '-';
-      at += 3;
-    } else if (starts_with(rest, "\xef\xbc") && rest.size() > 2 && rest[2] >= '\x81' &&
-               rest[2] <= '\xbf') {
-      text[size++] = static_cast<char>(rest[2] - '\x81' + '!');  // Full-width digits and signs.
-      at += 3;
-    } else if (const std::size_t length = typeset_space_length(rest)) {
-      // Between digits it groups thousands, and must not split the number in two.
-      const bool groups = size > 0 && is_digit(text[size - 1]) && is_digit(text[at + length]);
-      text[size++] = groups ? '_' : ' ';
-      at += length;
+    } else if (take("\u00a0") || take("\u202f") || take("\u2009") || take("\xa0")) {
+      const bool groups_digits = size > 0 && is_digit(text[size - 1]) && is_digit(text[at]);
+      text[size++] = groups_digits ? '_' : ' ';
+    } else if (at + 2 < text.size() && take("\xef\xbc")) {
+      text[size++] = static_cast<char>(text[at++] - '\x81' + '!');  // Full-width digits and signs.
     } else {
       text[size++] = text[at++];
     }
@@ -137,7 +130,7 @@ bool looks_like_text(std::string_view start) {
 }
 
 void normalize_text(std::string& text) {
-  if (is_utf16(text)) decode_utf16(text);
+  if (is_utf16(text)) text = utf16_to_utf8(std::move(text));
   if (!text.empty() && text.back() == kDosEndOfFile) text.pop_back();
   for (std::size_t at = text.find('\r'); at != kNone; at = text.find('\r', at + 1)) {
     if (text[at + 1] != '\n') text[at] = '\n';
