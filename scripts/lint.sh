@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Usage: lint.sh [BUILD_DIR]
 #
-# Runs clang-format, shellcheck, ruff, mypy and clang-tidy on all code. clang-tidy reads the plain
-# C++ of a folder that run_tests.sh has built (build/ by default).
+# Runs clang-format, shellcheck, ruff, mypy, check_layers.py and clang-tidy on all code. clang-tidy
+# reads the plain C++ of a folder that run_tests.sh has built (build/ by default).
 scripts=$(dirname -- "$(realpath -- "$0")")
 source "$scripts/lib/common.sh"
 source "$scripts/lib/install.sh"
@@ -30,6 +30,7 @@ check shellcheck shellcheck "${shell_files[@]}"
 check "ruff check" "$python" -m ruff check
 check "ruff format" "$python" -m ruff format --check
 check mypy "$python" -m mypy
+check layers "$python" scripts/check_layers.py
 
 # Clang does not know every warning flag of the compiler that the build used.
 tidy=(clang-tidy --quiet -p "$build" --extra-arg=-Wno-unknown-warning-option)

@@ -1,0 +1,84 @@
+#!/usr/bin/env python3
+"""Checks that the folders of bench/ depend one way, and that kernels/ needs none of them.
+
+Prints a line for each breach, and then exits with status 1.
+"""
+
+import argparse
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# A folder may include itself and the layers before its own.
+LAYERS = [
+    ["support"],
+    ["model"],
+    ["inputs"],
+    ["judge"],
+    ["devices"],
+    ["variants"],
+    ["engine"],
+    ["run", "check", "explain", "reveal", "tune"],
+    ["cli"],
+]
+DEPTH = {folder: depth for depth, layer in enumerate(LAYERS) for folder in layer}
+# The judge is pure computation: it starts no process.
+FORBIDDEN = {("judge", Path("support/subprocess.hpp"))}
+INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
+
+
+def files_below(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def includes_from(bench: Path, file: Path) -> Iterator[tuple[int, Path]]:
+    """The line and the path within bench/ of each of its headers that the file includes."""
+    lines = file.read_text(encoding="utf-8", errors="replace").splitlines()
+    for number, line in enumerate(lines, start=1):
+        if not (match := INCLUDE.match(line)):
+            continue
+        beside, from_top = (file.parent / match[1]).resolve(), (bench / match[1]).resolve()
+        header = beside if beside.is_file() else from_top
+        if header.is_relative_to(bench):
+            within = header.relative_to(bench)
+            # A header that the build writes is not in the tree, but its folder tells.
+            if header.is_file() or (len(within.parts) > 1 and within.parts[0] in DEPTH):
+                yield number, within
+
+
+def may_include(folder: str, header: Path) -> bool:
+    other = header.parts[0]
+    earlier = other in DEPTH and DEPTH[other] < DEPTH[folder]
+    return (other == folder or earlier) and (folder, header) not in FORBIDDEN
+
+
+def breaches(root: Path) -> Iterator[str]:
+    bench = root / "bench"
+    for file in files_below(bench):
+        name, folder = file.relative_to(root), file.relative_to(bench).parts[0]
+        if folder in DEPTH:
+            for line, header in includes_from(bench, file):
+                if not may_include(folder, header):
+                    yield f"{name}:{line}: {folder}/ may not include {header}"
+        elif folder != "CMakeLists.txt":
+            yield f"{name}: lies in none of the folders {', '.join(DEPTH)}"
+    for file in files_below(root / "kernels"):
+        for line, header in includes_from(bench, file):
+            yield f"{file.relative_to(root)}:{line}: kernels/ may not include bench/{header}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("root", nargs="?", type=Path, default=Path(__file__).parents[1])
+    root = parser.parse_args().root.resolve()
+    if not (root / "bench").is_dir():
+        parser.error(f"{root} has no folder bench/")
+    found = list(breaches(root))
+    for breach in found:
+        print(breach)
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
