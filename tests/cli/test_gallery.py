@@ -1,6 +1,7 @@
 """Every kernel of the gallery fails, for its own reason, and every fix passes."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -69,7 +70,11 @@ def test_the_gpu_kernels_compile_and_load_without_a_gpu(tmp_path):
     files = [*GALLERY.rglob("*.cu"), ROOT / "examples/my_dot.cu"]
     flags = [word for file in files for word in ("--kernel", file)]
     checked = check(tmp_path, *flags, "--variant", "no_such_variant")
-    assert all(file.stem in checked.stderr for file in files), checked.stderr
+    # A compiler's errors name the files too, so only the list of variants counts.
+    _, listed, choices = checked.stderr.partition("Choose from ")
+    assert listed, checked.stderr
+    names = {file.stem + ending for file in GALLERY.rglob("*.cu") for ending in ["", "_fixed"]}
+    assert {*names, "my_dot", "my_two_pass"} <= set(re.findall(r"\w+", choices))
     assert "warning" not in checked.stderr
 
 
