@@ -2,7 +2,8 @@
 # Usage: run_tests.sh [--setup-only] [--build-dir DIR] [arguments for pytest]
 #
 # Installs what is missing, builds everything, and runs ctest and pytest. Tests that need a GPU or
-# an optional tool are counted as skipped where there is none.
+# an optional tool are counted as skipped where there is none. It uses ccache and pytest-xdist if
+# they are installed; `-n 0` runs one Python test at a time.
 #
 #   --setup-only     install and build, so that a later run works offline
 #   --build-dir DIR  where to build (build/ in the checkout)
@@ -26,11 +27,16 @@ while (($#)); do
 done
 
 need_python dependencies test
+use_compiler_cache
 lock "$build"
 build_project "$build" all
 write_report_command "$build"
 unlock "$build"
 if $setup_only; then exit; fi
+
+if python_meets "$python" parallel; then
+  pytest_arguments=(-n "$jobs" --dist loadgroup "${pytest_arguments[@]}")
+fi
 
 cd "$root" || exit 2
 status=0

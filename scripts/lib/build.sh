@@ -6,6 +6,15 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT 
 # cached BUILD NAME: the value of a variable in that build folder's CMake cache, if it has one.
 cached() { sed -n "s/^$2:[A-Z]*=//p" "$1/CMakeCache.txt" 2>/dev/null || true; }
 
+# Makes every new build folder compile through ccache, if that is installed. Paths within the
+# checkout count as relative, so that a checkout in another folder finds the same entries.
+use_compiler_cache() {
+  have ccache || return 0
+  export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache}
+  export CMAKE_CUDA_COMPILER_LAUNCHER=${CMAKE_CUDA_COMPILER_LAUNCHER-ccache}
+  export CCACHE_BASEDIR=${CCACHE_BASEDIR-$root}
+}
+
 # configure SOURCE BUILD [OPTION]..: runs every time, because the toolkit or the GPUs may have
 # changed. $CMAKE_ARGS adds the user's options.
 configure() {
@@ -19,6 +28,10 @@ configure() {
     say "$build was made in another place: configuring it afresh"
     options+=(--fresh)
     home=
+  fi
+  # The folder may have been configured where ccache was installed.
+  if [[ $(cached "$build" CMAKE_CXX_COMPILER_LAUNCHER) == ccache ]] && ! have ccache; then
+    options+=(-UCMAKE_{CXX,CUDA}_COMPILER_LAUNCHER)
   fi
   if [[ -z $home && -z ${CMAKE_GENERATOR:-} ]] && have ninja; then options+=(-G Ninja); fi
   # xargs splits words as a shell does, without running anything.

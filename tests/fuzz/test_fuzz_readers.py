@@ -67,6 +67,7 @@ def fuzzer(tmp_path_factory):
     return folder / "fuzzer"
 
 
+@pytest.mark.xdist_group("fuzzer")  # It is built once.
 @pytest.mark.parametrize("seeds", [text_seeds, npy_seeds])
 def test_no_input_breaks_a_reader(fuzzer, seeds, tmp_path):
     for number, seed in enumerate(seeds()):

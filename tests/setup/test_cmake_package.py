@@ -23,6 +23,7 @@ def test_a_project_uses_the_installed_library(tmp_path, find_library):
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+@pytest.mark.optional_gpu
 def test_a_cuda_project_uses_the_installed_library(tmp_path, find_library):
     output = run_consumer("cuda", tmp_path / "app", find_library)
     if output == "no GPU\n":

@@ -2,9 +2,11 @@ import json
 import os
 import sys
 
+import pytest
 from setup_support import BINARY, ROOT, succeed
 
 
+@pytest.mark.optional_gpu
 def test_run_bench_leaves_results_plots_and_a_page(tmp_path):
     selection = ["--suite", "quick", "--size", "2^10,2^12", "--type", "f32", "--rounds", "1"]
     command = [ROOT / "run_bench.sh", "--build-dir", BINARY.parent, "--out", "out", *selection]

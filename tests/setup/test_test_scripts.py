@@ -1,4 +1,9 @@
+import importlib.util
+import json
+import shutil
+
 import pytest
+from setup_support import ROOT
 
 SANITIZER = r"""
 echo "$@" >>calls
@@ -22,6 +27,51 @@ def test_run_tests_runs_both_runners_and_fails_if_either_does(
     output = checkout.run(script="run_tests.sh", status=status, STAND_IN_CTEST_STATUS=ctest_status)
     assert "out of 1" in output
     assert ("1 passed" if pytest_passes else "1 failed") in output
+
+
+RECORDING_TESTS = """
+import json, os, pathlib, pytest
+
+@pytest.mark.parametrize("number", range(6))
+@pytest.mark.parametrize("kind", ["plain", pytest.param("gpu", marks=pytest.mark.optional_gpu)])
+def test_record(kind, number):
+    seen = [os.environ.get("PYTEST_XDIST_WORKER"), os.environ["CUDA_VISIBLE_DEVICES"]]
+    pathlib.Path(f"{kind}{number}.json").write_text(json.dumps(seen))
+"""
+
+
+def workers_and_gpus(checkout):
+    """Runs made-up tests, and returns which process ran each kind and which GPUs it could see."""
+    shutil.copy(ROOT / "tests/conftest.py", checkout.root)
+    (checkout.root / "pytest.ini").write_text("[pytest]\ntestpaths = test_record.py\n")
+    (checkout.root / "test_record.py").write_text(RECORDING_TESTS)
+    checkout.run(script="run_tests.sh", CMAKE_BUILD_PARALLEL_LEVEL="2", CUDA_VISIBLE_DEVICES="3")
+    return [
+        {tuple(json.loads(file.read_text())) for file in checkout.root.glob(f"{kind}?.json")}
+        for kind in ["plain", "gpu"]
+    ]
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("xdist"), reason="needs pytest-xdist")
+def test_side_by_side_only_one_process_sees_the_gpu(checkout):
+    plain, gpu = workers_and_gpus(checkout)
+    assert {visible for _, visible in plain} == {""}
+    assert [visible for _, visible in gpu] == ["3"]
+    assert {worker for worker, _ in plain | gpu} == {"gw0", "gw1"}
+
+
+def test_without_xdist_the_tests_run_in_one_process_and_nothing_is_installed(checkout):
+    project = checkout.root / "pyproject.toml"
+    project.write_text(project.read_text().replace("pytest-xdist", "absent-package"))
+    assert workers_and_gpus(checkout) == [{(None, "3")}, {(None, "3")}]
+    assert not (checkout.root / ".venv").exists()
+
+
+def test_the_tests_are_built_through_ccache_if_it_is_installed(checkout):
+    checkout.add_tool("ccache", 'exec "$@"')
+    step = f"echo $CMAKE_CXX_COMPILER_LAUNCHER $CMAKE_CUDA_COMPILER_LAUNCHER >'{checkout.cwd}/seen'"
+    checkout.run("--setup-only", script="run_tests.sh", STAND_IN_BUILD_STEP=step)
+    assert (checkout.cwd / "seen").read_text() == "ccache ccache\n"
 
 
 def sanitize(checkout, *arguments, **options):

@@ -21,12 +21,16 @@ from setup_support import (
     succeed,
 )
 
-pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-
 CUDA = os.environ.get("DOTBENCH_TEST_WHEEL_CUDA", "OFF")
 DEVICE = "gpu" if CUDA == "ON" else "cpu"
 KERNEL, VARIANT = {"gpu": ("my_dot.cu", "my_dot"), "cpu": ("my_dot.cpp", "my_cpu_dot")}[DEVICE]
 PIP_OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
+
+# Either mark keeps these tests in one process, which builds the wheel once.
+pytestmark = [
+    pytest.mark.skipif(not shutil.which("git"), reason="needs git"),
+    pytest.mark.optional_gpu if CUDA == "ON" else pytest.mark.xdist_group("wheel"),
+]
 
 
 class Environment:
