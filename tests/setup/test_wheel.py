@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
@@ -58,9 +59,14 @@ def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     source = copy_as_repository(folder / "source")
     options = [f"-DDOTBENCH_CUDA={CUDA}", *fetched_library_options()]
-    settings = [f"--config-settings=cmake.args={';'.join(options)}"]
+    settings = [
+        f"--config-settings=cmake.args={';'.join(options)}",
+        "--config-settings=build-dir=build",
+    ]
     build = ["wheel", *PIP_OFFLINE, *settings, "--wheel-dir", folder, f"git+{source.as_uri()}"]
-    succeed(sys.executable, "-m", "pip", *build)
+    # pip clones into a new temporary folder. From its build/, ccache sees the same paths.
+    env = os.environ | {"CCACHE_BASEDIR": tempfile.gettempdir()}
+    succeed(sys.executable, "-m", "pip", *build, env=env)
 
     environment = Environment(folder)
     environment.commit = git(source, "rev-parse", "--short=12", "HEAD")
