@@ -62,7 +62,12 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path} is empty.")
     try:
         # Python also accepts the bare NaN and Infinity that Google Benchmark writes.
-        return json.loads(content.decode(json.detect_encoding(content), errors="replace"))
+        return json.loads(content)
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} is not JSON: byte {error.start} is not {error.encoding} text. "
+            "If it is a result file, save it as UTF-8."
+        ) from error
     except json.JSONDecodeError as error:
         text = error.doc.strip()
         cut_short = text.startswith("{") and text.count("{") > text.count("}")

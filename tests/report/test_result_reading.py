@@ -28,6 +28,7 @@ GOOD = json.dumps(results(rounds=1)).encode()
         (gzip.compress(GOOD)[:-20], "truncated or damaged gzip"),
         (b"name,time\nBM_a,3\n", "is not JSON"),
         (b"\x89PNG\r\n\x1a\n\xff\xfe", "is not JSON"),
+        (GOOD.replace(b"Test GPU", "Café".encode("latin-1")), "save it as UTF-8"),
         (b"[1, 2]", "not a result file"),
         (b'{"name": "left-pad"}', "no list of `benchmarks`"),
         (GOOD.replace(b'"dotbench_format": 1', b'"dotbench_format": 2'), "newer format 2"),
