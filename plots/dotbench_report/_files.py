@@ -1,17 +1,31 @@
-"""Writes output so that an interruption or a full disk never leaves half a file."""
+"""Writes output so that it never replaces an input, and a full disk never leaves half a file."""
 
 import contextlib
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ._model import InputError
+from ._model import InputError, Run
 
 
-def make_directory(directory: Path) -> None:
+def save(directory: Path, contents: Mapping[str, str | bytes], sources: Iterable[Run]) -> None:
+    """Writes files by name, or none of them if one would replace a file of the `sources`."""
+    # `new/..` names a place even before the folder `new` is made.
+    folder = Path(os.path.realpath(directory))
+    taken = [name for name in contents if (folder / name).exists()]
+    for file in (file for run in sources for file in run.files):
+        for name in taken:
+            if file.path.exists() and file.path.samefile(folder / name):
+                raise InputError(
+                    f"writing {directory / name} would overwrite the input {file.path}. "
+                    "Name another folder with --out."
+                )
     try:
         directory.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"the folder {directory} cannot be made: {error.strerror}.") from error
+    for name, content in contents.items():
+        write(directory / name, content)
 
 
 def write(path: Path, content: str | bytes) -> None:

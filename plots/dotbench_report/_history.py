@@ -110,10 +110,9 @@ def report(runs: Sequence[Run], tracks: list[Track], out: Path, formats: Sequenc
         f"{len(shown)} of {_text.count(len(tracks), 'case')} in {_text.count(len(runs), 'run')}"
     )
     panels = [_panel(runs, track) for track in shown]
-    _files.make_directory(out)
     chart = Chart("history", "Time across runs", f"{devices}: {extent}", panels)
-    for ending, image in draw(chart, formats).items():
-        _files.write(out / f"history.{ending}", image)
+    images = {f"history.{ending}": image for ending, image in draw(chart, formats).items()}
+    _files.save(out, images, runs)
     lines = [
         f"{track.title}: {step.ratio - 1:+.1%} at {runs[step.run].label} "
         f"({runs[step.run].files[0].path})"

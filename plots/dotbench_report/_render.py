@@ -47,14 +47,14 @@ def render(runs: list[Run], out: Path, plots: Sequence[str], formats: Sequence[s
     charts = catalog.charts(runs, plots or catalog.PLOTS)
     if plots and not charts:
         raise InputError(f"--plot {','.join(plots)} has nothing to show for these results.")
-    _files.make_directory(out)
+    files: dict[str, str | bytes] = {}
     saved = [ending for ending in IMAGE_FORMATS if ending in formats]
     embedded = {}
     for chart in charts:
         images = draw(chart, {*saved, "svg"})
         embedded[chart.name] = base64.b64encode(images["svg"]).decode()
         for ending in saved:
-            _files.write(out / f"{chart.name}.{ending}", images[ending])
+            files[f"{chart.name}.{ending}"] = images[ending]
 
     study = Study(runs)
     content: dict[str, object] = {
@@ -72,10 +72,11 @@ def render(runs: list[Run], out: Path, plots: Sequence[str], formats: Sequence[s
         "commands": _tables.commands,
     }
     if "csv" in formats:
-        _files.write(out / "results.csv", _tables.as_csv(runs))
+        files["results.csv"] = _tables.as_csv(runs)
     if "md" in formats:
-        _files.write(out / "report.md", _fill("report.md.j2", content))
-    _files.write(out / "report.html", _fill("report.html.j2", content))
+        files["report.md"] = _fill("report.md.j2", content)
+    files["report.html"] = _fill("report.html.j2", content)
+    _files.save(out, files, runs)
     return out / "report.html"
 
 

@@ -1,14 +1,15 @@
 """The `dotbench-report` command. Each subcommand imports only the libraries that it needs."""
 
 import argparse
+import contextlib
+import io
 import math
-import os
-import sys
 from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import NoReturn
 
+from . import _terminal
 from ._model import InputError
 from ._text import printable
 
@@ -21,17 +22,24 @@ _DEFAULT_FORMATS = ("png", "svg", "csv", "md")
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command and returns its exit status."""
     try:
-        arguments = _parser().parse_args(argv)
-        command: Callable[[argparse.Namespace], int] = arguments.command
-        return command(arguments)
-    except InputError as error:
-        print(f"dotbench-report: {printable(str(error))}", file=sys.stderr)
+        return _run(argv)
+    except (InputError, OSError) as error:
+        _terminal.say(f"dotbench-report: {printable(str(error))}")
         return 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    try:
+        # argparse prints --help and --version itself, and would pass over a failed write.
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            arguments = _parser().parse_args(argv)
+    except SystemExit:
+        _terminal.show(printed.getvalue().rstrip())
+        return 0
+    command: Callable[[argparse.Namespace], int] = arguments.command
+    return command(arguments)
 
 
 def _render(arguments: argparse.Namespace) -> int:
@@ -45,7 +53,7 @@ def _render(arguments: argparse.Namespace) -> int:
     runs = select(runs, "--variant", arguments.variant, lambda result: result.variant.name)
     plots = list(dict.fromkeys(arguments.plot))
     page = render(runs, arguments.out, plots, arguments.format or _DEFAULT_FORMATS)
-    print(f"Report: {page}")
+    _terminal.show(f"Report: {page}")
     return 0
 
 
@@ -65,7 +73,7 @@ def _compare(arguments: argparse.Namespace) -> int:
     comparison = compare(old, new, options)
     if arguments.out:
         output.save(comparison, arguments.out)
-    output.show(comparison)
+    _terminal.show(output.as_text(comparison))
     return comparison.status
 
 
@@ -79,7 +87,7 @@ def _history(arguments: argparse.Namespace) -> int:
     runs = select(runs, "--variant", arguments.variant, lambda result: result.variant.name)
     tracks = _history.follow(runs, arguments.case, arguments.threshold)
     out = arguments.out or arguments.directory
-    print(_history.report(runs, tracks, out, arguments.format or ("png", "svg")))
+    _terminal.show(_history.report(runs, tracks, out, arguments.format or ("png", "svg")))
     return 0
 
 

@@ -1,8 +1,8 @@
 """A comparison for the terminal, for a pull request, for a program, and as a plot."""
 
+import io
 import json
 import math
-import sys
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
@@ -34,9 +34,11 @@ _STYLES = {
 }
 
 
-def show(comparison: Comparison) -> None:
+def as_text(comparison: Comparison) -> str:
+    screen, text = Console(), io.StringIO()
     # A log has no width to keep to, and names are only searchable there if they stay whole.
-    console = Console(width=None if sys.stdout.isatty() else 1000, highlight=False)
+    width = screen.width if screen.file.isatty() else 1000
+    console = Console(file=text, width=width, force_terminal=screen.is_terminal, highlight=False)
     console.print(Text(_sides(comparison)))
     if comparison.changes:
         table = Table(box=None, pad_edge=False)
@@ -49,17 +51,20 @@ def show(comparison: Comparison) -> None:
     for line in _remarks(comparison):
         console.print(Text(line))
     console.print(Text(_outcome(comparison), "bold"))
+    return text.getvalue().rstrip()
 
 
 def save(comparison: Comparison, out: Path) -> None:
     from .._charts.drawing import draw
 
-    _files.make_directory(out)
-    _files.write(out / "comparison.md", as_markdown(comparison))
-    _files.write(out / "comparison.json", json.dumps(as_json(comparison), allow_nan=False) + "\n")
+    files: dict[str, str | bytes] = {
+        "comparison.md": as_markdown(comparison),
+        "comparison.json": json.dumps(as_json(comparison), allow_nan=False) + "\n",
+    }
     if comparison.timings:
         for ending, image in draw(as_chart(comparison), ("png", "svg")).items():
-            _files.write(out / f"comparison.{ending}", image)
+            files[f"comparison.{ending}"] = image
+    _files.save(out, files, (comparison.old, comparison.new))
 
 
 def as_markdown(comparison: Comparison) -> str:
