@@ -8,14 +8,16 @@ from statistics import geometric_mean
 
 from . import _text
 from ._model import Result, Run, Variant, group_by
-from ._statistics import LogTimes, welch
+from ._statistics import ENOUGH_ROUNDS, summarise, welch
 from ._sweeps import Study, Sweep, by_type
 
 HEADER = ("Type", "Length", "Fastest", "Fastest with repeatable bits", "Most accurate")
 
 _RANGE_ENDS = (2**14, 2**20, 2**24)
 _TIE_GAP = 1.01
-_TIE_GAP_UNTESTED = 1.05
+# Noise explains only so much: past these gaps, the shorter time wins even without proof.
+_TIE_GAP_IN_FEW_ROUNDS = 1.05
+_TIE_GAP_IN_NOISE = 1.10
 _TIE_P = 0.05
 
 
@@ -121,11 +123,12 @@ def _fastest(entrants: dict[Variant, list[Result]]) -> Pick:
         ]
         for v in order
     ]
-    test = welch(LogTimes.of(rounds[:1] * len(rounds)), LogTimes.of(rounds))
+    test = welch(*summarise((rounds[0], own) for own in rounds))
     tied = []
-    for variant, p, low in zip(order, test.p, test.low, strict=True):
-        gap = time[variant] / time[order[0]]
-        if gap <= _TIE_GAP_UNTESTED if math.isnan(low) else gap <= _TIE_GAP or p > _TIE_P:
+    for variant, own, p in zip(order, rounds, test.p, strict=True):
+        enough = min(len(own), len(rounds[0])) >= ENOUGH_ROUNDS
+        unproven_gap = _TIE_GAP_IN_NOISE if enough else _TIE_GAP_IN_FEW_ROUNDS
+        if time[variant] / time[order[0]] <= (unproven_gap if p > _TIE_P else _TIE_GAP):
             tied.append(variant.name)
     detail = _against_baseline(entrants[order[0]])
     return Pick(tuple(tied), f"{tied[0]} is {detail}" if detail and len(tied) > 1 else detail)

@@ -18,7 +18,7 @@ from ._compare.comparison import matches
 from ._model import InputError, Result, ResultFile, Run
 from ._pooling import pool
 from ._reading import read_files
-from ._statistics import ALPHA, LogTimes, welch
+from ._statistics import ALPHA, summarise, welch
 
 _PANELS = 12
 _ROUNDS_PER_LEVEL = 3
@@ -90,7 +90,7 @@ def _steps(results: dict[int, Result], threshold: float, alpha: float) -> list[S
     starts = list(results)
     levels = [list(result.round_times) for result in results.values()]
     while len(levels) > 1:
-        before, after = LogTimes.of(levels[:-1]), LogTimes.of(levels[1:])
+        before, after = summarise(pairwise(levels))
         test, gap = welch(before, after), np.abs(after.mean - before.mean)
         real = (test.p < alpha) & (gap > math.log1p(threshold))
         real &= np.minimum(before.rounds, after.rounds) >= _ROUNDS_PER_LEVEL

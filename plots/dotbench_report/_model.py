@@ -14,6 +14,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 TIMED = "timed"
 SKIPPED = "skipped"
+WRONG = "wrong"
 
 
 class InputError(Exception):
@@ -67,6 +68,15 @@ class Variant:
         return self.is_floor or self.is_baseline
 
 
+@dataclass(frozen=True)
+class Summary:
+    """The logarithms of a row's times in µs, by their mean, standard deviation and number."""
+
+    mean: float
+    deviation: float
+    count: int
+
+
 @dataclass
 class Result:
     """One variant on one case: timed, or else the reason why not."""
@@ -77,6 +87,7 @@ class Result:
     reason: str = ""
     run: str = ""
     round_times: list[float] = field(default_factory=list)  # µs, one median per round
+    summary: Summary | None = None  # of the repetitions, where a file holds only aggregates
     numbers: dict[str, list[float]] = field(default_factory=dict)  # errors and so on, per row
     bits: set[str] = field(default_factory=set)
     exact: str = ""
@@ -96,6 +107,10 @@ class Result:
     @property
     def failed(self) -> bool:
         return self.status not in (TIMED, SKIPPED)
+
+    @property
+    def rounds(self) -> int:
+        return self.summary.count if self.summary else len(self.round_times)
 
     @cached_property
     def time(self) -> float:

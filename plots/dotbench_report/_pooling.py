@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ._model import InputError, Result, ResultFile, Run, group_by
+from ._model import WRONG, InputError, Result, ResultFile, Run, group_by
 
 
 def pool(files: Sequence[ResultFile], label: str = "") -> Run:
@@ -69,10 +69,12 @@ def _default_labels(files: Sequence[ResultFile]) -> list[str]:
 def _gather(rows: list[Result], label: str) -> Result:
     """A failure in any round counts for all: it must never look like a time."""
     timed = [row for row in rows if row.timed]
-    failed = [row for row in rows if row.failed]
+    failed = sorted((row for row in rows if row.failed), key=lambda row: row.status != WRONG)
     if failed or not timed:
         return replace((failed or rows)[0], run=label)
     result = replace(timed[0], run=label, numbers={}, bits=set())
+    if len(timed) > 1:  # each row is a round then, and the spread within one says little
+        result.summary = None
     for row in timed:
         result.bits |= row.bits
         for key, values in row.numbers.items():

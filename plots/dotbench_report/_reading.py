@@ -7,7 +7,17 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from ._model import SKIPPED, TIMED, Case, InputError, Parameter, Result, ResultFile, Variant
+from ._model import (
+    SKIPPED,
+    TIMED,
+    Case,
+    InputError,
+    Parameter,
+    Result,
+    ResultFile,
+    Summary,
+    Variant,
+)
 from ._text import printable
 
 FORMAT = 1
@@ -117,19 +127,44 @@ def _check_format(path: Path, version: Any) -> None:
 
 
 def _measurements(rows: list[Row]) -> list[tuple[int, Row]]:
-    """Numbered rows without the aggregates, unless a median is all that a benchmark left."""
-    measured = {str(row.get("name")) for row in rows if row.get("run_type") != "aggregate"}
-    return [
-        (number, row)
-        for number, row in enumerate(rows, start=1)
-        if row.get("run_type") != "aggregate"
-        or (row.get("aggregate_name") == "median" and str(row.get("run_name")) not in measured)
-    ]
+    """Numbered rows without the aggregates, unless they are all that a benchmark left.
+
+    Its median, or else its mean, then stands for it, with the other aggregates as further keys.
+    """
+    measured = []
+    aggregates: dict[str, dict[str, tuple[int, Row]]] = {}
+    for number, row in enumerate(rows, start=1):
+        if row.get("run_type") == "aggregate":
+            kinds = aggregates.setdefault(str(row.get("run_name")), {})
+            kinds[str(row.get("aggregate_name"))] = number, row
+        else:
+            measured.append((number, row))
+    names = {str(row.get("name")) for _, row in measured}
+    for name, kinds in aggregates.items():
+        if name not in names and (centre := kinds.get("median") or kinds.get("mean")):
+            others = {kind: row.get("real_time") for kind, (_, row) in kinds.items()}
+            measured.append((centre[0], others | centre[1]))
+    return measured
 
 
 def _plain_row(row: Row) -> Result:
-    name = _text(row, "run_name" if row.get("run_type") == "aggregate" else "name")
-    return _with_time(Result(Case(name, {}), Variant("")), row)
+    aggregate = row.get("run_type") == "aggregate"
+    name = _text(row, "run_name" if aggregate else "name")
+    result = _with_time(Result(Case(name, {}), Variant("")), row)
+    if aggregate and result.timed:
+        result.summary = _summary(row)
+    return result
+
+
+def _summary(row: Row) -> Summary | None:
+    """That of the log-normal distribution with the row's mean and standard deviation."""
+    mean, deviation = _number(row, "mean"), _number(row, "stddev")
+    count = _number(row, "repetitions") or _number(row, "iterations") or 0
+    if mean is None or mean <= 0 or deviation is None or count < 2:
+        return None
+    variance = 2 * math.log(math.hypot(1, deviation / mean))
+    log_mean = math.log(mean) + math.log(_MICROSECONDS[_text(row, "time_unit", "ns")])
+    return Summary(log_mean - variance / 2, math.sqrt(variance), int(count))
 
 
 def _dotbench_row(row: Row, section: str, cases: dict[str, Case]) -> Result:

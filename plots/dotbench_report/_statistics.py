@@ -1,15 +1,25 @@
 """Tells a change in time from noise. The unit is the round, since each has its own process."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean, median
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
+from ._model import Summary
+
 Array = NDArray[np.float64]
+Times = Sequence[float] | Summary
 
 ALPHA = 0.01
+ENOUGH_ROUNDS = 5
+# A call can run 14% slower for the whole life of a process. This is well beyond that.
+GROSS_CHANGE = 1.25
+_OUTLIER_FACTOR = 5  # times the distance within which four fifths of the rounds lie
+_LEAST_OUTLIER = 0.02  # on the shortest calls, one tick of a GPU's timer is almost 1%
 # A timer's ticks can make every round's median the same number, which is not certainty.
 _LEAST_DEVIATION = 1e-3
 _ROUND_COUNTS = (5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 75, 100, 150, 200)
@@ -17,21 +27,60 @@ _ROUND_COUNTS = (5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 75, 100, 150, 200)
 
 @dataclass(frozen=True)
 class LogTimes:
-    """Mean, standard deviation and count of the logarithms of each case's round times."""
+    """The summaries of many cases, side by side."""
 
     mean: Array
     deviation: Array
     rounds: Array
 
     @staticmethod
-    def of(cases: Sequence[Sequence[float]]) -> "LogTimes":
-        rounds = np.array([len(times) for times in cases], dtype=np.intp)
-        owner = np.repeat(np.arange(len(cases)), rounds)
-        logs = np.log([time for times in cases for time in times])
-        mean = np.bincount(owner, logs) / rounds
-        variance = np.bincount(owner, (logs - mean[owner]) ** 2) / np.maximum(rounds - 1, 1)
-        deviation = np.maximum(np.sqrt(variance), _LEAST_DEVIATION)
-        return LogTimes(mean, deviation, rounds.astype(np.float64))
+    def of(cases: Sequence[Summary]) -> "LogTimes":
+        return LogTimes(
+            np.array([case.mean for case in cases]),
+            np.maximum([case.deviation for case in cases], _LEAST_DEVIATION),
+            np.array([case.count for case in cases], dtype=np.float64),
+        )
+
+
+def summarise(pairs: Iterable[tuple[Times, Times]]) -> tuple[LogTimes, LogTimes]:
+    """The old and the new side of each pair, without their outliers."""
+    summaries = []
+    for old, new in pairs:
+        if isinstance(old, Summary) or isinstance(new, Summary):
+            sides = [s if isinstance(s, Summary) else _summary(_logs(s)) for s in (old, new)]
+        else:
+            sides = [_summary(logs) for logs in _trimmed(_logs(old), _logs(new))]
+        summaries.append(sides)
+    return LogTimes.of([old for old, _ in summaries]), LogTimes.of([new for _, new in summaries])
+
+
+def _logs(times: Sequence[float]) -> list[float]:
+    return [math.log(time) for time in times]
+
+
+def _summary(logs: list[float]) -> Summary:
+    mean = fmean(logs)
+    variance = sum((value - mean) ** 2 for value in logs) / max(len(logs) - 1, 1)
+    return Summary(mean, math.sqrt(variance), len(logs))
+
+
+def _trimmed(*sides: list[float]) -> list[list[float]]:
+    """Drops the rounds that are far from the medians of both sides: at most a fifth of a side.
+
+    Trimming a fixed share would not do. cuBLAS runs at one of two speeds for the life of a process,
+    and trimming each side down to the speed that it drew more often shows a sure change in nothing.
+    A round that lies near the other side's median is evidence of just that, so it stays.
+    """
+    low, high = sorted(map(median, sides))
+
+    def distance(value: float) -> float:
+        return min(abs(value - low), abs(value - high))
+
+    usual = max(sorted(map(distance, side))[-1 - len(side) // 5] for side in sides)
+    reach = max(_OUTLIER_FACTOR * usual, _LEAST_OUTLIER)
+    # Slow rounds can be too many to drop. Pulled in, they no longer hide a change that all show.
+    ceiling = high + max(math.log(GROSS_CHANGE), (high - low) / 4)
+    return [[min(v, ceiling) for v in side if distance(v) <= reach] for side in sides]
 
 
 @dataclass(frozen=True)

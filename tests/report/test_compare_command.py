@@ -190,3 +190,75 @@ def test_plain_files_compare_across_time_units(compare_files):
 def test_a_failed_plain_row_is_never_a_gain(row):
     old = plain(*[("a", 2.0, "ms")] * 5)
     assert kinds(old, plain(*[row | {"name": "a"}] * 5)) == {("fails", "")}
+
+
+def twenty_rows(first):
+    quiet = [10, 10.1, 9.9, 10.05, 9.95]
+    rows = [
+        (f"dot/{i}", time, "us") for i in range(20) for time in (quiet if i else first or quiet)
+    ]
+    return plain(*rows)
+
+
+def test_a_still_slower_round_does_not_hide_a_tenfold_slowdown(compare_files):
+    outcome = compare_files(twenty_rows(None), twenty_rows([100, 101, 99, 100, 1000]))
+    assert (outcome.status, "Regression: 1 slower" in outcome.out) == (1, True)
+    assert "left out 1 outlier among 200" in outcome.out
+
+
+def test_an_undecided_case_far_past_the_threshold_does_not_pass(compare_files):
+    old, new = twenty_rows(None), twenty_rows([9, 14, 20, 30, 45])
+    outcome = compare_files(old, new)
+    assert (outcome.status, "far past the threshold: 1 case" in outcome.out) == (3, True)
+    assert "No regression found" not in outcome.out
+    assert compare_files(old, new, "--threshold", "100").status == 0
+    assert compare_files(new, old).status == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ("timeout", "wrong", "fails"),
+        ("crashed", "wrong", "fails"),
+        ("skipped", "wrong", "fails"),
+        ("wrong", "crashed", "still fails"),
+        ("timeout", "timeout", "still fails"),
+    ],
+)
+def test_a_new_wrong_result_is_a_regression_whatever_went_before(old, new, kind):
+    assert kinds(fail(results(), "tuned", old), fail(results(), "tuned", new)) == {(kind, "tuned")}
+
+
+def test_a_timeout_in_one_round_does_not_hide_a_wrong_result_in_another():
+    old, new = (fail(results(), "tuned", "timeout") for _ in range(2))
+    new["untimed"] += fail(results(), "tuned", "wrong")["untimed"]
+    assert kinds(old, new) == {("fails", "tuned")}
+
+
+def aggregates(repetitions=10, unit="ns", **times):
+    row = {"run_name": "work", "run_type": "aggregate", "time_unit": unit}
+    row["repetitions"] = repetitions
+    return plain(
+        *(
+            row | {"name": f"work_{kind}", "aggregate_name": kind, "real_time": time}
+            for kind, time in times.items()
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    ("new", "status", "words"),
+    [
+        (aggregates(mean=9295, median=9233, stddev=936, cv=0.1), 1, "806 ns → 9.23 µs"),
+        (aggregates(unit="us", mean=9.295, stddev=0.936), 1, "1 slower"),
+        (plain(*[("work", 9, "us")] * 5), 1, "1 slower"),
+        (aggregates(mean=808, stddev=4), 0, "Same time, within 3%: 1 case"),
+        (aggregates(mean=1600, stddev=1200), 3, "far past the threshold"),
+        (aggregates(repetitions=2, mean=808, stddev=4), 3, "Too few rounds"),
+        (aggregates(median=9233), 3, "Too few rounds"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_files_with_only_aggregates_are_compared(compare_files, new, status, words):
+    outcome = compare_files(aggregates(mean=806, stddev=5), new)
+    assert (outcome.status, words in outcome.out) == (status, True)

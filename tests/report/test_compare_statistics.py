@@ -6,7 +6,7 @@ from scipy import stats
 
 from dotbench_report._compare.timing import judge_times
 from dotbench_report._model import Case, Result, Variant
-from dotbench_report._statistics import LogTimes, holm, welch
+from dotbench_report._statistics import holm, summarise, welch
 
 
 def pair(old, new):
@@ -23,7 +23,7 @@ def verdict(old, new):
 
 def test_the_interval_ends_where_scipys_test_reaches_one_percent():
     old, new = [10, 11, 10.5, 9.7, 10.1], [12, 15, 11, 13, 14, 12.2, 16]
-    test = welch(LogTimes.of([old]), LogTimes.of([new]))
+    test = welch(*summarise([(old, new)]))
 
     def p_against(ratio):
         return stats.ttest_ind(np.log(new), np.log(old) + np.log(ratio), equal_var=False).pvalue
@@ -86,3 +86,35 @@ def test_the_advised_rounds_settle_most_cases():
     advice = sorted(t.rounds_needed for t in judged(5) if t.rounds_needed)
     assert len(advice) > 100
     assert sum(t.verdict == "same" for t in judged(advice[len(advice) // 2])) > 160
+
+
+QUIET = [10, 10.1, 9.9, 10.05, 9.95]
+
+
+@pytest.mark.parametrize("side", [0, 1], ids=["old", "new"])
+@pytest.mark.parametrize("outlier", [0.01, 0.5, 3, 1000])
+@pytest.mark.parametrize(("ratio", "expected"), [(1, "same"), (1.08, "slower"), (10, "slower")])
+def test_one_wild_round_in_five_changes_no_verdict(side, outlier, ratio, expected):
+    sides = [list(QUIET), [ratio * time for time in QUIET]]
+    sides[side][0] *= outlier
+    others = [pair(QUIET, QUIET)] * 20
+    timing = judge_times([pair(*sides), *others], 0.03)[0]
+    assert (timing.verdict, timing.outliers) == (expected, 1)
+    assert timing.ratio == pytest.approx(ratio, rel=0.005)
+
+
+def test_too_many_slow_rounds_to_drop_do_not_hide_what_every_round_shows():
+    timings = judge_times([pair(QUIET, [100, 101, 99, 1e3, 1e5]), *[pair(QUIET, QUIET)] * 20], 0.03)
+    assert timings[0].verdict == "slower"
+
+
+def test_a_slowdown_in_a_third_of_the_rounds_is_not_trimmed_away():
+    assert verdict(QUIET * 12, QUIET * 8 + [2 * time for time in QUIET] * 4) == "slower"
+
+
+def test_two_speeds_that_both_sides_show_are_not_a_change():
+    slow = [1.14 * time for time in QUIET]
+    # Eight of ten rounds at one speed is common luck, and a fixed trim would leave only those.
+    lucky = pair(QUIET + QUIET[:3] + slow[:2], QUIET[:2] + slow[:3] + slow)
+    timing = judge_times([lucky, *[pair(QUIET, QUIET)] * 20], 0.03)[0]
+    assert (timing.verdict, timing.outliers) == ("undecided", 0)

@@ -1,3 +1,4 @@
+import pytest
 from report_samples import (
     ATOMIC,
     CPU_TUNED,
@@ -39,6 +40,22 @@ def test_a_gap_within_the_noise_is_a_tie():
 
     assert fastest(0.001) == ("tuned",)
     assert set(fastest(0.2)) == {"tuned", "twin"}
+
+
+@pytest.mark.parametrize(
+    ("fast", "slow"),
+    [
+        ([2.4, 2.6], [6.0, 14.4]),
+        ([2.5, 2.5], [2.6, 2.8]),
+        ([2.5] * 5, [2.4, 3, 10, 40, 90]),
+        ([2.5] * 5, [2.6, 2.6, 2.6, 2.6, 90]),
+    ],
+)
+def test_few_or_wild_rounds_do_not_make_a_tie(fast, slow):
+    document = results([case(1024)], [TUNED, TUNED.but(name="slow")], rounds=len(fast))
+    for row in document["benchmarks"]:
+        row["real_time"] = (fast if row["variant"] == "tuned" else slow)[row["round"]]
+    assert picks(document)["2¹⁰"][0] == ("tuned",)
 
 
 def test_a_variant_that_is_wrong_anywhere_is_never_recommended():

@@ -6,14 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from .. import _text
-from .._model import InputError, Result, Run
+from .._model import WRONG, InputError, Result, Run
+from .._statistics import ENOUGH_ROUNDS
 from .accuracy import AccuracyJudge, changed_bits
-from .timing import ENOUGH_ROUNDS, Timing, judge_times
+from .timing import Timing, judge_times
 
 # The kinds of change, in the order in which they are listed.
 REGRESSIONS = ("fails", "gone", "less accurate", "slower")
 GAPS = ("not reached", "skipped")
 NEWS = ("bits changed", "faster", "drift", "still fails", "fixed", "new")
+
+_FAR_PAST_THRESHOLD = 1.05
 
 _CONDITIONS = {
     "device": "device",
@@ -147,7 +150,8 @@ def _change_in_status(old: Result | None, new: Result | None, partial: bool) -> 
             return None
         return Change("not reached" if partial else "gone", old)
     if new.failed:
-        return Change("still fails" if had_failed else "fails", new, f"{new.status}: {new.reason}")
+        known = old is not None and had_failed and (new.status != WRONG or old.status == WRONG)
+        return Change("still fails" if known else "fails", new, f"{new.status}: {new.reason}")
     if not new.timed:
         return Change("skipped", new, new.reason) if was_timed or had_failed else None
     return None if was_timed else Change("fixed" if had_failed else "new", new)
@@ -177,6 +181,13 @@ def _doubts(comparison: Comparison) -> Iterator[str]:
             f"{min(timing.rounds for timing in short)} on a side, and a verdict takes at least "
             f"{ENOUGH_ROUNDS} ({'--benchmark_repetitions' if plain else '--rounds'})."
         )
+    limit = (1 + comparison.options.threshold) * _FAR_PAST_THRESHOLD
+    if far := [t for t in comparison.undecided if t.ratio > limit and not t.new.variant.is_control]:
+        worst = max(far, key=lambda timing: timing.ratio)
+        yield (
+            f"Undecided, but estimated far past the threshold: {_text.count(len(far), 'case')}, "
+            f"up to {_text.number(worst.ratio)} times as long for {worst.new.name}."
+        )
     if comparison.options.strict and comparison.undecided:
         yield f"--strict allows no undecided case, and {len(comparison.undecided)} remained."
 
@@ -191,6 +202,9 @@ def _notes(comparison: Comparison) -> Iterator[str]:
             f"{_text.listing(drifted)} moved in {_text.count(drifted.total(), 'case')}, though no "
             "commit changes them. The machine drifted, so other changes may be drift too."
         )
+    if outliers := sum(timing.outliers for timing in comparison.timings):
+        total = sum(timing.old.rounds + timing.new.rounds for timing in comparison.timings)
+        yield f"The test left out {_text.count(outliers, 'outlier')} among {total:,} round times."
     if other_input := sum(t.old.exact != t.new.exact for t in comparison.timings):
         cases = _text.count(other_input, "case")
         yield f"The inputs differ in {cases}, whose errors and bits were not compared."

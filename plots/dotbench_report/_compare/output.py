@@ -108,8 +108,9 @@ def as_json(comparison: Comparison) -> dict[str, object]:
                 "p": timing.p,
                 "old_us": timing.old.time,
                 "new_us": timing.new.time,
-                "old_rounds": len(timing.old.round_times),
-                "new_rounds": len(timing.new.round_times),
+                "old_rounds": timing.old.rounds,
+                "new_rounds": timing.new.rounds,
+                "outliers": timing.outliers,
                 "rounds_needed": timing.rounds_needed,
             }
             for timing in comparison.timings

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._model import Result
-from .._statistics import ALPHA, LogTimes, holm, rounds_needed, welch
+from .._statistics import ALPHA, ENOUGH_ROUNDS, GROSS_CHANGE, holm, rounds_needed, summarise, welch
 
-ENOUGH_ROUNDS = 5
 _USUAL_ROUNDS = 10
-# A call can run 14% slower for the whole life of a process. Three or four rounds may all fall on
-# one side of that and look very sure, so they only count for a change that is well beyond it.
+# Three or four rounds may all draw a slow process and look very sure, so they only count for a
+# gross change.
 _FEWEST_ROUNDS = 3
-_GROSS_CHANGE = 1.25
 
 
 @dataclass(frozen=True)
@@ -24,18 +22,20 @@ class Timing:
     interval: tuple[float, float] | None
     p: float  # corrected for the number of cases
     rounds_needed: int | None  # a side, for an undecided case that more rounds can settle
+    outliers: int  # rounds that the test left out
 
     @property
     def rounds(self) -> int:
-        return min(len(self.old.round_times), len(self.new.round_times))
+        return min(self.old.rounds, self.new.rounds)
 
 
 def judge_times(pairs: Sequence[tuple[Result, Result]], threshold: float) -> list[Timing]:
     """Judges the (old, new) pairs as one family of tests."""
     if not pairs:
         return []
-    before = LogTimes.of([old.round_times for old, _ in pairs])
-    after = LogTimes.of([new.round_times for _, new in pairs])
+    before, after = summarise(
+        (old.summary or old.round_times, new.summary or new.round_times) for old, new in pairs
+    )
     test = welch(before, after)
     adjusted = holm(test.p).tolist()
     needed = rounds_needed(before, after, threshold)
@@ -43,11 +43,12 @@ def judge_times(pairs: Sequence[tuple[Result, Result]], threshold: float) -> lis
     for i, (old, new) in enumerate(pairs):
         ratio, low, high = float(test.ratio[i]), float(test.low[i]), float(test.high[i])
         interval = (low, high) if low > 0 and math.isfinite(high) else None
-        rounds = min(len(old.round_times), len(new.round_times))
+        rounds = min(old.rounds, new.rounds)
         verdict = _verdict(ratio, interval, adjusted[i] < ALPHA, rounds, 1 + threshold)
         # One round says nothing about the noise.
         more = None if verdict != "undecided" else needed[i] if interval else _USUAL_ROUNDS
-        timings.append(Timing(old, new, verdict, ratio, interval, adjusted[i], more))
+        outliers = old.rounds + new.rounds - int(before.rounds[i] + after.rounds[i])
+        timings.append(Timing(old, new, verdict, ratio, interval, adjusted[i], more, outliers))
     return timings
 
 
@@ -56,7 +57,7 @@ def _verdict(
 ) -> str:
     if interval is None or rounds < _FEWEST_ROUNDS:
         return "undecided"
-    least_change = limit if rounds >= ENOUGH_ROUNDS else max(limit, _GROSS_CHANGE)
+    least_change = limit if rounds >= ENOUGH_ROUNDS else max(limit, GROSS_CHANGE)
     if significant and ratio > least_change:
         return "slower"
     if significant and ratio < 1 / least_change:
