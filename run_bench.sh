@@ -7,6 +7,8 @@
 #   --kernel FILE    check your own kernel and rank it with the others; may repeat
 #   --against REV    compare this checkout with that commit, in --rounds (10) alternating rounds;
 #                    --threshold, --strict and --ignore go to `dotbench-report compare`
+#   --time-budget S  with --against, add rounds for undecided cases until S seconds of timing have
+#                    passed in all (180, or 0 if --rounds is given)
 #   --setup-only     install and build, so that a later run works offline
 #   --build-dir DIR  where to build (build/ in the checkout)
 #
@@ -20,7 +22,7 @@ source "$scripts/lib/install.sh"
 source "$scripts/lib/build.sh"
 source "$scripts/lib/against.sh"
 
-build=$root/build out='' against='' rounds='' setup_only=false
+build=$root/build out='' against='' rounds='' time_budget='' setup_only=false
 flags=() compare_flags=()
 
 read_arguments() {
@@ -33,6 +35,7 @@ read_arguments() {
       --out) read_option "$@" && out=$(realpath -m -- "$value") ;;
       --against) read_option "$@" && against=$value ;;
       --rounds) read_option "$@" && rounds=$value ;;
+      --time-budget) read_option "$@" && time_budget=$value ;;
       --threshold | --ignore) read_option "$@" && compare_flags+=("${1%%=*}=$value") ;;
       --strict) compare_flags+=(--strict) ;;
       --kernel)
@@ -51,9 +54,12 @@ read_arguments() {
 check_arguments() {
   if [[ -z $against ]]; then
     ((${#compare_flags[@]} == 0)) || fail "${compare_flags[0]%%=*} is used only with --against."
+    [[ -z $time_budget ]] || fail "--time-budget is used only with --against."
     return
   fi
-  [[ ${rounds:=10} =~ ^[1-9][0-9]{0,5}$ ]] || fail "--rounds $rounds is not a count such as 10."
+  [[ ${rounds:-1} =~ ^[1-9][0-9]{0,5}$ ]] || fail "--rounds $rounds is not a count such as 10."
+  [[ ${time_budget:-0} =~ ^[0-9]{1,9}(\.[0-9]+)?$ ]] ||
+    fail "--time-budget $time_budget is not a number of seconds such as 180."
   local flag number='^[0-9]*\.?[0-9]+%?$'
   for flag in "${compare_flags[@]}"; do
     [[ $flag != --threshold=* || ${flag#*=} =~ $number ]] ||
@@ -99,8 +105,9 @@ measure() {
 
 compare() {
   local finding='' status=0
-  record_rounds "$out" "$rounds" "${flags[@]}"
-  run "$build/dotbench-report" render "$out/new" --out "$out" ||
+  record_rounds "$out" ${rounds:+--rounds "$rounds"} ${time_budget:+--time-budget "$time_budget"} \
+    "${compare_flags[@]}" -- "${flags[@]}"
+  run "$build/dotbench-report" render "$out/new" --label "this checkout" --out "$out" ||
     say "the report of this checkout could not be drawn."
   run "$build/dotbench-report" compare "$out/old" "$out/new" "${compare_flags[@]}" --out "$out" ||
     status=$?

@@ -74,7 +74,7 @@ class Summary:
 
     mean: float
     deviation: float
-    count: int
+    count: float
 
 
 @dataclass
@@ -87,7 +87,9 @@ class Result:
     reason: str = ""
     run: str = ""
     round_times: list[float] = field(default_factory=list)  # µs, one median per round
+    turns: list[int] = field(default_factory=list)  # under --against, the file of each round
     summary: Summary | None = None  # of the repetitions, where a file holds only aggregates
+    alpha_share: float = 1.0  # that of the last look that timed it
     numbers: dict[str, list[float]] = field(default_factory=dict)  # errors and so on, per row
     bits: set[str] = field(default_factory=set)
     exact: str = ""
@@ -110,7 +112,7 @@ class Result:
 
     @property
     def rounds(self) -> int:
-        return self.summary.count if self.summary else len(self.round_times)
+        return int(self.summary.count) if self.summary else len(self.round_times)
 
     @cached_property
     def time(self) -> float:
@@ -148,6 +150,16 @@ class ResultFile:
     context: Mapping[str, Any]
     rows: list[Result]  # one per row of the file, not yet gathered
     round_of_row: list[int]
+
+    @property
+    def look(self) -> int:
+        """Which batch of rounds it belongs to, where `--against` tested after each."""
+        return int(self.context.get("dotbench_look", 1))
+
+    @property
+    def alpha_share(self) -> float:
+        """The share of the error rate that the test after its batch may spend."""
+        return float(self.context.get("dotbench_alpha_share", 1))
 
     @property
     def plain(self) -> bool:

@@ -11,20 +11,26 @@ def pool(files: Sequence[ResultFile], label: str = "") -> Run:
     """Every file brings rounds of its own, whatever their numbers."""
     rows: dict[str, list[Result]] = {}
     times: dict[str, dict[tuple[int, int], list[float]]] = {}
-    for index, file in enumerate(files):
+    shares: dict[str, float] = {}
+    for index, file in enumerate(sorted(files, key=lambda file: file.look)):
         # A lone Google Benchmark file is one process: its repetitions must stand in for rounds.
         lone = file.plain and len(files) == 1
         rounds = range(len(file.rows)) if lone else file.round_of_row
         for row, number in zip(file.rows, rounds, strict=True):
             rows.setdefault(row.name, []).append(row)
             if row.timed:
+                shares[row.name] = file.alpha_share
                 by_round = times.setdefault(row.name, {})
                 by_round.setdefault((index, number), []).extend(row.round_times)
     results = []
+    in_turns = any(file.look > 1 for file in files)
     for name, group in rows.items():
         result = _gather(group, label)
         if result.timed:
             result.round_times = [statistics.median(t) for _, t in sorted(times[name].items())]
+            result.alpha_share = shares[name]
+            if in_turns:
+                result.turns = [index for index, _ in sorted(times[name])]
         results.append(result)
     _link_peers(results)
     return Run(label, list(files), results)
@@ -44,6 +50,8 @@ def pool_one_build(files: Sequence[ResultFile], label: str) -> Run:
 
 def labelled_runs(files: Sequence[ResultFile], labels: Sequence[str] = ()) -> list[Run]:
     """One run per label. Unlabelled, the different suites of one build share a run."""
+    if len(labels) == 1:
+        return [pool(files, labels[0])]
     if labels and len(labels) != len(files):
         raise InputError(f"--label gives {len(labels)} labels for {len(files)} result files.")
     named = zip(labels or _default_labels(files), files, strict=True)

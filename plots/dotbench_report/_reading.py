@@ -96,6 +96,7 @@ def _interpret(path: Path, document: Any) -> ResultFile:
     plain = "dotbench_format" not in context
     if not plain:
         _check_format(path, context["dotbench_format"])
+    _check_look(path, context)
     context = {key: printable(v) if isinstance(v, str) else v for key, v in context.items()}
     file = ResultFile(path, context, [], [])
     cases: dict[str, Case] = {}
@@ -124,6 +125,12 @@ def _check_format(path: Path, version: Any) -> None:
             "Update dotbench-report."
         )
     raise InputError(f"{path} has the unknown format {version!r}.")
+
+
+def _check_look(path: Path, context: Row) -> None:
+    look, share = context.get("dotbench_look", 1), context.get("dotbench_alpha_share", 1)
+    if not (isinstance(look, int) and isinstance(share, int | float) and 0 < share <= 1):
+        raise InputError(f"{path} has an unusable `dotbench_look` or `dotbench_alpha_share`.")
 
 
 def _measurements(rows: list[Row]) -> list[tuple[int, Row]]:

@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from statistics import fmean, median
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from ._model import Summary
+from ._model import Summary, group_by
 
 Array = NDArray[np.float64]
 Times = Sequence[float] | Summary
+Logs = dict[int, float]  # by the index of the round
 
 ALPHA = 0.01
 ENOUGH_ROUNDS = 5
@@ -22,6 +24,7 @@ _OUTLIER_FACTOR = 5  # times the distance within which four fifths of the rounds
 _LEAST_OUTLIER = 0.02  # on the shortest calls, one tick of a GPU's timer is almost 1%
 # A timer's ticks can make every round's median the same number, which is not certainty.
 _LEAST_DEVIATION = 1e-3
+_CLEAR_DRIFT = 1.5
 _ROUND_COUNTS = (5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 75, 100, 150, 200)
 
 
@@ -42,45 +45,53 @@ class LogTimes:
         )
 
 
-def summarise(pairs: Iterable[tuple[Times, Times]]) -> tuple[LogTimes, LogTimes]:
-    """The old and the new side of each pair, without their outliers."""
+def summarise(
+    pairs: Iterable[tuple[Times, Times]], turns: Iterable[tuple[Sequence[int], Sequence[int]]] = ()
+) -> tuple[LogTimes, LogTimes]:
+    """The old and the new side of each pair, without their outliers.
+
+    With `turns`, which names each round's turn, the unit is the turn and no longer the round.
+    """
     summaries = []
-    for old, new in pairs:
+    for (old, new), units in zip(pairs, chain(turns, repeat(((), ()))), strict=False):
         if isinstance(old, Summary) or isinstance(new, Summary):
             sides = [s if isinstance(s, Summary) else _summary(_logs(s)) for s in (old, new)]
         else:
-            sides = [_summary(logs) for logs in _trimmed(_logs(old), _logs(new))]
+            sides = list(map(_summary, _trimmed(_logs(old), _logs(new)), units))
         summaries.append(sides)
     return LogTimes.of([old for old, _ in summaries]), LogTimes.of([new for _, new in summaries])
 
 
-def _logs(times: Sequence[float]) -> list[float]:
-    return [math.log(time) for time in times]
+def _logs(times: Sequence[float]) -> Logs:
+    return dict(enumerate(map(math.log, times)))
 
 
-def _summary(logs: list[float]) -> Summary:
-    mean = fmean(logs)
-    variance = sum((value - mean) ** 2 for value in logs) / max(len(logs) - 1, 1)
-    return Summary(mean, math.sqrt(variance), len(logs))
+def _summary(logs: Logs, turns: Sequence[int] = ()) -> Summary:
+    """The cluster-robust estimate, which is the usual one where each round is a turn of its own."""
+    mean = fmean(logs.values())
+    units = group_by(logs, lambda index: turns[index] if turns else index).values()
+    count = len(logs) ** 2 / sum(len(unit) ** 2 for unit in units)
+    squares = sum(sum(logs[index] - mean for index in unit) ** 2 for unit in units)
+    return Summary(mean, math.sqrt(squares / max(count - 1, 1)) * count / len(logs), count)
 
 
-def _trimmed(*sides: list[float]) -> list[list[float]]:
+def _trimmed(*sides: Logs) -> list[Logs]:
     """Drops the rounds that are far from the medians of both sides: at most a fifth of a side.
 
     Trimming a fixed share would not do. cuBLAS runs at one of two speeds for the life of a process,
     and trimming each side down to the speed that it drew more often shows a sure change in nothing.
     A round that lies near the other side's median is evidence of just that, so it stays.
     """
-    low, high = sorted(map(median, sides))
+    low, high = sorted(median(side.values()) for side in sides)
 
     def distance(value: float) -> float:
         return min(abs(value - low), abs(value - high))
 
-    usual = max(sorted(map(distance, side))[-1 - len(side) // 5] for side in sides)
+    usual = max(sorted(map(distance, side.values()))[-1 - len(side) // 5] for side in sides)
     reach = max(_OUTLIER_FACTOR * usual, _LEAST_OUTLIER)
     # Slow rounds can be too many to drop. Pulled in, they no longer hide a change that all show.
     ceiling = high + max(math.log(GROSS_CHANGE), (high - low) / 4)
-    return [[min(v, ceiling) for v in side if distance(v) <= reach] for side in sides]
+    return [{i: min(v, ceiling) for i, v in side.items() if distance(v) <= reach} for side in sides]
 
 
 @dataclass(frozen=True)
@@ -91,10 +102,14 @@ class Ratios:
     low: Array
     high: Array
     p: Array
+    error: Array  # the standard error of the ratio's logarithm
 
 
-def welch(old: LogTimes, new: LogTimes) -> Ratios:
-    """Welch's t-test for each case, with its interval at the level 1 - ALPHA."""
+def welch(old: LogTimes, new: LogTimes, share: Array | float = 1.0) -> Ratios:
+    """Welch's t-test for each case, with its interval at the level 1 - ALPHA.
+
+    A test that is one of several on growing data may spend only a `share` of the error rate.
+    """
     testable = np.minimum(old.rounds, new.rounds) >= 2
     old_rounds, new_rounds = np.maximum(old.rounds, 2), np.maximum(new.rounds, 2)
     test = stats.ttest_ind_from_stats(
@@ -104,15 +119,32 @@ def welch(old: LogTimes, new: LogTimes) -> Ratios:
     old_part, new_part = old.deviation**2 / old_rounds, new.deviation**2 / new_rounds
     variance = old_part + new_part
     freedom = variance**2 / (old_part**2 / (old_rounds - 1) + new_part**2 / (new_rounds - 1))
-    margin = np.where(testable, stats.t.isf(ALPHA / 2, freedom) * np.sqrt(variance), np.nan)
+    critical = stats.t.isf(share * ALPHA / 2, freedom)
+    margin = np.where(testable, critical * np.sqrt(variance), np.nan)
     shift = new.mean - old.mean
     with np.errstate(over="ignore"):
         return Ratios(
             ratio=np.exp(shift),
             low=np.exp(shift - margin),
             high=np.exp(shift + margin),
-            p=np.where(testable, test.pvalue, 1.0),
+            p=np.where(testable, np.minimum(test.pvalue / share, 1), 1.0),
+            error=np.sqrt(variance),
         )
+
+
+def allow_for_drift(by_round: Ratios, by_turn: Ratios) -> Ratios:
+    """A turn's rounds follow each other, so a busy moment slows them all and looks like a change.
+
+    A change must thus show between turns too. Turns are too few to estimate the noise well, so the
+    interval rests on them only where they clearly differ more than their rounds explain.
+    """
+    drifted = by_turn.error > _CLEAR_DRIFT * by_round.error
+    return replace(
+        by_round,
+        low=np.where(drifted, by_turn.low, by_round.low),
+        high=np.where(drifted, by_turn.high, by_round.high),
+        p=np.maximum(by_round.p, by_turn.p),
+    )
 
 
 def holm(p: Array) -> Array:

@@ -106,7 +106,9 @@ def _parser() -> argparse.ArgumentParser:
     render.add_argument("results", nargs="+", type=Path, metavar="RESULTS", help="result files")
     render.add_argument("--out", required=True, type=Path, metavar="DIR", help="where to write")
     _add_list(render, "--plot", "only these plots, such as time,speedup,error")
-    _add_list(render, "--label", "a name for each file; files with the same name are pooled")
+    _add_list(
+        render, "--label", "a name for each file, or one for all; files of one name are pooled"
+    )
     _add_list(render, "--format", "what to write beside report.html: png, svg, pdf, csv, md")
 
     compare = commands.add_parser(

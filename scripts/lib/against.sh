@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # $root, $program and $build come from the calling script
+# shellcheck shell=bash disable=SC2154 # $root, $program, $python and $build come from the calling script
 # run_bench.sh --against: builds another commit, and runs it and this checkout in turns.
 
 # Prints the commit that a revision names.
@@ -46,37 +46,20 @@ build_commit() {
   old_program=$program
 }
 
-# run_round SIDE FILE FLAG..: one round of the old or the new program. Returns 1 after a finding.
-run_round() {
-  local side=$1 file=$2 log=${2%.json}.log binary=$program status=0
-  if [[ $side == old ]]; then binary=$old_program; fi
-  run "$binary" run "${@:3}" --rounds 1 --out "$file" >"$log" 2>&1 || status=$?
-  if ((status > 1)) || [[ ! -e $file ]]; then
-    cat "$log" >&2
-    fail "the $side build wrote no complete round (status $status), so nothing was compared."
-  fi
-  return "$status"
-}
-
-# record_rounds OUT ROUNDS FLAG..: fills OUT/old and OUT/new, which replace those of an earlier
+# record_rounds OUT OPTION.. -- FLAG..: fills OUT/old and OUT/new, which replace those of an earlier
 # comparison only when complete. Sets $finding to the log of a round in which the new build failed.
 record_rounds() {
-  local out=$1 rounds=$2 partial round sides side name
+  local out=$1 partial side log
   partial=$(mktemp -d "$out/partial-XXXXXX") || fail "cannot write to the folder $out."
   mkdir "$partial"/{old,new}
   new_folders=("$partial"/{old,new} "$partial" "${new_folders[@]}")
-  for ((round = 1; round <= rounds; round++)); do
-    # Old, new, new, old: a steady drift of the machine then favours neither.
-    if ((round % 2)); then sides=(old new); else sides=(new old); fi
-    printf -v name 'round-%03d' "$round"
-    for side in "${sides[@]}"; do
-      say "round $round of $rounds, $side build"
-      if ! run_round "$side" "$partial/$side/$name.json" "${@:3}" && [[ $side == new ]]; then
-        # shellcheck disable=SC2034
-        finding=$out/new/$name.log
-      fi
-    done
-  done
+  run env PYTHONPATH="$root/plots${PYTHONPATH:+:$PYTHONPATH}" "$python" -m dotbench_report._against \
+    --old "$old_program" --new "$program" --out "$partial" "${@:2}" >"$partial/finding" ||
+    fail "nothing was compared. The rounds so far are in $partial."
+  log=$(<"$partial/finding")
+  rm "$partial/finding"
+  # shellcheck disable=SC2034
+  finding=${log:+$out/new/$log}
   for side in old new; do
     make_folder "$out/$side"
     rm -f "$out/$side"/round-*.{json,log}

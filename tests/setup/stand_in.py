@@ -50,6 +50,7 @@ class Checkout:
             "PYTHON": sys.executable,
             "PIP_NO_INDEX": "1",
             "STAND_IN_LOG": str(self.log),
+            "STAND_IN_REAL_PACKAGE": str(ROOT / "plots/dotbench_report"),
         }
 
     def require_python_packages(self, requirements):

@@ -1,8 +1,9 @@
+import json
 import shutil
 
 import pytest
 from setup_support import commit_everything, git
-from stand_in import wait_until
+from stand_in import is_running, wait_until
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
@@ -13,6 +14,7 @@ def edited(checkout):
     checkout.set_edition("old")
     commit_everything(checkout.root)
     checkout.set_edition("new")
+    checkout.env["STAND_IN_ROWS"] = "steady"
     return checkout
 
 
@@ -37,6 +39,52 @@ def test_alternates_ten_single_rounds_a_side_and_compares_them(edited):
     expected = ["compare", *sides, "--threshold=5", "--strict", "--out", str(out)]
     assert edited.calls("report")[-1]["arguments"] == expected
     assert not list(out.glob("partial-*"))
+
+
+@pytest.mark.parametrize("own_filter", [["--benchmark_filter=dot"], ["--benchmark_filter", "dot"]])
+def test_adds_rounds_for_the_undecided_rows_only(edited, own_filter):
+    edited.run("--against", "HEAD", "--out", "out", *own_filter, STAND_IN_ROWS="steady noisy")
+    added = [call["arguments"][:4] for call in edited.calls("program")[20:]]
+    assert added[:4] == [["run", r"--benchmark_filter=^(dot/n=2\^4/noisy)$", "--rounds", "5"]] * 4
+    assert editions(edited)[20:24] == ["old", "new", "new", "old"]
+    for side in ["old", "new"]:
+        for name, look, share in [("round-010", 1, 0.1), ("round-016", 2, 0.1 / 3)]:
+            context = json.loads((edited.cwd / f"out/{side}/{name}.json").read_text())["context"]
+            assert context["dotbench_look"] == look
+            assert context["dotbench_alpha_share"] == pytest.approx(share)
+
+
+@pytest.mark.parametrize(
+    "flags", [["--rounds", "10"], ["--time-budget=0"], ["--ignore", "noisy"], ["--threshold=50%"]]
+)
+def test_adds_no_rounds_without_a_budget_or_an_undecided_row(edited, flags):
+    edited.run("--against", "HEAD", *flags, STAND_IN_ROWS="steady noisy")
+    assert len(editions(edited)) == 20
+
+
+def test_a_time_budget_adds_to_the_rounds_that_were_asked_for(edited):
+    edited.run("--against", "HEAD", "--rounds", "2", "--time-budget", "100")
+    rounds = [int(call["arguments"][-3]) for call in edited.calls("program")]
+    assert rounds == [1] * 8 + [2] * 4
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--time-budget", "60"], "only with --against"),
+        (["--against", "HEAD", "--time-budget", "3m"], "not a number of seconds"),
+    ],
+)
+def test_an_unusable_time_budget_is_refused(checkout, flags, words):
+    assert words in checkout.run(*flags, status=2)
+
+
+def test_names_the_log_of_a_wrong_round(edited):
+    output = edited.run(
+        "--against=HEAD", "--rounds=1", "--out=o", status=1, STAND_IN_STATUS_NEW="1"
+    )
+    log = edited.cwd / "o/new/round-001.log"
+    assert f"see {log}" in output and log.exists()
 
 
 def test_leaves_the_checkout_and_its_repository_untouched_even_inside_a_hook(edited):
@@ -101,6 +149,7 @@ def test_an_interrupted_comparison_keeps_the_complete_one_before_it(edited):
     process.communicate(timeout=60)
     assert (edited.cwd / "out/old/round-001.json").read_text() == complete
     assert list(edited.cwd.glob("out/partial-*/old/round-001.json"))
+    assert not is_running(edited.calls("program")[-1]["pid"])
 
 
 def test_an_unknown_revision_is_refused_before_any_build(edited):

@@ -202,6 +202,8 @@ def _notes(comparison: Comparison) -> Iterator[str]:
             f"{_text.listing(drifted)} moved in {_text.count(drifted.total(), 'case')}, though no "
             "commit changes them. The machine drifted, so other changes may be drift too."
         )
+    if (looks := max(file.look for file in new.files)) > 1:
+        yield f"Undecided cases got more rounds, and the test is corrected for its {looks} looks."
     if outliers := sum(timing.outliers for timing in comparison.timings):
         total = sum(timing.old.rounds + timing.new.rounds for timing in comparison.timings)
         yield f"The test left out {_text.count(outliers, 'outlier')} among {total:,} round times."

@@ -4,8 +4,19 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from .._model import Result
-from .._statistics import ALPHA, ENOUGH_ROUNDS, GROSS_CHANGE, holm, rounds_needed, summarise, welch
+from .._statistics import (
+    ALPHA,
+    ENOUGH_ROUNDS,
+    GROSS_CHANGE,
+    allow_for_drift,
+    holm,
+    rounds_needed,
+    summarise,
+    welch,
+)
 
 _USUAL_ROUNDS = 10
 # Three or four rounds may all draw a slow process and look very sure, so they only count for a
@@ -20,7 +31,7 @@ class Timing:
     verdict: str
     ratio: float
     interval: tuple[float, float] | None
-    p: float  # corrected for the number of cases
+    p: float  # corrected for the number of cases, and of looks
     rounds_needed: int | None  # a side, for an undecided case that more rounds can settle
     outliers: int  # rounds that the test left out
 
@@ -33,10 +44,13 @@ def judge_times(pairs: Sequence[tuple[Result, Result]], threshold: float) -> lis
     """Judges the (old, new) pairs as one family of tests."""
     if not pairs:
         return []
-    before, after = summarise(
-        (old.summary or old.round_times, new.summary or new.round_times) for old, new in pairs
-    )
-    test = welch(before, after)
+    times = [(old.summary or old.round_times, new.summary or new.round_times) for old, new in pairs]
+    shares = np.array([min(old.alpha_share, new.alpha_share) for old, new in pairs])
+    before, after = summarise(times)
+    test = welch(before, after, shares)
+    if any(old.turns or new.turns for old, new in pairs):
+        by_turn = summarise(times, ((old.turns, new.turns) for old, new in pairs))
+        test = allow_for_drift(test, welch(*by_turn, shares))
     adjusted = holm(test.p).tolist()
     needed = rounds_needed(before, after, threshold)
     timings = []

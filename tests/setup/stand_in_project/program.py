@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sys
 import time
@@ -16,6 +17,19 @@ def save_and_stop(number, _frame):
     time.sleep(0.2)
     out.write_text('{"partial": true}')
     sys.exit(128 + number)
+
+
+def rows():
+    """For each variant that STAND_IN_ROWS names. `noisy` varies until it is timed alone."""
+    filters = [a.partition("=")[2] for a in arguments if a.startswith("--benchmark_filter=")]
+    variants = os.environ.get("STAND_IN_ROWS", "").split()
+    variants = [v for v in variants if all(re.search(f, f"dot/n=2^4/{v}") for f in filters)]
+    for variant in variants:
+        noise = variant == "noisy" and len(variants) > 1
+        real_time = 10 + int(out.stem[-1]) % 2 if noise else 10.5
+        row = {"case_id": "dot/n=2^4", "n": 16, "variant": variant, "real_time": real_time}
+        for number in range(int(arguments[arguments.index("--rounds") + 1])):
+            yield row | {"round": number}
 
 
 signal.signal(signal.SIGINT, save_and_stop)
@@ -35,5 +49,6 @@ if status == 2:
 else:
     suite = arguments[arguments.index("--suite") + 1] if "--suite" in arguments else "default"
     context = {"edition": EDITION, "suite": suite, "device": "NVIDIA H100", "partial": False}
-    out.write_text(json.dumps({"context": context, "benchmarks": [], "untimed": []}))
+    context["dotbench_format"] = 1
+    out.write_text(json.dumps({"context": context, "benchmarks": list(rows()), "untimed": []}))
 sys.exit(status)
