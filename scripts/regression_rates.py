@@ -1,211 +1,245 @@
 #!/usr/bin/env python3
-"""Measures how often `dotbench-report compare` raises a false alarm, and catches a real one.
+"""Measures how often `run_bench.sh --against` stays undecided, misses a slowdown or invents one.
 
 `record` times the `gate` suite with an unchanged build and, optionally, one whose tuned kernel
-really runs longer. `analyse` needs only the recorded folder: it draws comparisons from those two
-pools of rounds, and gives the same files to Google Benchmark's compare.py.
+really runs longer. `analyse` needs only the recorded folder: it runs the procedure of `--against`
+many times, with rounds drawn from those two pools in place of the programs.
 """
 
 import argparse
+import csv
+import itertools
 import json
 import random
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from statistics import fmean
+
+import numpy as np
+from scipy.optimize import nnls
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "plots"))
 
-from dotbench_report import _text
+from dotbench_report import _terminal, _text
+from dotbench_report._against.procedure import FIRST_ROUNDS, TIME_BUDGET, Rounds
+from dotbench_report._against.programs import time_rounds
 from dotbench_report._compare.comparison import Comparison, Options, compare
-from dotbench_report._model import InputError, group_by
+from dotbench_report._compare.timing import Timing
+from dotbench_report._model import InputError, ResultFile, Run
 from dotbench_report._pooling import pool
-from dotbench_report._reading import read_file, read_files, read_json
+from dotbench_report._reading import read_file
 
-COMPARE_PY = Path("/usr/share/benchmark/compare.py")  # from Debian's libbenchmark-tools
 COMPARE_PY_ALPHA = 0.05  # its default
 LARGE = 2**20
 SLOWED_VARIANT = "tuned"  # the only one that dotbench_slowed changes
 
-Document = dict[str, Any]
-
-
-def schedule(unchanged: int, slowed: int, per_run: int) -> list[tuple[str, int]]:
-    """(pool, rounds) for each run, with both pools spread evenly over the whole time."""
-    runs = [
-        ((start + min(per_run, total - start) / 2) / total, name, min(per_run, total - start))
-        for name, total in (("unchanged", unchanged), ("slowed", slowed))
-        for start in range(0, total, per_run)
-    ]
-    return [(name, rounds) for _, name, rounds in sorted(runs)]
-
 
 def record(arguments: argparse.Namespace) -> None:
-    binaries = {"unchanged": arguments.binary, "slowed": arguments.slowed_binary}
-    for binary in filter(None, binaries.values()):
+    builds = {"unchanged": arguments.binary, "slowed": arguments.slowed_binary}
+    for binary in filter(None, builds.values()):
         if not binary.is_file():
             raise InputError(f"{binary} does not exist. Build it first.")
     if any(arguments.out.glob("*/*.json")):
         raise InputError(f"{arguments.out} already holds a recording. Name a new folder.")
-    slowed = arguments.slowed if arguments.slowed_binary else 0
-    runs = schedule(arguments.unchanged, slowed, arguments.rounds_per_run)
-    began = time.monotonic()
-    for index, (name, rounds) in enumerate(runs, start=1):
-        out = arguments.out / name / f"{index:03}.json"
+    builds["cost"] = arguments.binary
+    flags = ["--suite", "gate", *arguments.flags]
+    spent: list[float] = []
+
+    def run(name: str, rounds: int, rows: Sequence[str] = ()) -> ResultFile:
+        out = arguments.out / name / f"{len(spent) + 1:03}.json"
         out.parent.mkdir(parents=True, exist_ok=True)
-        command = [binaries[name].absolute(), "run", "--suite", "gate", "--rounds", str(rounds)]
-        command += ["--out", out, *arguments.flags]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
-            sys.stderr.write(done.stdout + done.stderr)
-            raise InputError(f"{binaries[name]} ended with status {done.returncode}.")
-        elapsed = time.monotonic() - began
-        print(f"{index} of {len(runs)}: {rounds} {name} rounds, {elapsed:.0f} s so far", flush=True)
+        status, seconds = time_rounds(builds[name], flags, rounds, rows, out)
+        if status:
+            raise InputError(f"a result of {builds[name]} failed: see {out.with_suffix('.log')}.")
+        spent.append(seconds)
+        file = read_file(out)
+        with (arguments.out / "seconds.csv").open("a") as log:
+            print(rounds, len(pool([file]).timed), f"{seconds:.3f}", sep=",", file=log)
+        _terminal.show(f"{name}: {_text.count(rounds, 'round')}, {sum(spent):.0f} s so far")
+        return file
+
+    # These tell the cost of a start from that of a round and of a row.
+    one_row = [run("cost", 1).rows[0].name]
+    run("cost", 1, one_row)
+    run("cost", arguments.rounds_per_run, one_row)
+    # Both sides of a build against itself come from the unchanged pool, so it gets more.
+    names = ["unchanged", "slowed", "unchanged"] if arguments.slowed_binary else ["unchanged"]
+    for name in itertools.islice(itertools.cycle(names), arguments.runs):
+        if sum(spent) + max(spent) > arguments.seconds:
+            break
+        run(name, arguments.rounds_per_run)
 
 
-def read_rounds(folder: Path) -> list[Document]:
-    """A document for each finished round, so that a recording that was cut off is still of use."""
-    if not any(folder.glob("*.json*")):
-        return []
-    rounds = []
-    for file in read_files(folder):
-        if not file.context.get("partial"):
-            document = read_json(file.path)
-            rows = [row for row in document["benchmarks"] if row["run_type"] == "iteration"]
-            by_round = group_by(rows, lambda row: int(row["round"]))
-            rounds += [document | {"benchmarks": own} for own in by_round.values()]
-    return rounds
+@dataclass(frozen=True)
+class Recording:
+    pools: dict[str, list[ResultFile]]
+    costs: list[float]  # seconds, for each of `work`
 
+    @staticmethod
+    def work(rounds: float, rows: float) -> list[float]:
+        return [1, rounds, rows, rounds * rows]
 
-def write_side(path: Path, rounds: Sequence[Document]) -> Path:
-    context = dict(rounds[0]["context"])
-    for flag in ("gpu_busy", "gpu_throttled"):
-        context[flag] = any(one["context"].get(flag) for one in rounds)
-    rows = [
-        row | {"round": number, "repetition_index": number, "samples_us": []}
-        for number, one in enumerate(rounds)
-        for row in one["benchmarks"]
-    ]
-    untimed = [row for one in rounds for row in one.get("untimed", [])]
-    path.write_text(json.dumps({"context": context, "benchmarks": rows, "untimed": untimed}))
-    return path
+    @staticmethod
+    def read(folder: Path) -> "Recording":
+        pools = {}
+        for name in ("unchanged", "slowed"):
+            files = map(read_file, sorted((folder / name).glob("[!.]*.json")))
+            pools[name] = [file for file in files if not file.context.get("partial")]
+        if not pools["unchanged"]:
+            raise InputError(f"{folder} holds no complete run. Fill it with `record`.")
+        with (folder / "seconds.csv").open() as log:
+            runs = list(csv.reader(log))
+        work = [Recording.work(int(rounds), int(rows)) for rounds, rows, _ in runs]
+        costs, _ = nnls(np.array(work), np.array([float(seconds) for *_, seconds in runs]))
+        return Recording(pools, costs.tolist())
+
+    def seconds(self, rounds: int, rows: int) -> float:
+        return float(np.dot(self.costs, self.work(rounds, rows)))
+
+    def draw(self, name: str, rounds: int, rows: Sequence[str], rng: random.Random) -> ResultFile:
+        """Takes rounds from one recorded run where it can, to keep whatever they have in common."""
+        drawn, wanted = replace(self.pools[name][0], rows=[], round_of_row=[]), set(rows)
+        done = 0
+        while done < rounds:
+            file = rng.choice(self.pools[name])
+            numbers = sorted(set(file.round_of_row))
+            chosen = rng.sample(numbers, min(rounds - done, len(numbers)))
+            renumbered = {number: done + index for index, number in enumerate(chosen)}
+            for row, number in zip(file.rows, file.round_of_row, strict=True):
+                if number in renumbered and (not wanted or row.name in wanted):
+                    drawn.rows.append(row)
+                    drawn.round_of_row.append(renumbered[number])
+            done += len(chosen)
+        return drawn
 
 
 @dataclass(frozen=True)
 class Trial:
-    ours: Comparison
-    alarms: dict[str, set[str]]  # the rows that each judge calls slower
+    status: int
+    slower: set[str]
+    undecided: Counter[str]  # rows, by variant
+    rows: int
+    seconds: float
+    by_compare_py: set[str] | None
 
 
-def trial(old: Sequence[Document], new: Sequence[Document], compare_py: Path | None) -> Trial:
+def replay(
+    recording: Recording, new: str, threshold: float, arguments: argparse.Namespace
+) -> list[Trial]:
+    """Comparisons of the unchanged pool with the pool `new`."""
+    rng = random.Random(f"{arguments.seed} {new} {threshold}")
+
+    def timer(side: str, rounds: int, rows: Sequence[str]) -> tuple[ResultFile, float]:
+        file = recording.draw(new if side == "new" else "unchanged", rounds, rows, rng)
+        return file, recording.seconds(rounds, len({row.name for row in file.rows}))
+
+    trials = []
+    for _ in range(arguments.comparisons):
+        rounds = Rounds(timer, arguments.time_budget)
+        rounds.record(arguments.rounds, Options(threshold))
+        ours = rounds.compare(Options(threshold))
+        slower = {change.result.name for change in ours.changes if change.kind == "slower"}
+        undecided = Counter(timing.new.variant.name for timing in ours.undecided)
+        theirs = ask_compare_py(arguments.compare_py, ours) if arguments.compare_py else None
+        trials.append(
+            Trial(ours.status, slower, undecided, len(ours.timings), rounds.seconds, theirs)
+        )
+    return trials
+
+
+def ask_compare_py(script: Path, ours: Comparison) -> set[str]:
+    """The candidates that are significant to it on the first look's rounds, and past the threshold.
+
+    It has no correction for further looks, and no verdict of its own.
+    """
+    runs = [pool([file for file in run.files if file.look == 1]) for run in (ours.old, ours.new)]
     with tempfile.TemporaryDirectory() as folder:
-        paths = write_side(Path(folder, "old.json"), old), write_side(Path(folder, "new.json"), new)
-        ours = compare(pool([read_file(paths[0])]), pool([read_file(paths[1])]), Options())
-        alarms = {"dotbench-report": {c.result.name for c in ours.changes if c.kind == "slower"}}
-        if compare_py:
-            # It has no verdict of its own, and it gets the same exemption for the controls.
-            p = compare_py_p_values(compare_py, *paths)
-            significant = [
-                timing
-                for timing in ours.timings
-                if not timing.new.variant.is_control
-                and p.get(timing.new.name, 1) < COMPARE_PY_ALPHA
-            ]
-            for judge, limit in (("", 1), (", past 3%", 1 + ours.options.threshold)):
-                slower = {t.new.name for t in significant if t.new.time > limit * t.old.time}
-                alarms[f"compare.py, p < {COMPARE_PY_ALPHA}{judge}"] = slower
-    return Trial(ours, alarms)
+        old, new, dump = (Path(folder, f"{name}.json") for name in ("old", "new", "dump"))
+        old.write_text(as_google_benchmark(runs[0]))
+        new.write_text(as_google_benchmark(runs[1]))
+        command: list[str | Path] = [sys.executable, "-B", script, "--dump_to_json", dump]
+        done = subprocess.run([*command, "benchmarks", old, new], capture_output=True, check=False)
+        if done.returncode != 0:
+            raise InputError(f"{script} failed: {done.stderr.decode(errors='replace')[-500:]}")
+        rows = json.loads(dump.read_text())
+    p = {row["name"]: row["utest"]["time_pvalue"] for row in rows if row["utest"]}
+    limits = {result.name: (1 + ours.options.threshold) * result.time for result in runs[0].timed}
+    return {
+        result.name
+        for result in runs[1].timed
+        if not result.variant.is_control
+        and p.get(result.name, 1) < COMPARE_PY_ALPHA
+        and result.time > limits[result.name]
+    }
 
 
-def compare_py_p_values(script: Path, old: Path, new: Path) -> dict[str, float]:
-    dump = old.with_name("dump.json")
-    command: list[str | Path] = [sys.executable, "-B", script, "--dump_to_json", dump]
-    done = subprocess.run([*command, "benchmarks", old, new], capture_output=True, check=False)
-    if done.returncode != 0:
-        raise InputError(f"{script} failed: {done.stderr.decode(errors='replace')[-500:]}")
-    rows = json.loads(dump.read_text())
-    return {row["name"]: row["utest"]["time_pvalue"] for row in rows if row["utest"]}
-
-
-def false_alarms(trials: list[Trial]) -> Iterator[str]:
-    yield "## A build against itself"
+def as_google_benchmark(run: Run) -> str:
     rows = [
-        [judge, f"{sum(bool(t.alarms[judge]) for t in trials)} of {len(trials)}"]
-        for judge in trials[0].alarms
+        {"name": result.name, "real_time": time, "cpu_time": time, "time_unit": "us"}
+        for result in run.timed
+        for time in result.round_times
     ]
-    yield _text.markdown_table(["Judge", "Comparisons with a false slowdown"], rows)
-    yield summary(trials)
+    return json.dumps({"context": {}, "benchmarks": rows})
 
 
-def detections(trials: list[Trial], whole_pools: Comparison) -> Iterator[str]:
-    yield "## Against the slowed build"
-    judges = list(trials[0].alarms)
-    slowed = [t for t in whole_pools.timings if t.new.variant.name == SLOWED_VARIANT]
-    large = {t.new.name for t in slowed if t.new.case.n >= LARGE}
-    rows = [
-        [
-            judge,
-            f"{sum(bool(t.alarms[judge] & large) for t in trials)} of {len(trials)}",
-            f"{sum(len(t.alarms[judge] & large) for t in trials)} of {len(trials) * len(large)}",
-        ]
-        for judge in judges
-    ]
-    yield _text.markdown_table(["Judge", "Comparisons that caught it at n ≥ 2²⁰", "Cases"], rows)
-    yield summary(trials)
-    yield f"For each case, the slowdown over the whole pools and the catches out of {len(trials)}:"
-    rows = [
-        [
-            timing.new.name,
-            f"{timing.ratio - 1:+.1%}",
-            " to ".join(f"{end - 1:+.1%}" for end in timing.interval or ()),
-            *(str(sum(timing.new.name in t.alarms[judge] for t in trials)) for judge in judges),
-        ]
-        for timing in sorted(slowed, key=lambda timing: (timing.new.case.n, timing.new.name))
-    ]
-    yield _text.markdown_table(["Case", "Measured", "99% interval", *judges], rows)
+def rates(same: list[Trial], slowed: list[Trial], large: set[str]) -> Iterator[tuple[str, str]]:
+    def how_many(outcomes: Sequence[object]) -> str:
+        return f"{sum(map(bool, outcomes)):,} of {len(outcomes):,}"
+
+    shares = [trial.undecided.total() / trial.rows for trial in same]
+    variants = sum((trial.undecided for trial in same), Counter[str]()).most_common(3)
+    yield "Rows undecided, mean (worst)", f"{fmean(shares):.1%} ({max(shares):.1%})"
+    yield "Their variants", ", ".join(f"{name} {n / len(same):.1f}" for name, n in variants)
+    yield "False alarms", how_many([trial.status == 1 for trial in same])
+    yield "Status 3 on an unchanged build", how_many([trial.status == 3 for trial in same])
+    seconds = [trial.seconds for trial in same]
+    yield "Seconds of timing, mean (worst)", f"{fmean(seconds):.0f} ({max(seconds):.0f})"
+    if slowed:
+        yield "Slowdown caught at n ≥ 2²⁰", how_many([trial.slower & large for trial in slowed])
+        yield "Its rows caught", how_many([row in t.slower for t in slowed for row in large])
+    if same[0].by_compare_py is not None:
+        yield "compare.py: false alarms", how_many([trial.by_compare_py for trial in same])
+        if slowed:
+            caught = [large.intersection(trial.by_compare_py or ()) for trial in slowed]
+            yield "compare.py: slowdown caught", how_many(caught)
 
 
-def summary(trials: list[Trial]) -> str:
-    statuses = sorted(Counter(trial.ours.status for trial in trials).items())
-    undecided = statistics.median(len(trial.ours.undecided) for trial in trials)
-    return (
-        f"dotbench-report ended with {_text.listing(f'status {s} in {n}' for s, n in statuses)}. "
-        f"A median of {undecided:g} of its {len(trials[0].ours.timings)} rows stayed undecided."
-    )
+def planted_slowdowns(recording: Recording) -> list[Timing]:
+    if not recording.pools["slowed"]:
+        return []
+    whole = compare(pool(recording.pools["unchanged"]), pool(recording.pools["slowed"]), Options())
+    slowed = (timing for timing in whole.timings if timing.new.variant.name == SLOWED_VARIANT)
+    return [timing for timing in slowed if timing.new.case.n >= LARGE]
 
 
 def analyse(arguments: argparse.Namespace) -> None:
-    unchanged, slowed = (read_rounds(arguments.folder / name) for name in ("unchanged", "slowed"))
-    side, draws = arguments.rounds, range(arguments.comparisons)
-    if len(unchanged) < 2 * side or 0 < len(slowed) < side:
-        raise InputError(
-            f"{side} rounds a side take {2 * side} unchanged and {side} slowed ones, and "
-            f"{arguments.folder} holds {len(unchanged)} and {len(slowed)}."
-        )
-    compare_py = arguments.compare_py if arguments.compare_py.is_file() else None
-    rng = random.Random(arguments.seed)
-    device = _text.markdown(str(unchanged[0]["context"].get("device")))
+    recording = Recording.read(arguments.folder)
+    planted = planted_slowdowns(recording)
+    whole = pool(recording.pools["unchanged"])
+    unchanged, slowed = (
+        sum(len(set(file.round_of_row)) for file in files) for files in recording.pools.values()
+    )
+    one, turn = (recording.seconds(rounds, len(whole.timed)) for rounds in (1, 10))
     parts = [
-        f"{device}: {len(draws)} comparisons of "
-        f"{side} rounds a side, drawn at random from {len(unchanged)} unchanged and {len(slowed)} "
-        "slowed rounds. The two sides of a comparison share no round, but the comparisons overlap, "
-        "so they are not independent. Random draws stand for builds that run in alternation."
+        f"{_text.markdown(whole.fact('device'))}, {len(whole.timed)} rows: each comparison is "
+        f"resampled, with replacement, from {unchanged} unchanged and {slowed} slowed rounds, so "
+        f"the comparisons overlap. Its budget of {arguments.time_budget:g} s is counted by a fit "
+        f"to the recording: {one:.1f} s for a run of one round, {turn:.1f} s for ten."
     ]
-    if not compare_py:
-        parts.append(f"{arguments.compare_py} is missing (Debian: libbenchmark-tools).")
-    samples = (rng.sample(unchanged, 2 * side) for _ in draws)
-    parts += false_alarms([trial(both[:side], both[side:], compare_py) for both in samples])
-    if slowed:
-        sides = ((rng.sample(unchanged, side), rng.sample(slowed, side)) for _ in draws)
-        trials = [trial(old, new, compare_py) for old, new in sides]
-        parts += detections(trials, trial(unchanged, slowed, None).ours)
-    print("\n\n".join(parts))
+    for percent in arguments.threshold or (3, 2):
+        same = replay(recording, "unchanged", percent / 100, arguments)
+        other = replay(recording, "slowed", percent / 100, arguments) if planted else []
+        rows = rates(same, other, {timing.new.name for timing in planted})
+        parts.append(_text.markdown_table([f"At --threshold {percent:g}", "Result"], rows))
+    if planted:
+        slowdowns = [(timing.new.name, f"{timing.ratio - 1:+.1%}") for timing in planted]
+        parts.append(_text.markdown_table(["Row", "Slowdown over the whole pools"], slowdowns))
+    _terminal.show("\n\n".join(parts))
 
 
 def positive(text: str) -> int:
@@ -222,23 +256,27 @@ def main() -> int:
     recorder.add_argument("--binary", type=Path, default=Path("build/dotbench"))
     recorder.add_argument("--slowed-binary", type=Path, help="the target dotbench_slowed")
     recorder.add_argument("--out", type=Path, required=True, metavar="DIR")
-    recorder.add_argument("--unchanged", type=positive, default=60, metavar="ROUNDS")
-    recorder.add_argument("--slowed", type=positive, default=30, metavar="ROUNDS")
+    recorder.add_argument("--seconds", type=positive, default=240, help="the time limit")
+    recorder.add_argument("--runs", type=positive, metavar="N", help="stop after this many runs")
     text = "rounds for each start of a binary; each still has a process of its own"
-    recorder.add_argument("--rounds-per-run", type=positive, default=5, metavar="N", help=text)
+    recorder.add_argument("--rounds-per-run", type=positive, default=10, help=text)
     recorder.add_argument("flags", nargs="*", help="after --, more flags for `dotbench run`")
     analyser = commands.add_parser("analyse", help="print the rates as Markdown")
     analyser.set_defaults(command=analyse)
     analyser.add_argument("folder", type=Path, metavar="DIR")
-    analyser.add_argument("--comparisons", type=positive, default=20)
-    analyser.add_argument("--rounds", type=positive, default=10, help="on each side")
+    analyser.add_argument("--comparisons", type=positive, default=200, help="for each rate")
+    analyser.add_argument("--rounds", type=positive, default=FIRST_ROUNDS, help="in the first look")
+    analyser.add_argument("--time-budget", type=float, default=TIME_BUDGET, metavar="S")
+    text = "in percent; may repeat (default: 3 and 2)"
+    analyser.add_argument("--threshold", type=float, action="append", metavar="PCT", help=text)
     analyser.add_argument("--seed", type=int, default=1)
-    analyser.add_argument("--compare-py", type=Path, default=COMPARE_PY, metavar="FILE")
+    text = "also ask Google Benchmark's script, such as /usr/share/benchmark/compare.py"
+    analyser.add_argument("--compare-py", type=Path, metavar="FILE", help=text)
     arguments = parser.parse_args()
     try:
         arguments.command(arguments)
     except (InputError, OSError) as error:
-        print(f"regression_rates.py: {error}", file=sys.stderr)
+        _terminal.say(f"regression_rates.py: {error}")
         return 2
     return 0
 
