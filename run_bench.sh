@@ -86,6 +86,20 @@ open_out_folder() {
   lock "$out"
 }
 
+# The report is drawn by a program that does not know which files the run read.
+keep_inputs() {
+  local flag inputs input output
+  for flag in "${flags[@]}"; do
+    IFS=, read -ra inputs <<<"${flag#--*=}"
+    for input in "${inputs[@]}"; do
+      for output in "$out"/{results.csv,report.{md,html},comparison.{md,json}}; do
+        [[ ! $input -ef $output ]] ||
+          fail "writing $output would overwrite the input $input. Name another folder with --out."
+      done
+    done
+  done
+}
+
 # Tells one version of a file from the next.
 version_of() { stat -c '%i %y' "$1" 2>/dev/null || true; }
 
@@ -121,7 +135,10 @@ compare() {
 
 read_arguments "$@"
 check_arguments
-$setup_only || open_out_folder
+if ! $setup_only; then
+  open_out_folder
+  keep_inputs
+fi
 prepare_benchmark "$build"
 if [[ -n $against ]]; then build_commit "$commit"; fi
 

@@ -159,3 +159,11 @@ def test_an_unknown_revision_is_refused_before_any_build(edited):
 
 def test_sources_without_a_repository_are_refused(checkout):
     assert "needs a git checkout" in checkout.run("--against", "HEAD", status=2)
+
+
+@pytest.mark.parametrize("flags", [["--x", "results.csv"], ["--against=HEAD", "--y=link.csv"]])
+def test_the_report_may_not_overwrite_an_input_of_the_run(edited, flags):
+    (edited.cwd / "results.csv").write_text("1, 2, 3")
+    (edited.cwd / "link.csv").symlink_to("results.csv")
+    assert "would overwrite the input" in edited.run(*flags, "--out", ".", status=2)
+    assert not edited.calls("program")
