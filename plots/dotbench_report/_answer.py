@@ -8,6 +8,7 @@ from statistics import geometric_mean
 
 from . import _text
 from ._model import Result, Run, Variant, group_by
+from ._recommending import recommendable
 from ._statistics import ENOUGH_ROUNDS, summarise, welch
 from ._sweeps import Study, Sweep, by_type
 
@@ -53,21 +54,40 @@ class Answer:
     label: str
     warnings: list[str]
     findings: list[str]
+    judged: str
     tables: list[AdviceTable]  # the first is the main one
 
 
 def answer(run: Run) -> Answer:
     study = Study([run])
     findings = [*_cost_of_correct_rounding(study), *_where_the_gpu_pays(study)]
-    return Answer(run.label, list(_warnings(run)), findings, list(_tables(study)))
+    return Answer(run.label, list(_warnings(run)), findings, _judged(run), list(_tables(study)))
+
+
+def _judged(run: Run) -> str:
+    calls = sum(result.checked_calls or 0 for result in run.timed)
+    sentences = [f"The results of {_text.count(calls, 'timed call')} were judged."] if calls else []
+    if run.has_unjudged_calls:
+        whose = "Some of the timed calls" if calls else "The timed calls"
+        sentences.append(
+            f"{whose} were not judged: the dotbench that made them judged only a few calls "
+            "beforehand."
+        )
+    return " ".join(sentences)
 
 
 def _warnings(run: Run) -> Iterator[str]:
     if reason := run.fact("gpu_unavailable"):
         yield f"These are CPU results only. {reason}"
     if failed := [result for result in run.results if result.failed]:
-        names = _text.listing(sorted({result.variant.name for result in failed}))
+        names = _text.listing(sorted({result.variant.label for result in failed}))
         yield f"{_text.count(len(failed), 'result')} failed and cannot be ranked, from {names}."
+    if too_fast := [result for result in run.timed if result.too_fast]:
+        names = _text.listing(sorted({result.variant.label for result in too_fast}))
+        yield (
+            f"In {_text.count(len(too_fast), 'cold result')}, {names} took less than half the time "
+            "of just reading the inputs. That is too fast to be true, and is never recommended."
+        )
     if run.flag("partial"):
         yield "This run is partial: it was stopped before its end."
     if run.flag("gpu_busy"):
@@ -99,8 +119,10 @@ def _tables(study: Study) -> Iterator[AdviceTable]:
 
 def _advise(type_name: str, results: list[Result]) -> Advice:
     """Ranks the variants that ran every case of the range, so that their means can be compared."""
-    variants = group_by(results, lambda result: result.variant)
-    cases = {result.case for result in max(variants.values(), key=len)}
+    sound = {result.name for result in recommendable(results)}
+    everyone = group_by(results, lambda result: result.variant)
+    variants = {v: own for v, own in everyone.items() if all(r.name in sound for r in own)}
+    cases = {result.case for result in max(variants.values(), key=len, default=results)}
     entrants = {
         variant: [result for result in own if result.case in cases]
         for variant, own in variants.items()
@@ -129,9 +151,13 @@ def _fastest(entrants: dict[Variant, list[Result]]) -> Pick:
         enough = min(len(own), len(rounds[0])) >= ENOUGH_ROUNDS
         unproven_gap = _TIE_GAP_IN_NOISE if enough else _TIE_GAP_IN_FEW_ROUNDS
         if time[variant] / time[order[0]] <= (unproven_gap if p > _TIE_P else _TIE_GAP):
-            tied.append(variant.name)
+            tied.append(_marked(entrants[variant]))
     detail = _against_baseline(entrants[order[0]])
     return Pick(tuple(tied), f"{tied[0]} is {detail}" if detail and len(tied) > 1 else detail)
+
+
+def _marked(results: list[Result]) -> str:
+    return results[0].variant.label + "*" * any(result.no_correct_digit for result in results)
 
 
 def _against_baseline(results: list[Result]) -> str:
@@ -142,7 +168,7 @@ def _against_baseline(results: list[Result]) -> str:
 
 
 def _baseline_name(results: list[Result]) -> str:
-    return " or ".join(sorted({r.baseline.variant.name for r in results if r.baseline}))
+    return " or ".join(sorted({r.baseline.variant.label for r in results if r.baseline}))
 
 
 def _most_accurate(entrants: dict[Variant, list[Result]]) -> Pick:
@@ -152,7 +178,7 @@ def _most_accurate(entrants: dict[Variant, list[Result]]) -> Pick:
         return max(0.5, *(math.inf if error is None else error for error in errors))
 
     errors = {variant: worst(own) for variant, own in entrants.items()}
-    least = min(errors.values())
+    least = min(errors.values(), default=math.inf)
     if math.isinf(least):
         return Pick()
     best = [variant for variant, error in errors.items() if error == least]
@@ -162,22 +188,24 @@ def _most_accurate(entrants: dict[Variant, list[Result]]) -> Pick:
     elif best[0].correctly_rounded:
         detail = "correctly rounded on any data"
         if len(best) > 1:
-            detail = f"correctly rounded here; {best[0].name} guarantees it"
+            detail = f"correctly rounded here; {best[0].label} guarantees it"
     else:
         detail = "correctly rounded on this data"
-    return Pick(tuple(variant.name for variant in best), detail)
+    return Pick(tuple(_marked(entrants[variant]) for variant in best), detail)
 
 
 def _cost_of_correct_rounding(study: Study) -> Iterator[str]:
     def priced(sweep: Sweep) -> list[Result]:
         return [
-            r for r in sweep.results if r.variant.correctly_rounded and not r.variant.is_control
+            r
+            for r in recommendable(sweep.results)
+            if r.variant.correctly_rounded and not r.variant.is_control
         ]
 
     sweep = next(filter(priced, study.sweeps(["n"], lambda case: case.n, at_least=1)), None)
     if sweep is None:
         return
-    for name, own in group_by(priced(sweep), lambda result: result.variant.name).items():
+    for name, own in group_by(priced(sweep), lambda result: result.variant.label).items():
         peers = {result.case: peer for result in own if (peer := _price_peer(result, sweep))}
         costs = []
         for type_name, results in by_type(r for r in own if r.case in peers).items():
@@ -185,7 +213,7 @@ def _cost_of_correct_rounding(study: Study) -> Iterator[str]:
             worst = f" (at worst {max(ratios):.2f}×)" if len(ratios) > 1 else ""
             costs.append(f"{geometric_mean(ratios):.2f}× in {type_name}{worst}")
         if costs:
-            peer_names = " or ".join(sorted({peer.variant.name for peer in peers.values()}))
+            peer_names = " or ".join(sorted({peer.variant.label for peer in peers.values()}))
             sizes = {case.n for case in peers}
             where = "as a geometric mean over" if len(sizes) > 1 else "at"
             yield (
@@ -202,12 +230,13 @@ def _price_peer(result: Result, sweep: Sweep) -> Result | None:
         for other in sweep.results
         if other.case == result.case
         and not (other.variant.is_floor or other.variant.correctly_rounded)
+        and not (other.variant.lower_precision or other.too_fast)
     )
     return result.baseline or min(rivals, key=lambda other: other.time, default=None)
 
 
 def _cost_of_fallback(study: Study, name: str) -> str:
-    slow = [r for r in study.results if r.variant.name == name and r.path == "fallback"]
+    slow = [r for r in study.results if r.variant.label == name and r.path == "fallback"]
     ratios = [1 / result.speedup for result in slow if result.speedup]
     if not ratios:
         return ""
@@ -216,7 +245,8 @@ def _cost_of_fallback(study: Study, name: str) -> str:
 
 
 def fastest_by_size(results: list[Result]) -> dict[int, Result]:
-    ranked = (result for result in results if not result.variant.is_floor)
+    """One device's best, at full precision only so that it can be held against another's."""
+    ranked = (result for result in recommendable(results) if not result.variant.lower_precision)
     sizes = group_by(ranked, lambda result: result.case.n)
     return {n: min(sizes[n], key=lambda result: result.time) for n in sorted(sizes)}
 

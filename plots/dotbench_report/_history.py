@@ -66,7 +66,7 @@ def follow(runs: Sequence[Run], patterns: Sequence[str], threshold: float) -> li
     for index, run in enumerate(runs):
         for result in run.timed:
             if not patterns or matches(result.name, patterns):
-                chosen.setdefault((run.fact("device"), result.name), {})[index] = result
+                chosen.setdefault((run.fact("device"), result.label), {})[index] = result
     if not chosen:
         raise InputError("no timed case matches the selection.")
     # Any boundary between two runs of any track could have been picked as a step.

@@ -53,6 +53,20 @@ class Variant:
     featured: bool = False
     repeatable: bool = False
     correctly_rounded: bool = False
+    precision_bits: int | None = None  # only where it declares less than its type's precision
+
+    @property
+    def lower_precision(self) -> bool:
+        return self.precision_bits is not None
+
+    @property
+    def mark(self) -> str:
+        return f" ({self.precision_bits} bits)" if self.lower_precision else ""
+
+    @property
+    def label(self) -> str:
+        """The name as tables and plots show it."""
+        return self.name + self.mark
 
     @property
     def is_floor(self) -> bool:
@@ -94,13 +108,18 @@ class Result:
     bits: set[str] = field(default_factory=set)
     exact: str = ""
     path: str = ""
-    structure_only: bool = False
+    no_correct_digit: bool = False
+    checked_calls: int | None = None  # None in a file from before timed calls were judged
     floor: "Result | None" = field(default=None, repr=False, compare=False)
     baseline: "Result | None" = field(default=None, repr=False, compare=False)
 
     @property
     def name(self) -> str:
         return f"{self.case.id}/{self.variant.name}" if self.variant.name else self.case.id
+
+    @property
+    def label(self) -> str:
+        return self.name + self.variant.mark
 
     @property
     def timed(self) -> bool:
@@ -134,6 +153,11 @@ class Result:
     @property
     def share_of_floor(self) -> float | None:
         return self.floor.time / self.time if self.floor else None
+
+    @property
+    def too_fast(self) -> bool:
+        """From a cold cache, nothing can read its inputs in half the time of the floor."""
+        return self.case.params.get("cache") == "cold" and (self.share_of_floor or 0) > 2
 
     @property
     def speedup(self) -> float | None:
@@ -189,6 +213,10 @@ class Run:
     @property
     def timed(self) -> list[Result]:
         return [result for result in self.results if result.timed]
+
+    @property
+    def has_unjudged_calls(self) -> bool:
+        return any(r.checked_calls is None for r in self.timed if not r.variant.is_floor)
 
     def device_name(self, device: str) -> str:
         return (self.fact("cpu") if device == "cpu" else "") or self.fact("device") or device

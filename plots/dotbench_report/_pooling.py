@@ -83,6 +83,9 @@ def _gather(rows: list[Result], label: str) -> Result:
     result = replace(timed[0], run=label, numbers={}, bits=set())
     if len(timed) > 1:  # each row is a round then, and the spread within one says little
         result.summary = None
+    result.no_correct_digit = any(row.no_correct_digit for row in timed)
+    calls = [row.checked_calls for row in timed]
+    result.checked_calls = None if None in calls else sum(filter(None, calls))
     for row in timed:
         result.bits |= row.bits
         for key, values in row.numbers.items():

@@ -185,6 +185,7 @@ def _dotbench_row(row: Row, section: str, cases: dict[str, Case]) -> Result:
         featured=bool(row.get("featured")),
         repeatable=bool(row.get("repeatable")),
         correctly_rounded=bool(row.get("correctly_rounded")),
+        precision_bits=_precision_bits(row),
     )
     result = Result(cases[case_id], variant)
     if section == "untimed":
@@ -196,8 +197,28 @@ def _dotbench_row(row: Row, section: str, cases: dict[str, Case]) -> Result:
     result.bits = {f"{row.get('value')} {row.get('value_digest')}"}
     result.exact = str(row.get("exact"))
     result.path = _text(row, "path", "")
-    result.structure_only = bool(row.get("structure_only"))
+    result.no_correct_digit = not variant.is_floor and _has_no_correct_digit(row)
+    if (calls := _number(row, "checked_calls")) is not None:
+        result.checked_calls = int(calls)
     return _with_time(result, row)
+
+
+def _precision_bits(row: Row) -> int | None:
+    if not row.get("lower_precision"):
+        return None
+    stated = [bits for key in ("input_bits", "accumulator_bits") if (bits := _number(row, key))]
+    if not stated:
+        raise _BadRowError("has `lower_precision`, but no `input_bits` or `accumulator_bits`")
+    return int(min(stated))
+
+
+def _has_no_correct_digit(row: Row) -> bool:
+    if (error := _number(row, "rel_error")) is not None:
+        return error >= 0.5
+    # The file writes an error that is not finite as null.
+    exact = row.get("exact")
+    measured = "rel_error" in row and bool(row.get("value")) and isinstance(exact, list)
+    return measured and not any(entry in ("inf", "-inf", "nan") for entry in exact or ())
 
 
 def _with_time(result: Result, row: Row) -> Result:

@@ -66,6 +66,7 @@ def render(runs: list[Run], out: Path, plots: Sequence[str], formats: Sequence[s
         "embedded": embedded,
         "linked_format": next((ending for ending in saved if ending != "pdf"), None),
         "columns": _tables.columns(study),
+        "marks": _tables.marks(study),
         "results": _tables.ranked(study),
         "untimed": _tables.untimed(runs),
         "machine": _tables.machine,

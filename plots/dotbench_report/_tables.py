@@ -33,7 +33,7 @@ def columns(study: Study) -> list[Column]:
 
     run = [Column("Run", lambda r: r.run, filter=True)] if len(study.runs) > 1 else []
     return [
-        Column("Variant", lambda r: r.variant.name, filter=True),
+        Column("Variant", lambda r: r.variant.label, filter=True),
         *run,
         Column("Operation", lambda r: r.case.op, filter=True),
         Column("Type", lambda r: r.case.type, filter=True),
@@ -47,6 +47,7 @@ def columns(study: Study) -> list[Column]:
         Column("Share of floor", lambda r: r.share_of_floor, "{:.0%}".format),
         Column("Speed-up", lambda r: r.speedup, lambda ratio: f"{_text.number(ratio)}×"),
         Column("Error (ulp)", lambda r: r.worst("ulp_error"), _text.number),
+        Column("Calls judged", lambda r: r.checked_calls, "{:,}".format),
         Column("Notes", _notes),
     ]
 
@@ -56,9 +57,27 @@ def _notes(result: Result) -> str:
         "floor": result.variant.is_floor,
         "baseline": result.baseline is result,
         "fallback": result.path == "fallback",
-        "structure only": result.structure_only,
+        "* no correct digit": result.no_correct_digit,
+        "too fast to be true": result.too_fast,
     }
     return ", ".join(note for note, applies in notes.items() if applies)
+
+
+def marks(study: Study) -> list[str]:
+    """What the marks in this report mean."""
+    sentences = []
+    if lower := next((r.variant for r in study.results if r.variant.lower_precision), None):
+        sentences.append(
+            f"A name such as {lower.label} marks a variant that declares lower precision: only "
+            "that many significant bits survive. It is never recommended over a full-precision one."
+        )
+    if any(result.no_correct_digit for result in study.results):
+        sentences.append(
+            "A * marks a result with no correct digit: it is off by half the exact value or more, "
+            "or is not finite. Rounding alone can do that when terms cancel or overflow. It is "
+            "never recommended over a result with correct digits."
+        )
+    return sentences
 
 
 def ranked(study: Study) -> list[Result]:
@@ -93,7 +112,7 @@ def untimed(runs: Sequence[Run]) -> list[Untimed]:
     left_out = [result for run in runs for result in run.results if not result.timed]
     left_out.sort(key=lambda r: (not r.failed, r.status, r.variant.name, case_order(r.case)))
     groups = group_by(
-        left_out, lambda r: (r.status, r.variant.name + (f" ({r.run})" if len(runs) > 1 else ""))
+        left_out, lambda r: (r.status, r.variant.label + (f" ({r.run})" if len(runs) > 1 else ""))
     )
     return [Untimed(status, variant, results) for (status, variant), results in groups.items()]
 
@@ -172,6 +191,7 @@ def _record(result: Result) -> dict[str, Value]:
         "role": variant.role,
         "repeatable": variant.repeatable,
         "correctly_rounded": variant.correctly_rounded,
+        "precision_bits": variant.precision_bits,
         "status": result.status,
         "reason": result.reason,
     }
@@ -187,4 +207,7 @@ def _record(result: Result) -> dict[str, Value]:
         "speedup": result.speedup,
         **{key: result.worst(key) for key in _CSV_NUMBERS},
         "path": result.path,
+        "checked_calls": result.checked_calls,
+        "no_correct_digit": result.no_correct_digit,
+        "too_fast": result.too_fast,
     }

@@ -21,6 +21,7 @@ class Kernel:
     featured: bool = True
     repeatable: bool = True
     correctly_rounded: bool = False
+    bits: tuple[int, int] | None = None  # of the inputs and the accumulator, where they are few
 
     def but(self, **changes):
         return replace(self, **changes)
@@ -44,17 +45,23 @@ def case(n, **params):
 
 def identity(params, kernel):
     case_id = "/".join(f"{key}={value}" for key, value in params.items())
-    return params | {
-        "name": f"{case_id}/{kernel.name}",
-        "case_id": case_id,
-        "params": params,
-        "variant": kernel.name,
-        "device": kernel.device,
-        "role": kernel.role,
-        "featured": kernel.featured,
-        "repeatable": kernel.repeatable,
-        "correctly_rounded": kernel.correctly_rounded,
-    }
+    bits = dict(zip(("input_bits", "accumulator_bits"), kernel.bits or (), strict=False))
+    return (
+        params
+        | bits
+        | {
+            "name": f"{case_id}/{kernel.name}",
+            "case_id": case_id,
+            "params": params,
+            "variant": kernel.name,
+            "device": kernel.device,
+            "role": kernel.role,
+            "featured": kernel.featured,
+            "repeatable": kernel.repeatable,
+            "correctly_rounded": kernel.correctly_rounded,
+            "lower_precision": bool(bits),
+        }
+    )
 
 
 def timed_row(params, kernel, round_number, factor):
@@ -69,6 +76,7 @@ def timed_row(params, kernel, round_number, factor):
         "real_time": time,
         "cpu_time": time,
         "time_unit": "us",
+        "checked_calls": 0 if kernel.role == "floor" else 30,
         "bytes": size,
         "value": [] if ulps is None else [(1 + ulps * unit).hex()],
         "exact": ["0x1p+0"],

@@ -23,7 +23,7 @@ def picks(document):
 
 
 def test_each_range_names_the_fastest_the_fastest_repeatable_and_the_most_accurate():
-    found = picks(results(kernels=[READ, CUBLAS, TUNED, EXACT, ATOMIC.but(latency=1, rate=800)]))
+    found = picks(results(kernels=[READ, CUBLAS, TUNED, EXACT, ATOMIC.but(latency=3, rate=800)]))
     assert found["2¹⁰ to 2¹⁴"] == [("atomic",), ("tuned",), ("exact",)]
     assert found["2²⁶ to 2²⁸"] == [("tuned",), ("tuned",), ("exact",)]
 

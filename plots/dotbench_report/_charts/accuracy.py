@@ -43,7 +43,7 @@ def error_against_time(plotter: Plotter) -> Iterator[Chart]:
         limit = _SCATTER_RANGE * median_high(result.time for result in at_size)
         shown = [result for result in at_size if result.time <= limit]
         title += f", {describe([('n', n)])}"
-        if slow := sorted({result.variant.name for result in at_size if result.time > limit}):
+        if slow := sorted({result.variant.label for result in at_size if result.time > limit}):
             title += f" (too slow to show: {', '.join(slow)})"
         return _scatter(plotter, title, shown)
 
@@ -103,12 +103,14 @@ def _variation(
     tries = max(result.worst(tries_key) or 0 for result in studied)
 
     def panel(title: str, results: list[Result], key: str, axis: Axis) -> Panel:
-        names = sorted({(r.variant.device != plotter.main_device, r.variant.name) for r in results})
+        names = sorted(
+            {(r.variant.device != plotter.main_device, r.variant.label) for r in results}
+        )
         rows = [name for _, name in names]
 
         def measure(result: Result) -> Point | None:
             value = result.worst(key)
-            return None if value is None else Point(value, rows.index(result.variant.name))
+            return None if value is None else Point(value, rows.index(result.variant.label))
 
         series = plotter.series(results, measure, joined=False)
         return Panel(title, axis, Axis("", "category", tuple(rows)), series)

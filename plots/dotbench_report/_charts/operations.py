@@ -74,9 +74,9 @@ def _in_rows(
 
 def _ranking(plotter: Plotter, title: str, results: list[Result]) -> Panel:
     shown = results if len(plotter.runs) == 1 else forward(results)
-    names = list(dict.fromkeys(r.variant.name for r in sorted(shown, key=lambda r: r.time)))
+    names = list(dict.fromkeys(r.variant.label for r in sorted(shown, key=lambda r: r.time)))
     series = plotter.series(
-        shown, lambda r: Point(r.time, names.index(r.variant.name), time_span(r)), joined=False
+        shown, lambda r: Point(r.time, names.index(r.variant.label), time_span(r)), joined=False
     )
     if len(plotter.runs) == 1:  # the rows name the variants, so no legend has to
         series = [replace(one, label="") for one in series]

@@ -44,7 +44,7 @@ class Plotter(Study):
         return Style(color, marker, line, is_forward(result.variant), hollow=run % 2 == 1)
 
     def label(self, result: Result) -> str:
-        name = result.variant.name + (" (floor)" if result.variant.is_floor else "")
+        name = result.variant.label + (" (floor)" if result.variant.is_floor else "")
         return name if len(self.runs) == 1 else f"{name}, {result.run}"
 
     def series(
@@ -54,7 +54,7 @@ class Plotter(Study):
         results = list(results) if len(self.runs) == 1 else forward(results)
         results.sort(key=lambda r: (not is_forward(r.variant), r.variant.role, r.variant.name))
         found = []
-        for own in group_by(results, lambda result: (result.run, result.variant.name)).values():
+        for own in group_by(results, lambda result: (result.run, result.variant.label)).values():
             points = sorted(filter(None, map(measure, own)), key=lambda point: point.x)
             if points:
                 found.append(Series(self.label(own[0]), self.style(own[0], joined), points))

@@ -94,7 +94,7 @@ def speedup_panel(plotter: Plotter, title: str, results: list[Result]) -> Panel:
 
 
 def baseline_name(results: list[Result]) -> str:
-    names = {result.baseline.variant.name for result in results if result.baseline}
+    names = {result.baseline.variant.label for result in results if result.baseline}
     return names.pop() if len(names) == 1 else "the best vendor call"
 
 

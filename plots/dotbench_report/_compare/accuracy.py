@@ -1,5 +1,6 @@
 """Tells a loss of accuracy from the luck of one order of addition."""
 
+import math
 from collections.abc import Hashable, Iterable
 
 from .. import _text
@@ -21,6 +22,8 @@ class AccuracyJudge:
         """How `new` is less accurate than `old`, or nothing."""
         if old.variant.correctly_rounded and not new.variant.correctly_rounded:
             return "it is no longer correctly rounded"
+        if (new.variant.precision_bits or math.inf) < (old.variant.precision_bits or math.inf):
+            return f"it now declares a precision of only {new.variant.precision_bits} bits"
         before, after = old.worst("ulp_error"), min(new.numbers.get("ulp_error", ()), default=None)
         if old.exact != new.exact or before is None:
             return ""

@@ -186,7 +186,7 @@ def _doubts(comparison: Comparison) -> Iterator[str]:
         worst = max(far, key=lambda timing: timing.ratio)
         yield (
             f"Undecided, but estimated far past the threshold: {_text.count(len(far), 'case')}, "
-            f"up to {_text.number(worst.ratio)} times as long for {worst.new.name}."
+            f"up to {_text.number(worst.ratio)} times as long for {worst.new.label}."
         )
     if comparison.options.strict and comparison.undecided:
         yield f"--strict allows no undecided case, and {len(comparison.undecided)} remained."
@@ -197,11 +197,14 @@ def _notes(comparison: Comparison) -> Iterator[str]:
     for key, noun in _CONDITIONS.items():
         if old.fact(key) != new.fact(key):
             yield f"The {noun} differs: {old.fact(key) or 'none'} → {new.fact(key) or 'none'}."
-    if drifted := Counter(c.result.variant.name for c in comparison.changes if c.kind == "drift"):
+    if drifted := Counter(c.result.variant.label for c in comparison.changes if c.kind == "drift"):
         yield (
             f"{_text.listing(drifted)} moved in {_text.count(drifted.total(), 'case')}, though no "
             "commit changes them. The machine drifted, so other changes may be drift too."
         )
+    for side, run in (("old", old), ("new", new)):
+        if run.has_unjudged_calls and not run.files[0].plain:
+            yield f"The timed calls of the {side} run were not judged."
     if (looks := max(file.look for file in new.files)) > 1:
         yield f"Undecided cases got more rounds, and the test is corrected for its {looks} looks."
     if outliers := sum(timing.outliers for timing in comparison.timings):

@@ -93,6 +93,7 @@ def as_json(comparison: Comparison) -> dict[str, object]:
                 "kind": change.kind,
                 "case_id": change.result.case.id,
                 "variant": change.result.variant.name,
+                "precision_bits": change.result.variant.precision_bits,
                 "detail": change.detail,
             }
             for change in comparison.changes
@@ -101,6 +102,7 @@ def as_json(comparison: Comparison) -> dict[str, object]:
             {
                 "case_id": timing.new.case.id,
                 "variant": timing.new.variant.name,
+                "precision_bits": timing.new.variant.precision_bits,
                 "role": timing.new.variant.role,
                 "verdict": timing.verdict,
                 "ratio": timing.ratio if math.isfinite(timing.ratio) else None,
@@ -136,7 +138,7 @@ def as_chart(comparison: Comparison) -> Chart:
     ]
     limit = 1 + comparison.options.threshold
     cut = f"the {len(shown)} most notable of " if len(shown) < len(finite) else ""
-    names, shared = _without_shared_parts([timing.new.name for timing in shown])
+    names, shared = _without_shared_parts([timing.new.label for timing in shown])
     panel = Panel(
         f"{cut}{_text.count(len(finite), 'case')}" + (f", here all {shared}" if shared else ""),
         Axis("new time ÷ old time (dotted: no change, and the threshold)", "log"),
@@ -167,7 +169,7 @@ def _sides(comparison: Comparison) -> str:
 def _rows(comparison: Comparison) -> Iterator[tuple[str, str, str, str]]:
     for kind, changes in group_by(comparison.changes, lambda change: change.kind).items():
         for change in changes[:_ROWS_PER_KIND]:
-            yield kind, change.result.name, _ratio(change), change.detail
+            yield kind, change.result.label, _ratio(change), change.detail
         if rest := changes[_ROWS_PER_KIND:]:
             yield kind, f"and {len(rest):,} more", "", "--out lists them all in comparison.json"
 
@@ -185,6 +187,8 @@ def _remarks(comparison: Comparison) -> Iterator[str]:
     yield f"Same time, within {percent}: {_text.count(same, 'case')}."
     if undecided := comparison.undecided:
         yield f"Undecided: {_text.count(len(undecided), 'case')}. {_advice(undecided)}"
+    if calls := sum(result.checked_calls or 0 for result in comparison.new.timed):
+        yield f"The new run judged the results of {_text.count(calls, 'timed call')}."
     yield from (f"Thin evidence: {doubt}" for doubt in comparison.doubts)
     yield from (f"Note: {note}" for note in comparison.notes)
 
@@ -201,7 +205,7 @@ def _advice(undecided: list[Timing]) -> str:
     if noisy := len(undecided) - len(needed):
         sentences.append(f"For {noisy:,}, it takes a quieter machine or a wider threshold.")
     worst = max(undecided, key=lambda timing: timing.ratio)
-    sentences.append(f"The largest ratio among them is {worst.ratio:.3f}, for {worst.new.name}.")
+    sentences.append(f"The largest ratio among them is {worst.ratio:.3f}, for {worst.new.label}.")
     return " ".join(sentences)
 
 

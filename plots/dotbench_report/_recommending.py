@@ -1,0 +1,21 @@
+"""Which results a report may recommend."""
+
+from collections.abc import Iterable
+
+from ._model import Result, group_by
+
+
+def recommendable(results: Iterable[Result]) -> list[Result]:
+    """Without the floor, times too short to be true, and results that a sounder rival rules out."""
+    ranked = (r for r in results if not (r.variant.is_floor or r.too_fast))
+    kept = []
+    for rivals in group_by(ranked, lambda r: (r.run, r.case, r.variant.device)).values():
+        full_precision = any(not r.variant.lower_precision for r in rivals)
+        correct_digits = any(not r.no_correct_digit for r in rivals)
+        kept += [
+            r
+            for r in rivals
+            if not (r.variant.lower_precision and full_precision)
+            and not (r.no_correct_digit and correct_digits)
+        ]
+    return kept
