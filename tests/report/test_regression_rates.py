@@ -1,10 +1,11 @@
 import re
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from report_samples import READ, TUNED, case, results, save
-from test_measuring_scripts import script
+from test_measuring_scripts import ROOT, script
 
 COMPARE_PY = Path("/usr/share/benchmark/compare.py")
 STAND_IN = """#!{python}
@@ -56,6 +57,12 @@ def test_a_recording_ends_at_its_time_limit(programs, tmp_path):
     record(*programs, "--seconds", 1, "--out", tmp_path)
     # Each run takes over 0.1 s.
     assert 3 <= len(list(tmp_path.glob("*/*.json"))) < 10
+
+
+def test_recording_needs_no_python_package(programs, tmp_path):
+    flags = [*programs, "--runs", "1", "--out", tmp_path, "--", "--threads", "1"]
+    command = [sys.executable, "-I", "-S", ROOT / "scripts/regression_rates.py", "record", *flags]
+    assert subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
 def analyse(recording, *flags):
