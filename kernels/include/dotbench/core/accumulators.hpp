@@ -69,7 +69,7 @@ inline constexpr bool kMayDecline<ProvenDot<T>> = true;
 template <class T>
 DOTBENCH_HOST_DEVICE inline RealOf<T> magnitude(T value) {
   if constexpr (kIsComplex<T>) {
-    return std::fabs(value.re) + std::fabs(value.im);
+    return add_magnitudes(value.re, value.im);
   } else {
     using F = Format<RealOf<T>>;
     return bit_cast<RealOf<T>>(bit_cast<typename F::Bits>(widen(value)) & ~F::kSignBit);

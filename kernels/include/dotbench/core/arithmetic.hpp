@@ -47,6 +47,22 @@ DOTBENCH_HOST_DEVICE inline float to_float(double value) {
 #endif
 }
 
+// |a| + |b|, with subnormals kept on the device as above.
+DOTBENCH_HOST_DEVICE inline float add_magnitudes(float a, float b) {
+#ifdef __CUDA_ARCH__
+  asm("abs.f32 %0, %0;" : "+f"(a));
+  asm("abs.f32 %0, %0;" : "+f"(b));
+  asm("add.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+#else
+  return std::fabs(a) + std::fabs(b);
+#endif
+}
+
+DOTBENCH_HOST_DEVICE inline double add_magnitudes(double a, double b) {
+  return std::fabs(a) + std::fabs(b);
+}
+
 template <class Real>
 struct RoundedSum {
   Real sum;

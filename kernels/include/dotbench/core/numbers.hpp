@@ -94,7 +94,19 @@ DOTBENCH_HOST_DEVICE inline float widen(Half value) {
 template <class Real>
 DOTBENCH_HOST_DEVICE inline Real negated(Real value, bool negate = true) {
   using F = Format<Real>;
-  return bit_cast<Real>(bit_cast<typename F::Bits>(value) ^ (negate ? F::kSignBit : 0));
+  auto bits = bit_cast<typename F::Bits>(value);
+  const typename F::Bits flip = negate ? F::kSignBit : 0;
+#ifdef __CUDA_ARCH__
+  if constexpr (F::kDouble) {
+    bits ^= flip;
+  } else {
+    // From sm_100 on, nvcc would turn `^` back into a negation that flushes.
+    asm("xor.b32 %0, %0, %1;" : "+r"(bits) : "r"(flip));
+  }
+#else
+  bits ^= flip;
+#endif
+  return bit_cast<Real>(bits);
 }
 
 template <class T>

@@ -1,0 +1,26 @@
+// test_fast_math_ptx.py compiles this. Complex floats, whose signs are flipped, go through every
+// source. The other types need one source each, which keeps the compilation short.
+#include <dotbench/gpu.cuh>
+
+using namespace dotbench;
+
+extern "C" __global__ void flushes(float* x) { x[0] += x[1]; }
+
+void complex_calls(View<Complex<float>> x, View<int> index, Complex<float>* result, Index* position,
+                   gpu::Scratch& scratch) {
+  gpu::exact_dotc(x, x, result, scratch, nullptr);
+  gpu::exact_gather(x, x, index, 0, result, scratch, nullptr);
+  gpu::exact_batched(x, x, result, scratch, nullptr);
+  gpu::iamax(x, position, scratch, nullptr);
+}
+
+template <class T>
+void dense_calls(View<T> x, float* result, Index* position, gpu::Scratch& scratch) {
+  using namespace detail;
+  reduce<ProvenDot<T>>(Packs<T>(x, x, false), result, scratch, nullptr);
+  reduce<Extreme<T, false>>(Packs<T, false>(x, x, false), position, scratch, nullptr);
+}
+
+template void dense_calls(View<float>, float*, Index*, gpu::Scratch&);
+template void dense_calls(View<Half>, float*, Index*, gpu::Scratch&);
+template void dense_calls(View<BFloat16>, float*, Index*, gpu::Scratch&);
