@@ -18,7 +18,7 @@ write_basic_package_version_file(dotbench-config-version.cmake
   COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY kernels/include/ DESTINATION "${data_root}/${include_dir}")
-install(FILES "${PROJECT_BINARY_DIR}/dotbench-config.cmake"
+install(FILES kernels/dotbench-openmp.cmake "${PROJECT_BINARY_DIR}/dotbench-config.cmake"
   "${PROJECT_BINARY_DIR}/dotbench-config-version.cmake" DESTINATION "${data_root}/${package_dir}")
 
 if(TARGET dotbench)

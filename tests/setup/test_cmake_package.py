@@ -31,6 +31,15 @@ def test_a_cuda_project_uses_the_installed_library(tmp_path, find_library):
     assert output == "6\n"
 
 
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+@pytest.mark.parametrize(
+    ("languages", "source"), [("CUDA", ""), ("CXX;CUDA", ""), ("CXX;CUDA", ROOT)]
+)
+def test_a_cpu_call_in_a_cu_file_has_its_threads(tmp_path, find_library, languages, source):
+    options = [find_library, f"-DLANGUAGES={languages}", f"-DDOTBENCH_SOURCE={source}"]
+    assert run_consumer("threads", tmp_path / "app", *options) == "500000 on 3 threads\n"
+
+
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_fetch_content_builds_nothing_of_the_benchmark_and_leaves_the_build_type(tmp_path):
     source = copy_as_repository(tmp_path / "source")
