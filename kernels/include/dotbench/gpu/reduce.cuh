@@ -7,6 +7,7 @@
 #include "dotbench/core/sources.hpp"
 #include "dotbench/gpu/block_reduce.cuh"
 #include "dotbench/gpu/fixed_point.cuh"
+#include "dotbench/gpu/green_context.cuh"
 #include "dotbench/gpu/launch.cuh"
 #include "dotbench/gpu/mailbox.cuh"
 
@@ -129,23 +130,31 @@ void reduce_in_shape(const Source& source, typename Accumulator::Output* result,
                      gpu::Scratch& scratch, cudaStream_t stream, Shape shape,
                      int max_polls = kMaxPolls) {
   const auto kernel = reduce_kernel<kThreads, Accumulator, Source>;
-  bool cooperative = false;
+  const auto grid_of = [&](Shape loaders, bool cooperative) {
+    return Grid{loaders.blocks,
+                loaders.blocks == 1 ? 0 : loaders.blocks,
+                depth_for(source.demand().items, loaders),
+                max_polls,
+                ScratchAccess::state(scratch),
+                cooperative};
+  };
   if (kMayDecline<Accumulator> && source.demand().bytes > kMostBytesRedoneAlone) {
     int per_multiprocessor = 0;
     DOTBENCH_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, kernel,
                                                                 shape.threads, 0));
-    const int resident = per_multiprocessor * ScratchAccess::gpu(scratch).multiprocessors;
-    shape.blocks = larger(smaller(shape.blocks, resident - 1), 1);
-    cooperative = shape.blocks > 1;
+    const int resident = per_multiprocessor *
+                         multiprocessors_of(stream, ScratchAccess::gpu(scratch).multiprocessors);
+    // An MPS share may hold fewer still. Any grid gives the same exact bits.
+    for (shape.blocks = larger(smaller(shape.blocks, resident - 1), 1); shape.blocks > 1;
+         shape.blocks /= 2) {
+      if (launch_if_resident(kernel, {shape.blocks + 1, shape.threads}, stream, source, result,
+                             grid_of(shape, true))) {
+        return;
+      }
+    }
   }
-  const int collector = shape.blocks == 1 ? 0 : shape.blocks;
-  const Grid grid{shape.blocks,
-                  collector,
-                  depth_for(source.demand().items, shape),
-                  max_polls,
-                  ScratchAccess::state(scratch),
-                  cooperative};
-  launch(kernel, {collector + 1, shape.threads}, cooperative, stream, source, result, grid);
+  const Grid grid = grid_of(shape, false);
+  launch(kernel, {grid.collector + 1, shape.threads}, false, stream, source, result, grid);
 }
 
 template <class Source>
