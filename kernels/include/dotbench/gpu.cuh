@@ -1,6 +1,7 @@
-// Dot products on the GPU. Every call is one launch on `stream`: it allocates nothing, never waits,
-// can be captured in a graph, and writes its whole result. Views and results are in memory that the
-// device can reach. Shapes that do not suit throw LayoutError, and a failed launch CudaError.
+// Dot products on the GPU. Every call is one launch on `stream`: it allocates nothing, waits only
+// for CUDA to load a kernel at its first use, can be captured in a graph, and writes its whole
+// result. Views and results are in memory that the device can reach. Shapes that do not suit throw
+// LayoutError, and a failed launch CudaError.
 #pragma once
 
 #include "dotbench/core/exact_sum.hpp"
