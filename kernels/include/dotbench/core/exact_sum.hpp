@@ -49,14 +49,32 @@ struct FixedPoint {
     return negated(bit_cast<Real>(round_magnitude(words)), negative);
   }
 
- private:
-  DOTBENCH_HOST_DEVICE static Bits round_magnitude(const Word* digits) {
+  // These two take digits that are carried and not negative.
+  DOTBENCH_HOST_DEVICE static int bit_length(const Word* digits) {
     int top = kDigits - 1;
     while (top > 0 && digits[top] == 0) --top;
     int length = top * kDigitBits;
     for (Word rest = digits[top]; rest != 0; rest >>= 1) ++length;
+    return length;
+  }
 
-    const int last_kept = larger(length - F::kPrecision, -F::kLeastExponent);
+  DOTBENCH_HOST_DEVICE static bool any_below(const Word* digits, int bit) {
+    const int place = bit / kDigitBits;
+    bool any = (digits[place] & ((Word{1} << (bit % kDigitBits)) - 1)) != 0;
+    for (int d = 0; d < place && !any; ++d) any = digits[d] != 0;
+    return any;
+  }
+
+  // `kept` is a significand in units of 2^scale smallest subnormals, and then the half bit.
+  DOTBENCH_HOST_DEVICE static Bits assemble(int scale, std::uint64_t kept, bool past_half) {
+    const bool up = (kept & 1U) != 0 && (past_half || (kept & 2U) != 0);
+    // The hidden bit, and a carry out of the significand, each step the exponent field.
+    return static_cast<Bits>(scale) * F::kHiddenBit + static_cast<Bits>(kept >> 1U) + (up ? 1 : 0);
+  }
+
+ private:
+  DOTBENCH_HOST_DEVICE static Bits round_magnitude(const Word* digits) {
+    const int last_kept = larger(bit_length(digits) - F::kPrecision, -F::kLeastExponent);
     const int scale = last_kept + F::kLeastExponent;
     if (scale > F::kSpecialField - 2) return F::kInfinity;
 
@@ -67,11 +85,7 @@ struct FixedPoint {
                        static_cast<std::uint64_t>(digits[place + 2]) << kDigitBits;
     const std::uint64_t kept =
         above << (kDigitBits - shift) | static_cast<std::uint64_t>(digits[place] >> shift);
-    bool past_half = (digits[place] & ((Word{1} << shift) - 1)) != 0;
-    for (int d = 0; d < place && !past_half; ++d) past_half = digits[d] != 0;
-    const bool up = (kept & 1U) != 0 && (past_half || (kept & 2U) != 0);
-    // The hidden bit, and a carry out of the significand, each step the exponent field.
-    return static_cast<Bits>(scale) * F::kHiddenBit + static_cast<Bits>(kept >> 1U) + (up ? 1 : 0);
+    return assemble(scale, kept, any_below(digits, last_kept - 1));
   }
 };
 
