@@ -1,4 +1,4 @@
-// Dot products on the CPU, over views of float, double, Half, BFloat16 and Complex.
+// Dots, sums and norms on the CPU, over views of float, double, Half, BFloat16 and Complex.
 //
 // `threads` is the most OpenMP threads that a call may use, 0 for OpenMP's default. The result has
 // the same bits for any number of them. Shapes that do not suit a call throw LayoutError.
@@ -6,6 +6,7 @@
 
 #include "dotbench/cpu/exact.hpp"
 #include "dotbench/cpu/operations.hpp"
+#include "dotbench/cpu/sums.hpp"
 #include "dotbench/cpu/tuned.hpp"
 
 namespace dotbench::cpu {
@@ -83,6 +84,91 @@ ExactSum<Result<T>> exact_partial(const View<T>& x, const View<T>& y, int thread
     return detail::host::reduce<detail::host::FixedDot<T>>(terms, allowed).parts[0];
   };
   return detail::host::dot(unrounded, x, y, false, threads);
+}
+
+// The sum of the elements. Here and below, `Out` may be double where the usual result is float.
+// With an `axis`, only that dimension is reduced, and the results are dense and row-major in the
+// others.
+template <class T, class Out = Result<T>>
+Out sum(const View<T>& x, int threads = 0) {
+  return detail::host::reduce_view<detail::Summand::value, detail::Rounding::plain, Out>(x,
+                                                                                         threads);
+}
+template <class T, class Out>
+void sum(const View<T>& x, int axis, Out* results, int threads = 0) {
+  detail::host::reduce_axis<detail::Summand::value, detail::Rounding::plain>(x, axis, results,
+                                                                             threads);
+}
+
+// The sum of the magnitudes, with |re| + |im| for a complex number.
+template <class T, class Out = detail::RealOf<T>>
+Out asum(const View<T>& x, int threads = 0) {
+  return detail::host::reduce_view<detail::Summand::magnitude, detail::Rounding::plain, Out>(
+      x, threads);
+}
+template <class T, class Out>
+void asum(const View<T>& x, int axis, Out* results, int threads = 0) {
+  detail::host::reduce_axis<detail::Summand::magnitude, detail::Rounding::plain>(x, axis, results,
+                                                                                 threads);
+}
+
+// The Euclidean norm. It overflows or underflows only if the norm itself does.
+template <class T, class Out = detail::RealOf<T>>
+Out nrm2(const View<T>& x, int threads = 0) {
+  return detail::host::reduce_view<detail::Summand::square, detail::Rounding::plain, Out>(x,
+                                                                                          threads);
+}
+template <class T, class Out>
+void nrm2(const View<T>& x, int axis, Out* results, int threads = 0) {
+  detail::host::reduce_axis<detail::Summand::square, detail::Rounding::plain>(x, axis, results,
+                                                                              threads);
+}
+
+// The same three, correctly rounded. exact_nrm2 rounds only the root.
+template <class T, class Out = Result<T>>
+Out exact_sum(const View<T>& x, int threads = 0) {
+  return detail::host::reduce_view<detail::Summand::value, detail::Rounding::once, Out>(x, threads);
+}
+template <class T, class Out>
+void exact_sum(const View<T>& x, int axis, Out* results, int threads = 0) {
+  detail::host::reduce_axis<detail::Summand::value, detail::Rounding::once>(x, axis, results,
+                                                                            threads);
+}
+
+template <class T, class Out = detail::RealOf<T>>
+Out exact_asum(const View<T>& x, int threads = 0) {
+  return detail::host::reduce_view<detail::Summand::magnitude, detail::Rounding::once, Out>(
+      x, threads);
+}
+template <class T, class Out>
+void exact_asum(const View<T>& x, int axis, Out* results, int threads = 0) {
+  detail::host::reduce_axis<detail::Summand::magnitude, detail::Rounding::once>(x, axis, results,
+                                                                                threads);
+}
+
+template <class T, class Out = detail::RealOf<T>>
+Out exact_nrm2(const View<T>& x, int threads = 0) {
+  return detail::host::reduce_view<detail::Summand::square, detail::Rounding::once, Out>(x,
+                                                                                         threads);
+}
+template <class T, class Out>
+void exact_nrm2(const View<T>& x, int axis, Out* results, int threads = 0) {
+  detail::host::reduce_axis<detail::Summand::square, detail::Rounding::once>(x, axis, results,
+                                                                             threads);
+}
+
+// The sum of term(i) for i below `count`. A term is a number or a Product. `term` runs exactly once
+// for each i, on several threads at a time. It may write to memory, and must not throw.
+template <class Function>
+auto sum_of(Index count, const Function& term, int threads = 0) {
+  return detail::host::sum_of<detail::Rounding::plain>(count, term, term, threads);
+}
+
+// If the fast pass declines, again(i) is called, after every term has run. It must return what
+// term(i) returned, and write nothing.
+template <class Function, class Again>
+auto exact_sum_of(Index count, const Function& term, const Again& again, int threads = 0) {
+  return detail::host::sum_of<detail::Rounding::once>(count, term, again, threads);
 }
 
 }  // namespace dotbench::cpu

@@ -36,7 +36,8 @@ struct DotOf {
   using Output = Result<T>;
   Sum parts[kParts<T>];
 
-  DOTBENCH_HOST_DEVICE void add(const Term<T>& term) {
+  template <class AnyTerm = Term<T>>
+  DOTBENCH_HOST_DEVICE void add(const AnyTerm& term) {
     for (int p = 0; p < kParts<T>; ++p) {
       for_real_products(term.x, term.y, p, [&](auto a, auto b) { parts[p].add(a, b); });
     }
@@ -64,6 +65,8 @@ template <class Accumulator>
 inline constexpr bool kMayDecline = false;
 template <class T>
 inline constexpr bool kMayDecline<ProvenDot<T>> = true;
+template <class T>
+inline constexpr bool kMayDecline<DotOf<T, ProvenValueSum>> = true;
 
 // BLAS's measure of size: |re| + |im| for a complex number, rounded to its precision.
 template <class T>

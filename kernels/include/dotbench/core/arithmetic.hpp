@@ -47,13 +47,23 @@ DOTBENCH_HOST_DEVICE inline float to_float(double value) {
 #endif
 }
 
-// |a| + |b|, with subnormals kept on the device as above.
+// These too are spelled out, to keep subnormals.
+DOTBENCH_HOST_DEVICE inline float absolute(float value) {
+#ifdef __CUDA_ARCH__
+  asm("abs.f32 %0, %0;" : "+f"(value));
+  return value;
+#else
+  return std::fabs(value);
+#endif
+}
+
+DOTBENCH_HOST_DEVICE inline double absolute(double value) { return std::fabs(value); }
+
 DOTBENCH_HOST_DEVICE inline float add_magnitudes(float a, float b) {
 #ifdef __CUDA_ARCH__
-  asm("abs.f32 %0, %0;" : "+f"(a));
-  asm("abs.f32 %0, %0;" : "+f"(b));
-  asm("add.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
-  return a;
+  float sum;
+  asm("add.rn.f32 %0, %1, %2;" : "=f"(sum) : "f"(absolute(a)), "f"(absolute(b)));
+  return sum;
 #else
   return std::fabs(a) + std::fabs(b);
 #endif

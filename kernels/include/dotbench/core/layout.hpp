@@ -139,5 +139,9 @@ inline void check_gemm(const Layout& x, const Layout& y) {
   require_same_length(x, 1, y, 0);
 }
 
+inline void require_term_count(Index count) {
+  if (count < 0) throw LayoutError("a sum cannot have " + std::to_string(count) + " terms");
+}
+
 }  // namespace detail
 }  // namespace dotbench

@@ -126,6 +126,25 @@ DOTBENCH_HOST_DEVICE inline void for_real_products(T x, T y, [[maybe_unused]] in
   }
 }
 
+// The other factor of a term that is no product. A sum that knows it skips the multiplication.
+struct One {
+  template <class Real>
+  DOTBENCH_HOST_DEVICE operator Real() const {
+    return 1;
+  }
+};
+
+// Not as x * (1 + 0i), in which an infinite part would make the other NaN.
+template <class T, class Add>
+DOTBENCH_HOST_DEVICE inline void for_real_products(T x, One one, [[maybe_unused]] int part,
+                                                   Add&& add) {
+  if constexpr (kIsComplex<T>) {
+    add(part == 0 ? x.re : x.im, one);
+  } else {
+    add(x, one);
+  }
+}
+
 template <class T>
 DOTBENCH_HOST_DEVICE inline Result<T> from_parts(const RealOf<T>* parts) {
   if constexpr (kIsComplex<T>) {

@@ -32,13 +32,17 @@ struct ProvenSum {
   // of itself, and nothing else loses anything.
   double exposure;
 
-  // The product of two floats is exact in double.
-  DOTBENCH_HOST_DEVICE void add(float x, float y) {
-    const RoundedSum<double> next = two_sum(high, to_double(x) * to_double(y));
+  DOTBENCH_HOST_DEVICE void add(double x, One /*y*/) {
+    const RoundedSum<double> next = two_sum(high, x);
     high = next.sum;
     low = add_once(low, next.error);
     exposure = add_once(exposure, std::fabs(low));
   }
+
+  DOTBENCH_HOST_DEVICE void add(float x, One y) { add(to_double(x), y); }
+
+  // The product of two floats is exact in double.
+  DOTBENCH_HOST_DEVICE void add(float x, float y) { add(to_double(x) * to_double(y), One{}); }
 
   DOTBENCH_HOST_DEVICE void add(double x, double y) {
     const double product = multiply_once(x, y);
@@ -66,6 +70,37 @@ struct ProvenSum {
     using Bits = typename Format<Real>::Bits;
     return is_finite(high) && is_finite(exposure) &&
            bit_cast<Bits>(rounded) == bit_cast<Bits>(upper);
+  }
+};
+
+// For doubles that are no products. Their sums are often exact ties, which no interval can settle,
+// so this one measures what `low` loses. That is usually nothing.
+struct ProvenValueSum {
+  double high;
+  double low;
+  double lost;
+
+  DOTBENCH_HOST_DEVICE void add(double x, One /*y*/) {
+    const RoundedSum<double> next = two_sum(high, x);
+    high = next.sum;
+    add_to_low(next.error);
+  }
+
+  DOTBENCH_HOST_DEVICE void merge(const ProvenValueSum& other) {
+    add(other.high, One{});
+    add_to_low(other.low);
+    lost = add_once(lost, other.lost);
+  }
+
+  DOTBENCH_HOST_DEVICE bool round(double& rounded) const {
+    const double exposure = lost == 0 ? 0.0 : std::fma(lost, 0x1p53, std::fabs(low));
+    return ProvenSum{high, low, exposure}.round(rounded) && is_finite(lost);
+  }
+
+  DOTBENCH_HOST_DEVICE void add_to_low(double x) {
+    const RoundedSum<double> next = two_sum(low, x);
+    low = next.sum;
+    lost = add_once(lost, std::fabs(next.error));
   }
 };
 

@@ -74,33 +74,33 @@ struct RowSources {
 };
 
 // Calls `use(RowSources)` with the fastest source that suits every row. There must be a row.
-template <class T, class Use>
+template <bool kPair = true, class T, class Use>
 decltype(auto) with_row_sources(const Rows<T>& rows, const GpuTraits& gpu, Use&& use) {
   const Index count = rows.x_starts.size();
   const auto aligned_alike = [](const Layout& starts) {
     for (int d = 0; d < starts.rank; ++d) {
-      if (starts.shape[d] > 1 && starts.strides[d] % Packs<T>::kWidth != 0) return false;
+      if (starts.shape[d] > 1 && starts.strides[d] % Packs<T, kPair>::kWidth != 0) return false;
     }
     return true;
   };
-  if (Packs<T>::suits(rows.x, rows.y) && aligned_alike(rows.x_starts) &&
+  if (Packs<T, kPair>::suits(rows.x, rows.y) && aligned_alike(rows.x_starts) &&
       aligned_alike(rows.y_starts)) {
-    const Packs<T> first(rows.x, rows.y, false);
+    const Packs<T, kPair> first(rows.x, rows.y, false);
     // Eight lanes read a whole cache line together, and each element at the edges needs a lane.
     const Index lanes = larger<Index>(first.edges, smaller<Index>(divide_up(first.packs, 2), 8));
     const Index steps = larger(divide_up(first.packs, kMostInFlight), lanes);
     const RowPlan plan = plan_rows(gpu, count, steps, false);
-    return use(RowSources<Packs<T>>{first, rows.x_starts, rows.y_starts, count, plan});
+    return use(RowSources<Packs<T, kPair>>{first, rows.x_starts, rows.y_starts, count, plan});
   }
   const auto interleaved = [](const View<T>& row, const Layout& starts) {
     const Index across = std::abs(starts.strides[starts.rank - 1]);
     return across != 0 && across < std::abs(row.layout().strides[0]);
   };
   const RowPlan plan =
-      plan_rows(gpu, count, divide_up(rows.x.size(), Tiles<T>::kDepth),
+      plan_rows(gpu, count, divide_up(rows.x.size(), Tiles<T, kPair>::kDepth),
                 interleaved(rows.x, rows.x_starts) || interleaved(rows.y, rows.y_starts));
-  const Tiles<T> first(rows.x, rows.y, false, smaller(plan.team, kWarpSize));
-  return use(RowSources<Tiles<T>>{first, rows.x_starts, rows.y_starts, count, plan});
+  const Tiles<T, kPair> first(rows.x, rows.y, false, smaller(plan.team, kWarpSize));
+  return use(RowSources<Tiles<T, kPair>>{first, rows.x_starts, rows.y_starts, count, plan});
 }
 
 }  // namespace dotbench::detail

@@ -46,16 +46,15 @@ bool keeps_error_terms() {
   return sum.parts[0].high == 1 && sum.parts[0].low == 0x1p-80;
 }
 
-template <class T>
-bool prove([[maybe_unused]] const Terms<T>& terms, [[maybe_unused]] int threads,
-           [[maybe_unused]] Result<T>& result) {
+template <class Real>
+bool can_prove() {
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__NO_SIGNED_ZEROS__) || \
     __FINITE_MATH_ONLY__ || (FLT_EVAL_METHOD != 0 && FLT_EVAL_METHOD != 16)
   return false;
 #else
   if (!has_default_float_state()) return false;
-  static const bool compiled_strictly = keeps_error_terms<RealOf<T>>();
-  return compiled_strictly && reduce<ProvenDot<T>>(terms, threads).finish(result);
+  static const bool compiled_strictly = keeps_error_terms<Real>();
+  return compiled_strictly;
 #endif
 }
 
@@ -84,7 +83,8 @@ struct Exact {
   template <class T>
   Result<T> operator()(const Terms<T>& terms, int threads) const {
     Result<T> result;
-    if (prove(terms, threads, result)) return result;
+    if (can_prove<RealOf<T>>() && reduce<ProvenDot<T>>(terms, threads).finish(result))
+      return result;
     if (fell_back != nullptr) fell_back->store(true, std::memory_order_relaxed);
     reduce<FixedDot<T>>(terms, threads).finish(result);
     return result;

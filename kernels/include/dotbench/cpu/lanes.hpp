@@ -21,8 +21,25 @@ inline void for_lanes(const Step& step) {
   for (int lane = 0; lane < kCount; ++lane) step(lane);
 }
 
+// For a Sum of three doubles.
 template <class Sum>
-struct Lanes;
+struct Lanes {
+  static constexpr int kCount = 16;
+  double first[kCount];
+  double second[kCount];
+  double third[kCount];
+
+  Sum get(int lane) const { return {first[lane], second[lane], third[lane]}; }
+  void set(int lane, const Sum& value) {
+    const auto& [a, b, c] = value;
+    first[lane] = a;
+    second[lane] = b;
+    third[lane] = c;
+  }
+  static ProvenSum negative(const ProvenSum& value) {
+    return {-value.high, -value.low, value.exposure};
+  }
+};
 
 template <class Real>
 struct Lanes<PlainSum<Real>> {
@@ -32,24 +49,6 @@ struct Lanes<PlainSum<Real>> {
   PlainSum<Real> get(int lane) const { return {sum[lane]}; }
   void set(int lane, PlainSum<Real> value) { sum[lane] = value.sum; }
   static PlainSum<Real> negative(PlainSum<Real> value) { return {-value.sum}; }
-};
-
-template <>
-struct Lanes<ProvenSum> {
-  static constexpr int kCount = 16;
-  double high[kCount];
-  double low[kCount];
-  double exposure[kCount];
-
-  ProvenSum get(int lane) const { return {high[lane], low[lane], exposure[lane]}; }
-  void set(int lane, const ProvenSum& value) {
-    high[lane] = value.high;
-    low[lane] = value.low;
-    exposure[lane] = value.exposure;
-  }
-  static ProvenSum negative(const ProvenSum& value) {
-    return {-value.high, -value.low, value.exposure};
-  }
 };
 
 // Merges the upper half of the lanes into the lower, until `kKept` are left.

@@ -49,19 +49,26 @@ struct GridOperand {
   }
 };
 
-// Threads share the dots when there are enough of them, and otherwise each dot in turn.
+// Calls `work(row, threads)` for rows of `size` terms. Threads share the rows when there are enough
+// of them, and otherwise each row in turn.
+template <class T, class Work>
+void for_each_row(Index rows, Index size, int allowed_threads, const Work& work) {
+  const Team team = team_for(allowed_threads, 2.0 * sizeof(T) * size * rows);
+  const bool share_rows = rows >= 4 * team.threads || size <= chunk_size<T>(size);
+  const int threads = share_rows ? 1 : team.threads;
+  parallel_for(rows, share_rows ? team : Team{},
+               [work, threads](Index row) { work(row, threads); });
+}
+
 template <class Method, class T>
 void grid_of_dots(const Method& method, const GridOperand<T>& x, const GridOperand<T>& y,
                   Index rows, Index columns, Result<T>* result, int allowed_threads) {
   const Index size = x.vector.shape[0];
-  const Index dots = rows * columns;
-  const Team team = team_for(allowed_threads, 2.0 * sizeof(T) * size * dots);
-  const bool share_dots = dots >= 4 * team.threads || size <= chunk_size<T>(size);
-  parallel_for(dots, share_dots ? team : Team{}, [&](Index i) {
+  for_each_row<T>(rows * columns, size, allowed_threads, [&](Index i, int threads) {
     const Index row = columns == 1 ? i : i / columns;
     const ViewLoader<T> load_x = x.at(row, i - row * columns);
     const ViewLoader<T> load_y = y.at(row, i - row * columns);
-    result[i] = method(Terms<T>{load_x, &load_y, size}, share_dots ? 1 : team.threads);
+    result[i] = method(Terms<T>{load_x, &load_y, size}, threads);
   });
 }
 
