@@ -14,6 +14,21 @@ void complex_calls(View<Complex<float>> x, View<int> index, Complex<float>* resu
   gpu::iamax(x, position, scratch, nullptr);
 }
 
+template <detail::Summand kSummand, class Out, class T>
+void dense_sum(View<T> x, Out* result, gpu::Scratch& scratch) {
+  using namespace detail;
+  const Summands<kSummand, Out, Packs<T, false>> source({x, x, false});
+  reduce<ProvenTotal<kSummand, Out>>(source, result, scratch, nullptr);
+}
+
+void sums(View<Complex<float>> x, View<BFloat16> y, Complex<float>* sum, float* narrow,
+          double* wide, gpu::Scratch& scratch) {
+  dense_sum<detail::Summand::value>(x, sum, scratch);
+  dense_sum<detail::Summand::magnitude>(x, narrow, scratch);
+  dense_sum<detail::Summand::magnitude>(y, wide, scratch);
+  dense_sum<detail::Summand::square>(x, narrow, scratch);
+}
+
 template <class T>
 void dense_calls(View<T> x, float* result, Index* position, gpu::Scratch& scratch) {
   using namespace detail;

@@ -1,15 +1,17 @@
-// Dot products on the GPU. Every call is one launch on `stream`: it allocates nothing, waits only
-// for CUDA to load a kernel at its first use, can be captured in a graph, and writes its whole
-// result. Views and results are in memory that the device can reach. Shapes that do not suit throw
-// LayoutError, and a failed launch CudaError.
+// Dots, sums and norms on the GPU. Every call is one launch on `stream`: it allocates nothing,
+// waits only for CUDA to load a kernel at its first use, can be captured in a graph, and writes its
+// whole result. Views and results are in memory that the device can reach. Shapes that do not suit
+// throw LayoutError, and a failed launch CudaError.
 #pragma once
 
 #include "dotbench/core/exact_sum.hpp"
 #include "dotbench/core/merge_dimensions.hpp"
 #include "dotbench/core/view.hpp"
+#include "dotbench/gpu/computed.cuh"
 #include "dotbench/gpu/reduce.cuh"
 #include "dotbench/gpu/reduce_rows.cuh"
 #include "dotbench/gpu/scratch.cuh"
+#include "dotbench/gpu/sums.cuh"
 
 namespace dotbench {
 namespace detail {
@@ -143,6 +145,93 @@ void exact_partial(const View<T>& x, const View<T>& y, ExactSum<Result<T>>* part
     detail::launch(detail::unrounded_kernel<std::decay_t<decltype(source)>, Result<T>>, {blocks},
                    false, stream, source, partial, detail::ScratchAccess::state(scratch));
   });
+}
+
+// The sum of the elements. Here and below, `Out` may be double where the usual result is float.
+// With an `axis`, only that dimension is reduced, and the results are dense and row-major in the
+// others.
+template <class T, class Out>
+void sum(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream) {
+  detail::reduce_view<detail::Summand::value, detail::Rounding::plain>(x, result, scratch, stream);
+}
+template <class T, class Out>
+void sum(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream) {
+  detail::reduce_axis<detail::Summand::value, detail::Rounding::plain>(x, axis, results, scratch,
+                                                                       stream);
+}
+
+// The sum of the magnitudes, with |re| + |im| for a complex number.
+template <class T, class Out>
+void asum(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream) {
+  detail::reduce_view<detail::Summand::magnitude, detail::Rounding::plain>(x, result, scratch,
+                                                                           stream);
+}
+template <class T, class Out>
+void asum(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream) {
+  detail::reduce_axis<detail::Summand::magnitude, detail::Rounding::plain>(x, axis, results,
+                                                                           scratch, stream);
+}
+
+// The Euclidean norm. It overflows or underflows only if the norm itself does.
+template <class T, class Out>
+void nrm2(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream) {
+  detail::reduce_view<detail::Summand::square, detail::Rounding::plain>(x, result, scratch, stream);
+}
+template <class T, class Out>
+void nrm2(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream) {
+  detail::reduce_axis<detail::Summand::square, detail::Rounding::plain>(x, axis, results, scratch,
+                                                                        stream);
+}
+
+// The same three, correctly rounded. exact_nrm2 rounds only the root.
+template <class T, class Out>
+void exact_sum(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream) {
+  detail::reduce_view<detail::Summand::value, detail::Rounding::once>(x, result, scratch, stream);
+}
+template <class T, class Out>
+void exact_sum(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream) {
+  detail::reduce_axis<detail::Summand::value, detail::Rounding::once>(x, axis, results, scratch,
+                                                                      stream);
+}
+
+template <class T, class Out>
+void exact_asum(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream) {
+  detail::reduce_view<detail::Summand::magnitude, detail::Rounding::once>(x, result, scratch,
+                                                                          stream);
+}
+template <class T, class Out>
+void exact_asum(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream) {
+  detail::reduce_axis<detail::Summand::magnitude, detail::Rounding::once>(x, axis, results, scratch,
+                                                                          stream);
+}
+
+template <class T, class Out>
+void exact_nrm2(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream) {
+  detail::reduce_view<detail::Summand::square, detail::Rounding::once>(x, result, scratch, stream);
+}
+template <class T, class Out>
+void exact_nrm2(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream) {
+  detail::reduce_axis<detail::Summand::square, detail::Rounding::once>(x, axis, results, scratch,
+                                                                       stream);
+}
+
+// The sum of term(i) for i below `count`. A term is a number or a Product. `term` is copied to the
+// device, runs exactly once for each i, in any order, and may write to memory.
+template <class Function, class Out>
+void sum_of(Index count, Function term, Out* result, Scratch& scratch, cudaStream_t stream) {
+  detail::require_term_count(count);
+  detail::reduce<detail::PlainDot<Out>>(detail::Computed<Out, Function>{count, term}, result,
+                                        scratch, stream);
+}
+
+// If the fast pass declines, again(i) is called, after every term has run. It must return what
+// term(i) returned, and write nothing.
+template <class Function, class Again, class Out>
+void exact_sum_of(Index count, Function term, Again again, Out* result, Scratch& scratch,
+                  cudaStream_t stream) {
+  detail::require_term_count(count);
+  detail::reduce<detail::ProvenDot<Out>>(
+      detail::Recomputable<Out, Function, Again>{{count, term}, again}, result, scratch, stream);
 }
 
 }  // namespace gpu

@@ -5,6 +5,7 @@
 
 #include "dotbench/core/accumulators.hpp"
 #include "dotbench/core/exact_sum.hpp"
+#include "dotbench/core/norms.hpp"
 #include "dotbench/core/sources.hpp"
 #include "dotbench/gpu/mailbox.cuh"
 
@@ -130,13 +131,21 @@ __device__ void sum_exactly(const Source& source, bool whole_grid, ScratchState*
   }
 }
 
-// What a kernel does when its fast pass declines.
+// A source that must not be read twice overloads this.
 template <class Source>
+__device__ const Source& second_reading(const Source& source) {
+  return source;
+}
+
+// What a kernel does when its fast pass declines.
+template <class Accumulator, class Source>
 __device__ void redo_exactly(const Source& source, bool whole_grid, ScratchState* state,
                              Result<typename Source::Element>* result) {
   using Real = RealOf<typename Source::Element>;
-  sum_exactly(source, whole_grid, state, [&](int part, ExactSum<Real>& sum) {
-    reinterpret_cast<Real*>(result)[part] = FixedPoint<Real>::round_in_place(sum.words);
+  sum_exactly(second_reading(source), whole_grid, state, [&](int part, ExactSum<Real>& sum) {
+    reinterpret_cast<Real*>(result)[part] = kTakesRoot<Accumulator>
+                                                ? round_root_in_place<Real>(sum.words)
+                                                : FixedPoint<Real>::round_in_place(sum.words);
     if (part == 0) atomicAdd(&state->report.fallbacks, Word{1});
   });
 }

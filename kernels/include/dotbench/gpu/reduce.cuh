@@ -117,7 +117,7 @@ __global__ void __launch_bounds__(kThreads, kMaxThreads / kThreads)
   if constexpr (kMayDecline<Accumulator>) {
     declined = grid.cooperative ? share_verdict<Accumulator>(declined, result, grid)
                                 : block == grid.collector && __syncthreads_or(declined);
-    if (declined) redo_exactly(source, grid.cooperative, grid.state, result);
+    if (declined) redo_exactly<Accumulator>(source, grid.cooperative, grid.state, result);
   }
 }
 

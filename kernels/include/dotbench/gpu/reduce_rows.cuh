@@ -59,7 +59,8 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(Accumulator) > 4 ? 3 : 4
     if (!__syncthreads_or(declined)) return;
     for (int r = 0; r < kBlockThreads / team; ++r) {
       const Index declined_row = place.first_row + r;
-      if (redo[r]) redo_exactly(rows[declined_row], false, state, &results[declined_row]);
+      if (!redo[r]) continue;
+      redo_exactly<Accumulator>(rows[declined_row], false, state, &results[declined_row]);
     }
   }
 }

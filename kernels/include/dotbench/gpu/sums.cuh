@@ -1,0 +1,61 @@
+// Sums and norms of one view, through the dot's sources and kernels.
+#pragma once
+
+#include <type_traits>
+
+#include "dotbench/core/axis.hpp"
+#include "dotbench/core/summands.hpp"
+#include "dotbench/gpu/reduce.cuh"
+#include "dotbench/gpu/reduce_rows.cuh"
+
+namespace dotbench::detail {
+
+// Hands out the terms that stand for a source's elements.
+template <Summand kSummand, class Out, class Source>
+struct Summands : Source {
+  using Element = Out;
+
+  explicit Summands(const Source& source) : Source(source) {}
+
+  template <int kInFlight, class Add>
+  __device__ void for_each(const Seat& seat, Add&& add) const {
+    Source::template for_each<kInFlight>(seat, [&](const auto& loaded) {
+#pragma unroll
+      for (int which = 0; which < kTermsPerElement<kSummand, typename Source::Element>; ++which) {
+        add(term_of<kSummand, Out>(loaded.x, which));
+      }
+    });
+  }
+};
+
+template <Summand kSummand, Rounding kRounding, class T, class Out>
+using TotalOf = std::conditional_t<kRounding == Rounding::once, ProvenTotal<kSummand, Out>,
+                                   PlainTotal<kSummand, T, Out>>;
+
+template <Summand kSummand, Rounding kRounding, class T, class Out>
+void reduce_view(const View<T>& x, Out* result, gpu::Scratch& scratch, cudaStream_t stream) {
+  require_result_type<kSummand, T, Out>();
+  const View<T> merged = merge_dimensions(x, x).first;
+  with_source<false>(merged, merged, false, [&](auto source) {
+    reduce<TotalOf<kSummand, kRounding, T, Out>>(Summands<kSummand, Out, decltype(source)>(source),
+                                                 result, scratch, stream);
+  });
+}
+
+template <Summand kSummand, Rounding kRounding, class T, class Out>
+void reduce_axis(const View<T>& x, int axis, Out* results, gpu::Scratch& scratch,
+                 cudaStream_t stream) {
+  require_result_type<kSummand, T, Out>();
+  const Lines<T> lines = lines_along(x, axis);
+  if (lines.starts.size() == 0) return;
+  const Rows<T> rows{lines.first, lines.first, lines.starts, lines.starts};
+  with_row_sources<false>(rows, ScratchAccess::gpu(scratch), [&](auto loads) {
+    using Source = Summands<kSummand, Out, decltype(loads.first)>;
+    reduce_rows<TotalOf<kSummand, kRounding, T, Out>>(
+        RowSources<Source>{Source(loads.first), loads.x_starts, loads.y_starts, loads.count,
+                           loads.plan},
+        results, scratch, stream);
+  });
+}
+
+}  // namespace dotbench::detail
