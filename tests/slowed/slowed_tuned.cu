@@ -17,8 +17,8 @@ struct SlowedSource : Source {
   Index ticks;
 
   template <int kInFlight, class Add>
-  __device__ void for_each(const detail::Seat& seat, Add&& add) const {
-    Source::template for_each<kInFlight>(seat, [&](auto term) {
+  __device__ void for_each(const detail::ThreadSlice& slice, Add&& add) const {
+    Source::template for_each<kInFlight>(slice, [&](auto term) {
       term.position = ticks;
       add(term);
     });

@@ -37,11 +37,11 @@ Rows<T> product_rows(const View<T>& x, const View<T>& y) {
           make_layout(outputs, {0, y.layout().strides[1]})};
 }
 
-// The row that a thread works on, as one of its block's, and its seat there.
+// The row that a thread works on, as one of its block's, and its slice there.
 struct RowPlace {
   Index first_row;
   int local_row;
-  Seat seat;
+  ThreadSlice slice;
 
   DOTBENCH_HOST_DEVICE Index row() const { return first_row + local_row; }
 };

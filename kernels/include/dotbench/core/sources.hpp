@@ -1,6 +1,6 @@
-// Where a reduction's terms come from. `for_each<kInFlight>(seat, add)` hands one thread its share,
-// issuing several loads before it uses the first. Sources run on the host too, so that their index
-// arithmetic can be tested without a GPU.
+// Where a reduction's terms come from. `for_each<kInFlight>(slice, add)` hands one thread its
+// share, issuing several loads before it uses the first. Sources run on the host too, so that their
+// index arithmetic can be tested without a GPU.
 #pragma once
 
 #include "dotbench/core/sources/gathered.hpp"

@@ -32,9 +32,9 @@ struct Computed {
   Demand demand() const { return {count, static_cast<double>(count) * kBytesPerTerm, true}; }
 
   template <int kInFlight, class Add>
-  __device__ void for_each(const Seat& seat, Add&& add) const {
+  __device__ void for_each(const ThreadSlice& slice, Add&& add) const {
 #pragma unroll kInFlight
-    for (Index i = seat.rank(); i < count; i += seat.team()) add(computed_term<Out>(term(i)));
+    for (Index i = slice.rank(); i < count; i += slice.team()) add(computed_term<Out>(term(i)));
   }
 };
 
@@ -50,8 +50,8 @@ struct Recomputable {
   Demand demand() const { return first.demand(); }
 
   template <int kInFlight, class Add>
-  __device__ void for_each(const Seat& seat, Add&& add) const {
-    first.template for_each<kInFlight>(seat, add);
+  __device__ void for_each(const ThreadSlice& slice, Add&& add) const {
+    first.template for_each<kInFlight>(slice, add);
     __threadfence();
   }
 };

@@ -25,13 +25,13 @@ class BlockFixedPoint {
  public:
   // Leaves in `sum` this block's share of one part (0 real, 1 imaginary) of the source's products.
   template <class Source>
-  __device__ void accumulate(const Source& source, int part, const Seat& seat) {
+  __device__ void accumulate(const Source& source, int part, const ThreadSlice& slice) {
     __syncthreads();
     for (int i = threadIdx.x; i < kRows * kColumns; i += blockDim.x) (&columns_[0][0])[i] = 0;
     for (int w = threadIdx.x; w < Fixed::kWords; w += blockDim.x) sum.words[w] = 0;
     __syncthreads();
     int adds = 0;
-    source.template for_each<1>(seat, [&](const auto& term) {
+    source.template for_each<1>(slice, [&](const auto& term) {
       for_real_products(term.x, term.y, part, [&](Real a, Real b) { add(a, b); });
       adds += kParts<typename Source::Element>;
       if (adds >= kAddsBetweenCarries) {
@@ -115,12 +115,12 @@ __device__ void sum_exactly(const Source& source, bool whole_grid, ScratchState*
                             Deliver&& deliver) {
   using T = typename Source::Element;
   auto& fixed = block_fixed_point<RealOf<T>>();
-  const Seat seat{static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x),
-                  whole_grid ? static_cast<int>(blockIdx.x) : 0,
-                  whole_grid ? static_cast<int>(gridDim.x) : 1, 1};
+  const ThreadSlice slice{static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x),
+                          whole_grid ? static_cast<int>(blockIdx.x) : 0,
+                          whole_grid ? static_cast<int>(gridDim.x) : 1, 1};
 #pragma unroll 1
   for (int part = 0; part < kParts<T>; ++part) {
-    fixed.accumulate(source, part, seat);
+    fixed.accumulate(source, part, slice);
     const bool total = !whole_grid || fixed.merge_grid(state->digits[part], &state->arrivals[part]);
     if (!total || threadIdx.x != 0) continue;
     // An expired call may have left its digits in the total.

@@ -17,26 +17,26 @@ __device__ unsigned fold_bits(const T& value) {
 
 // `sink` is null, which the compiler cannot know, so it must keep the loads.
 template <class Source>
-__device__ void read_share(const Source& source, const Seat& seat, unsigned* sink) {
+__device__ void read_share(const Source& source, const ThreadSlice& slice, unsigned* sink) {
   unsigned seen = 0;
   source.template for_each<kMostInFlight>(
-      seat, [&](const auto& term) { seen += fold_bits(term.x) | fold_bits(term.y); });
+      slice, [&](const auto& term) { seen += fold_bits(term.x) | fold_bits(term.y); });
   if (seen == 1 && sink != nullptr) *sink = seen;
 }
 
 template <class Source>
 __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
     read_kernel(Source source, int depth, unsigned* sink) {
-  const Seat seat{static_cast<int>(threadIdx.x), kBlockThreads, static_cast<int>(blockIdx.x),
-                  static_cast<int>(gridDim.x), depth};
-  read_share(source, seat, sink);
+  const ThreadSlice slice{static_cast<int>(threadIdx.x), kBlockThreads,
+                          static_cast<int>(blockIdx.x), static_cast<int>(gridDim.x), depth};
+  read_share(source, slice, sink);
 }
 
 template <class Source>
 __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
     read_rows_kernel(RowSources<Source> rows, unsigned* sink) {
   const RowPlace place = rows.place_of(blockIdx.x, threadIdx.x);
-  if (place.row() < rows.count) read_share(rows[place.row()], place.seat, sink);
+  if (place.row() < rows.count) read_share(rows[place.row()], place.slice, sink);
 }
 
 template <class Source>

@@ -93,9 +93,9 @@ __global__ void __launch_bounds__(kThreads, kMaxThreads / kThreads)
   bool declined = false;
   // Each branch delivers for itself: a shared ending would add 0.1 us.
   if (block < grid.loaders) {
-    const Seat seat{static_cast<int>(threadIdx.x), block_threads<kThreads>(), block, grid.loaders,
-                    grid.depth};
-    source.template for_each<kMostInFlight>(seat, [&](const auto& term) { total.add(term); });
+    const ThreadSlice slice{static_cast<int>(threadIdx.x), block_threads<kThreads>(), block,
+                            grid.loaders, grid.depth};
+    source.template for_each<kMostInFlight>(slice, [&](const auto& term) { total.add(term); });
     total = block_reduce<kThreads>(total);
     if (threadIdx.x == 0) {
       if (block != grid.collector) {

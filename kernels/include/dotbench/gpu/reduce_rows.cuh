@@ -34,11 +34,11 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(Accumulator) > 4 ? 3 : 4
   const auto [team, splits] = rows.plan;
   const RowPlace place = rows.place_of(blockIdx.x, threadIdx.x);
   const Index row = place.row();
-  const bool leader = place.seat.member == 0;
+  const bool leader = place.slice.member == 0;
 
   Accumulator total{};
   if (row < rows.count) {
-    rows[row].template for_each<kMostInFlight>(place.seat,
+    rows[row].template for_each<kMostInFlight>(place.slice,
                                                [&](const auto& term) { total.add(term); });
   }
   total = team <= kWarpSize ? warp_reduce(total, team) : block_reduce<kBlockThreads>(total);

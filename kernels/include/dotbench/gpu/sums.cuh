@@ -18,8 +18,8 @@ struct Summands : Source {
   explicit Summands(const Source& source) : Source(source) {}
 
   template <int kInFlight, class Add>
-  __device__ void for_each(const Seat& seat, Add&& add) const {
-    Source::template for_each<kInFlight>(seat, [&](const auto& loaded) {
+  __device__ void for_each(const ThreadSlice& slice, Add&& add) const {
+    Source::template for_each<kInFlight>(slice, [&](const auto& loaded) {
 #pragma unroll
       for (int which = 0; which < kTermsPerElement<kSummand, typename Source::Element>; ++which) {
         add(term_of<kSummand, Out>(loaded.x, which));

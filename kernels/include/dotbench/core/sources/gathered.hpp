@@ -25,8 +25,8 @@ struct Gathered {
   Index share(Index team) const { return divide_up(x.size, team); }
 
   template <int kInFlight, class Add>
-  DOTBENCH_HOST_DEVICE void for_each(const Seat& seat, Add&& add) const {
-    const int team = seat.team();
+  DOTBENCH_HOST_DEVICE void for_each(const ThreadSlice& slice, Add&& add) const {
+    const int team = slice.team();
     struct Picks {
       I of[kInFlight];
     };
@@ -38,7 +38,7 @@ struct Gathered {
       }
       return picks;
     };
-    fetch_then_use(seat.rank(), x.size, kInFlight * team, fetch,
+    fetch_then_use(slice.rank(), x.size, kInFlight * team, fetch,
                    [&](const Picks& picks, Index first) {
                      // Past the end a term stays 0 * 0: a branch here would split the loads.
                      Term<T> terms[kInFlight] = {};

@@ -50,8 +50,8 @@ struct Packs {
   Index share(Index team) const { return (packs / team + kMostInFlight) * kWidth + 1; }
 
   template <int kInFlight, class Add>
-  DOTBENCH_HOST_DEVICE void for_each(const Seat& seat, Add&& add) const {
-    const int rank = seat.rank();
+  DOTBENCH_HOST_DEVICE void for_each(const ThreadSlice& slice, Add&& add) const {
+    const int rank = slice.rank();
     const auto edge = [&] { return rank - head + (rank < head ? 0 : packs * kWidth); };
     // Asked for first and used last, so that an odd length costs no extra trip to memory.
     if (rank < edges) {
@@ -60,14 +60,14 @@ struct Packs {
     }
 
     // A group takes neighbouring packs, so a thread's loads differ by constant offsets.
-    const int span = seat.depth * seat.width;
+    const int span = slice.depth * slice.width;
     const auto fetch = [&](Index first) {
       Batch<Pack, kInFlight> batch{};
       batch.count = static_cast<int>(smaller<Index>(packs - first, span));
       DOTBENCH_UNROLL()
       for (int j = 0; j < kInFlight; ++j) {
-        const Index at = (first + j * seat.width) * kWidth;
-        if (j == 0 || j * seat.width < batch.count)
+        const Index at = (first + j * slice.width) * kWidth;
+        if (j == 0 || j * slice.width < batch.count)
           batch.of[j] = operands.template at<Pack>(at, at);
       }
       return batch;
@@ -75,15 +75,15 @@ struct Packs {
     const auto use = [&](const Batch<Pack, kInFlight>& batch, Index first) {
       DOTBENCH_UNROLL()
       for (int j = 0; j < kInFlight; ++j) {
-        if (j > 0 && j * seat.width >= batch.count) break;
-        const Index position = head + (first + j * seat.width) * kWidth;
+        if (j > 0 && j * slice.width >= batch.count) break;
+        const Index position = head + (first + j * slice.width) * kWidth;
         DOTBENCH_UNROLL()
         for (int k = 0; k < kWidth; ++k) {
           add(operands.term(batch.of[j].x[k], batch.of[j].y[k], position + k));
         }
       }
     };
-    fetch_then_use(seat.group * span + seat.member, packs, seat.groups * span, fetch, use);
+    fetch_then_use(slice.group * span + slice.member, packs, slice.groups * span, fetch, use);
 
     if (rank < edges) {
       const Both<T> lone = operands.at(edge(), edge());

@@ -11,7 +11,7 @@
 namespace dotbench::detail {
 
 // A thread's place among those that share a source: `groups` groups of `width` neighbours.
-struct Seat {
+struct ThreadSlice {
   int member;
   int width;
   int group;

@@ -30,28 +30,28 @@ struct Strided {
   Index share(Index team) const { return length / team + kMostInFlight * kWidth + kChecked; }
 
   template <int kInFlight, class Add>
-  DOTBENCH_HOST_DEVICE void for_each(const Seat& seat, Add&& add) const {
+  DOTBENCH_HOST_DEVICE void for_each(const ThreadSlice& slice, Add&& add) const {
     constexpr int kUnchecked = kInFlight * kWidth;
-    const int wanted = seat.depth * kWidth;
+    const int wanted = slice.depth * kWidth;
     Index whole = 0;
     if constexpr (kUnchecked > kChecked) {
-      const int span = kUnchecked * seat.width;
+      const int span = kUnchecked * slice.width;
       if (wanted > kChecked) whole = length - length % span;
-      walk<kUnchecked, false>(seat.group * span, whole, span, seat, add);
+      walk<kUnchecked, false>(slice.group * span, whole, span, slice, add);
     }
     // The last groups had the fewest whole spans, so they start on the rest.
-    const int span = smaller(wanted, kChecked) * seat.width;
-    walk<smaller(kUnchecked, kChecked), true>(whole + (seat.groups - 1 - seat.group) * span, length,
-                                              span, seat, add);
+    const int span = smaller(wanted, kChecked) * slice.width;
+    walk<smaller(kUnchecked, kChecked), true>(whole + (slice.groups - 1 - slice.group) * span,
+                                              length, span, slice, add);
   }
 
  private:
-  // The seat's group takes `span` elements from `start`, and then takes turns with the others.
+  // The thread's group takes `span` elements from `start`, and then takes turns with the others.
   template <int kCount, bool kCheck, class Add>
-  DOTBENCH_HOST_DEVICE void walk(Index start, Index end, int span, const Seat& seat,
+  DOTBENCH_HOST_DEVICE void walk(Index start, Index end, int span, const ThreadSlice& slice,
                                  Add&& add) const {
     const auto inside = [&](int j, int count) {
-      return !kCheck || j == 0 || j * seat.width < count;
+      return !kCheck || j == 0 || j * slice.width < count;
     };
     const auto fetch = [&](Index first) {
       Batch<T, kCount> batch{};
@@ -62,8 +62,8 @@ struct Strided {
       DOTBENCH_UNROLL()
       for (int j = 0; j < kCount; ++j) {
         if (inside(j, batch.count)) batch.of[j] = next.at(0, 0);
-        advance(next.x, seat.width * x_step);
-        if constexpr (kPair) advance(next.y, seat.width * y_step);
+        advance(next.x, slice.width * x_step);
+        if constexpr (kPair) advance(next.y, slice.width * y_step);
       }
       return batch;
     };
@@ -71,10 +71,10 @@ struct Strided {
       DOTBENCH_UNROLL()
       for (int j = 0; j < kCount; ++j) {
         if (!inside(j, batch.count)) continue;
-        add(operands.term(batch.of[j].x, batch.of[j].y, first + j * seat.width));
+        add(operands.term(batch.of[j].x, batch.of[j].y, first + j * slice.width));
       }
     };
-    fetch_then_use(start + seat.member, end, seat.groups * span, fetch, use);
+    fetch_then_use(start + slice.member, end, slice.groups * span, fetch, use);
   }
 };
 

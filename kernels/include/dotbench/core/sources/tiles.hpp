@@ -35,7 +35,7 @@ struct Tiles {
   Index share(Index team) const { return divide_up(shares, team) * kDepth; }
 
   template <int kInFlight, class Add>
-  DOTBENCH_HOST_DEVICE void for_each(const Seat& seat, Add&& add) const {
+  DOTBENCH_HOST_DEVICE void for_each(const ThreadSlice& slice, Add&& add) const {
     const int lanes = 1 << lane_bits;
     const auto fetch = [&](Index mine) {
       Index tile = mine >> lane_bits;
@@ -61,13 +61,14 @@ struct Tiles {
       }
       return batch;
     };
-    fetch_then_use(seat.rank(), shares, seat.team(), fetch, [&](const auto& batch, Index /*mine*/) {
-      DOTBENCH_UNROLL()
-      for (int j = 0; j < kDepth; ++j) {
-        if (j >= batch.count) break;
-        add(operands.term(batch.of[j].x, batch.of[j].y, batch.position + j * lanes));
-      }
-    });
+    fetch_then_use(slice.rank(), shares, slice.team(), fetch,
+                   [&](const auto& batch, Index /*mine*/) {
+                     DOTBENCH_UNROLL()
+                     for (int j = 0; j < kDepth; ++j) {
+                       if (j >= batch.count) break;
+                       add(operands.term(batch.of[j].x, batch.of[j].y, batch.position + j * lanes));
+                     }
+                   });
   }
 };
 
