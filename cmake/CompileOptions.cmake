@@ -11,11 +11,6 @@ if(DOTBENCH_WERROR)
   list(APPEND cuda_options -Xcompiler=-Werror --Werror=all-warnings)
 endif()
 
-find_package(OpenMP COMPONENTS CXX)
-if(OpenMP_CXX_FOUND)
-  list(APPEND cuda_options "-Xcompiler=${OpenMP_CXX_FLAGS}")
-endif()
-
 target_compile_options(dotbench_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>"
   "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
