@@ -65,6 +65,7 @@ class Battery {
     add("busy-stream", Method::late_inputs, {257, kManyBlocks}, vectors(),
         "some of its work is on another stream than the one that it was given, and ran before the "
         "inputs were ready");
+    add_timed({1000, kManyBlocks}, vectors());
     add_special_values();
     if (op_ == Op::dot) {
       add_rounding(vectors());
@@ -96,6 +97,10 @@ class Battery {
     };
     const std::string full_name = fmt::format("{}/{}/{}", name_of(op_), name_of(type_), name);
     return checks_.emplace_back(Check{full_name, method, lengths, problem, nullptr, cause});
+  }
+
+  void add_timed(const Lengths& lengths, const Arrange& shape) {
+    add("timed", Method::timed, lengths, shape, "");
   }
 
   Lengths edge_lengths() const {
@@ -211,6 +216,7 @@ class Battery {
     add("long", Method::structure, lengths, vectors(),
         "the grid or the scratch does not cover a long vector, or blocks race with each other")
         .budgeted = true;
+    add("long-timed", Method::timed, lengths, vectors(), "").budgeted = true;
     if (op_ != Op::dot || type_ != Type::f32) return;
     if (std::any_of(selection_.sizes.begin(), selection_.sizes.end(),
                     [](Index n) { return n > 3; }))
@@ -239,6 +245,7 @@ class Battery {
         "it assumes that the indices ascend, or that none repeats");
     add("strided", Method::structure, {2, 517}, gather(64, 0, IndexOrder::random, -2),
         "a stride is ignored");
+    add_timed({517, kManyBlocks}, gather(32, 0, IndexOrder::random, 1));
     add_rounding(gather(32, 0, IndexOrder::ascending, 1));
   }
 
@@ -259,6 +266,7 @@ class Battery {
       p.x = matrix(9, n, true);
       p.y = generated_array(make_layout({9, n}, {0, 1}));
     });
+    add_timed({16, 517}, dense(9));
     add_rounding(dense(5));
   }
 
@@ -277,6 +285,7 @@ class Battery {
             "ignored");
       }
     }
+    add_timed({3, 67}, product(true, false));
     add_rounding(product(true, false));
   }
 

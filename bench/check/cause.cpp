@@ -2,8 +2,11 @@
 // check has none before it, so its failures are told apart by which other lengths fail, and how.
 #include "check/cause.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "judge/judge.hpp"
@@ -14,6 +17,7 @@ namespace {
 
 constexpr double kSlowSeconds = 0.1;  // Too slow to experiment on.
 constexpr int kRepeats = 4;
+constexpr Index kLargestTile = 1 << 16;
 constexpr Index kEveryLengthBelow = 2100;  // Shrinking bisects above this.
 constexpr double kShrinkingSeconds = 10;
 constexpr int kMostCrashes = 24;  // Enough to bisect any length that a check has.
@@ -65,6 +69,19 @@ struct Probe {
     return std::find(products.begin(), products.end(), value()) != products.end();
   }
 
+  // Each lane past the end of the last tile has added 1.
+  bool counts_padding(Index lanes) const {
+    const auto padding = static_cast<double>((lanes - finding.length % lanes) % lanes);
+    return value() == std::accumulate(products.begin(), products.end(), padding);
+  }
+
+  bool lacks_partial_warp(std::size_t threads) const {
+    double sum = 0;
+    for (std::size_t i = 0; i < products.size(); ++i)
+      sum += i % threads < threads / 32 * 32 ? products[i] : 0;
+    return value() == sum;
+  }
+
   bool is_a_leading_sum() const {
     double sum = 0;
     for (const double product : products) {
@@ -98,7 +115,7 @@ std::vector<Probe> probe_lengths(Checker& checker, const CheckRow& row) {
   return probes;
 }
 
-std::string cause_from_probes(const std::vector<Probe>& probes) {
+std::string cause_from_probes(const std::vector<Probe>& probes, const std::string& skipping) {
   const auto all = [&](auto holds) { return std::all_of(probes.begin(), probes.end(), holds); };
   const auto all_failures = [&](auto holds) {
     return all([&](const Probe& p) { return !p.finding.verdict.failed() || holds(p); });
@@ -108,6 +125,17 @@ std::string cause_from_probes(const std::vector<Probe>& probes) {
   }
   if (all_failures([](const Probe& p) { return std::isnan(p.value()); })) {
     return "it reads past an end of x or y, or scratch that it has not written: both hold NaN";
+  }
+  for (Index lanes = 2; lanes <= kLargestTile; lanes *= 2) {
+    if (!all([&](const Probe& p) { return p.counts_padding(lanes); })) continue;
+    return "padding is counted: each unused lane past the end adds 1, and should add 0";
+  }
+  // No warp is dropped before one is full.
+  for (std::size_t threads = 33; threads < 1024 && probes[0].finding.length > 32; ++threads) {
+    if (!all([&](const Probe& p) { return p.lacks_partial_warp(threads); })) continue;
+    return fmt::format(
+        "the last, partial warp of a block of {} threads is dropped: round the count of warps up",
+        threads);
   }
   if (all_failures(std::mem_fn(&Probe::is_one_product))) {
     return "a race: threads overwrite each other's additions, and one product is left";
@@ -120,7 +148,8 @@ std::string cause_from_probes(const std::vector<Probe>& probes) {
       })) {
     return "it is right only for powers of two, as a tree that halves an odd count is";
   }
-  return "terms are lost or counted twice: look for a race, a missing barrier, assumed warp "
+  return skipping +
+         "terms are lost or counted twice: look for a race, a missing barrier, assumed warp "
          "lockstep or a wrong index";
 }
 
@@ -145,16 +174,37 @@ std::string cause_in_case_file(const Check& check, const Verdict& verdict) {
          format_values(exact, problem.op, problem.type);
 }
 
-std::string likely_cause(Checker& checker, const CheckRow& row) {
+// Faults that are plain from the verdict.
+std::string cause_of_damage(Kind kind) {
+  switch (kind) {
+    case Kind::wrote_past_result:
+      return "it writes more than the one result, such as a sum for each block: ask for scratch";
+    case Kind::outside_scratch:
+      return "it writes outside its scratch: ask for as many bytes as it uses";
+    case Kind::changed_inputs:
+      return "it changes its inputs, which are the caller's: work in scratch instead";
+    case Kind::unfinished:
+      return "work on another stream or thread is left unfinished: join it before returning";
+    case Kind::starts_early:
+      return "some of its work is on another stream, which does not wait for the one that it was "
+             "given";
+    default:
+      return "";
+  }
+}
+
+// `skipping` goes before a cause that is only a guess, if terms are known to be skipped.
+std::string likely_cause(Checker& checker, const CheckRow& row, const std::string& skipping) {
   const Check& check = *row.check;
   const Finding& failure = row.finding;
   const Verdict& verdict = failure.verdict;
   if (verdict.status() != Status::wrong) return cause_of_crash(check, verdict);
-  if (verdict.kind == Kind::wrote_past_result) {
-    return "it writes more than the one result, such as a sum for each block: ask for scratch";
-  }
+  if (std::string cause = cause_of_damage(verdict.kind); !cause.empty()) return cause;
   if (check.expected) return cause_in_case_file(check, verdict);
-  if (check.method == Method::rounding || failure.cost.seconds > kSlowSeconds) return check.cause;
+  if (check.method == Method::timed)
+    return skipping + "it passes plain tests, and fails those that `run` adds";
+  if (check.method == Method::rounding || failure.cost.seconds > kSlowSeconds)
+    return skipping + check.cause;
 
   bool always_fails = true;
   bool steady = true;
@@ -176,7 +226,7 @@ std::string likely_cause(Checker& checker, const CheckRow& row) {
                 ? ", assumed warp lockstep or work on another stream"
                 : "");
   }
-  if (!check.cause.empty()) return check.cause;
+  if (!check.cause.empty()) return skipping + check.cause;
 
   const Problem problem = check.problem(failure.length);
   if (operation(problem.op).gives_index())
@@ -184,16 +234,26 @@ std::string likely_cause(Checker& checker, const CheckRow& row) {
   if (parts_of(problem.type) == 2) return "terms are lost, or the parts of a product are mixed up";
   // No sum of small integers is this large, but the garbage in the result is.
   if (std::fabs(verdict.value.at(0)) > 1e15) return "the result is never written";
-  return cause_from_probes(probe_lengths(checker, row));
+  return cause_from_probes(probe_lengths(checker, row), skipping);
 }
 
 }  // namespace
 
 Finding investigate(Checker& checker, const CheckRow& failure) {
   CheckRow row = failure;
-  if (!row.check->expected) row.finding = shrink(checker, row);
+  const Check& check = *row.check;
+  const bool experiments =
+      check.method == Method::timed || (check.method == Method::structure && check.fills_gaps);
+  const std::optional<Verdict> shortcut = experiments ? checker.shortcut_behind(row) : std::nullopt;
+  // Ordinary bugs lose terms too, and there may be more to say of those.
+  if (shortcut && shortcut->kind != Kind::skips_terms) {
+    row.finding.cause = shortcut->reason();
+    return row.finding;
+  }
+  if (!check.expected) row.finding = shrink(checker, row);
   try {
-    row.finding.cause = likely_cause(checker, row);
+    row.finding.cause =
+        likely_cause(checker, row, shortcut ? Verdict{shortcut->kind}.reason() + "; " : "");
   } catch (const AlsoCrashes&) {
     row.finding.cause = "a read or a write outside its buffers: it also crashes or hangs at times";
   }

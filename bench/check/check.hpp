@@ -19,6 +19,7 @@ enum class Method : std::uint8_t {
   structure,    // Small integers must give the exact answer.
   late_inputs,  // Likewise, while the stream is still busy writing them.
   rounding,     // The problem's own values must keep to the variant's bound.
+  timed,        // As `run` judges: structure, precision, and then timed calls on changing input.
   repeats,      // Both, many times, and with the same bits if the variant promises that.
 };
 

@@ -66,6 +66,14 @@ std::vector<Test> Checker::tests_of(const Check& check, const Variant& variant,
   const bool repeats = check.method == Method::repeats;
   if (repeats) structure.repeats = thorough ? 50 : options_.depth == Depth::usual ? 4 : 1;
   std::vector<Test> tests;
+  if (check.method == Method::timed) {
+    const int calls = thorough ? 64 : options_.depth == Depth::usual ? 16 : 2;
+    structure.passes = 1;
+    tests.emplace_back(structure);
+    tests.emplace_back(PrecisionTest{calls});
+    tests.emplace_back(Timing{check.name, Cache::hot, 1, calls});
+    return tests;
+  }
   if (check.method != Method::rounding) tests.emplace_back(structure);
   if (check.method == Method::rounding || repeats) {
     auto& rounding = tests.emplace_back().emplace<RoundingTest>();
@@ -94,8 +102,11 @@ Finding Checker::attempt(const Variant& variant, const Check& check, Index lengt
   Finding finding{{}, length};
   for (const Test& test : tests_of(check, variant, clears_result)) {
     Outcome outcome = run_job_(job.with(test));
-    finding = {std::move(outcome.verdict), length, finding.calls + outcome.calls, outcome.cost};
+    finding = {std::move(outcome.verdict), length, finding.calls + outcome.calls,
+               outcome.calls > 0 ? outcome.cost : finding.cost};
     if (!finding.verdict.passed()) return finding;
+    if (outcome.cost.seconds > 0 && check.method == Method::timed)
+      job.call_seconds = std::min(job.call_seconds, outcome.cost.seconds);
   }
   Verdict& verdict = finding.verdict;
   if (check.expected && check.expected->binds_all && !same_numbers(verdict.value, verdict.exact)) {
@@ -103,6 +114,12 @@ Finding Checker::attempt(const Variant& variant, const Check& check, Index lengt
     verdict.evidence = "the case allows no rounding error";
   }
   return finding;
+}
+
+std::optional<Verdict> Checker::shortcut_behind(const CheckRow& failure) {
+  const Finding& finding = failure.finding;
+  return find_shortcut(run_job_, job_for(*failure.variant, *failure.check, finding.length),
+                       {finding.verdict, finding.calls, finding.cost});
 }
 
 Finding Checker::check(const Variant& variant, const Check& check) {

@@ -25,6 +25,9 @@ class Checker {
   Finding attempt(const Variant& variant, const Check& check, Index length,
                   bool clears_result = false);
 
+  // To be asked straight after the failure, while the kernel is still in the same state.
+  std::optional<Verdict> shortcut_behind(const CheckRow& failure);
+
  private:
   // Throws UsageError or LayoutError if the check has no problem of this length.
   Job job_for(const Variant& variant, const Check& check, Index length);

@@ -75,14 +75,14 @@ std::string describe_failure(const CheckRow& row, const Words& repeat_command) {
 
 std::string describe_outcome(const Variants& variants, const std::vector<CheckRow>& rows) {
   std::size_t width = 0;
-  for (const Variant* variant : variants) width = std::max(width, variant->name.size());
+  for (const Variant* variant : variants) width = std::max(width, label_of(*variant).size());
   std::string text;
   for (const Variant* variant : variants) {
     Tally tally;
     for (const CheckRow& row : rows) {
       if (row.variant == variant) tally.add(row);
     }
-    text += fmt::format("{:<{}}  {}\n", variant->name, width, tally.verdict());
+    text += fmt::format("{:<{}}  {}\n", label_of(*variant), width, tally.verdict());
     for (const CheckRow* row : tally.incomplete) {
       text += fmt::format("{:<{}}  left out of {}: {}\n", "", width, printable(row->check->name),
                           row->finding.left_out);

@@ -52,6 +52,8 @@ void write_any(void* buffer, const Fill& fill, Index begin, Index end) {
   if (write_vector<Type::f64, Data::uniform>(buffer, fill, begin, end)) return;
   if (write_vector<Type::f32, Data::small_integers>(buffer, fill, begin, end)) return;
   if (write_vector<Type::f64, Data::small_integers>(buffer, fill, begin, end)) return;
+  if (write_vector<Type::f32, Data::zeros>(buffer, fill, begin, end)) return;
+  if (write_vector<Type::f64, Data::zeros>(buffer, fill, begin, end)) return;
   write_slots(buffer, fill, begin, end, [](Fill&) {});
 }
 
@@ -94,15 +96,30 @@ class CpuDevice final : public Device {
     }
   }
 
+  void write(const std::vector<Write>& writes) override {
+    for (const Write& write : writes) std::memcpy(write.to, &write.bits, write.bytes);
+  }
+
+  std::uint64_t checksum(const void* memory, std::size_t bytes) override {
+    std::uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum) if (bytes > kHugePageBytes)
+    for (std::size_t i = 0; i < bytes / 8 + bytes % 8; ++i) sum += checksum_share(memory, bytes, i);
+    return sum;
+  }
+
   // Work on the host is done when its call returns, so nothing can be queued behind anything.
   void stay_busy(double /*microseconds*/) override {}
   void synchronize() override {}
 
-  double time(const std::function<void()>& run, const Call& call, Cache cache) override {
+  double time(const std::function<void()>& run, const Call& call, Cache cache,
+              const TimerGuard& guard) override {
+    write(guard.late_writes);
     if (cache == Cache::cold) evict_inputs(call);
     const Stopwatch clock;
     run();
-    return std::max(clock.seconds(), 1e-9) * 1e6;
+    const double seconds = clock.seconds();
+    if (guard.bytes > 0) copy(guard.to, guard.from, guard.bytes);
+    return std::max(seconds, 1e-9) * 1e6;
   }
 };
 

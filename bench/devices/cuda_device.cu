@@ -23,6 +23,21 @@ __global__ void fill_kernel(void* buffer, Fill fill, Index slots) {
   }
 }
 
+__global__ void checksum_kernel(const void* memory, std::size_t bytes, unsigned long long* total) {
+  unsigned long long sum = 0;
+  const std::size_t step = std::size_t{gridDim.x} * blockDim.x;
+  for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < bytes / 8 + bytes % 8;
+       i += step) {
+    sum += checksum_share(memory, bytes, i);
+  }
+  for (int lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(0xffffffff, sum, lanes);
+  if (threadIdx.x % 32 == 0) atomicAdd(total, sum);
+}
+
+unsigned blocks_for(Index items, Index most) {
+  return static_cast<unsigned>(std::clamp<Index>(detail::divide_up(items, kFillThreads), 1, most));
+}
+
 std::string dotted(int major, int minor) {
   return std::to_string(major) + "." + std::to_string(minor);
 }
@@ -108,7 +123,11 @@ CudaDevice::CudaDevice(int index)
     : index_(index),
       properties_(select_gpu(index)),
       stream_(make_stream()),
-      timer_(stream_.get(), properties_) {}
+      timer_(stream_.get(), properties_) {
+  if (properties_.persistingL2CacheMaxSize == 0) return;
+  DOTBENCH_CUDA(cudaDeviceGetLimit(&set_aside_bytes_, cudaLimitPersistingL2CacheSize));
+  DOTBENCH_CUDA(cudaCtxResetPersistingL2Cache());
+}
 
 Description CudaDevice::describe() const {
   int driver = 0, runtime = 0, memory_khz = 0;
@@ -154,9 +173,7 @@ void CudaDevice::set_bytes(void* to, std::uint8_t value, std::size_t bytes) {
 void CudaDevice::fill(void* buffer, const Fill& fill) {
   const Index slots = fill.slots();
   if (slots == 0) return;
-  const Index blocks = std::min<Index>(detail::divide_up(slots, kFillThreads), 1 << 14);
-  fill_kernel<<<static_cast<unsigned>(blocks), kFillThreads, 0, cuda_stream()>>>(buffer, fill,
-                                                                                 slots);
+  fill_kernel<<<blocks_for(slots, 1 << 14), kFillThreads, 0, cuda_stream()>>>(buffer, fill, slots);
   DOTBENCH_CUDA(cudaGetLastError());
 }
 
@@ -165,9 +182,30 @@ void CudaDevice::synchronize() {
   wait_until_freed_memory_is_cleared();
 }
 
-double CudaDevice::time(const std::function<void()>& run, const Call& call, Cache cache) {
-  return call.result_on == ResultOn::host ? timer_.time_on_host(run, cache)
-                                          : timer_.time_on_device(run, cache);
+std::uint64_t CudaDevice::checksum(const void* memory, std::size_t bytes) {
+  const Buffer total = allocate_reused(sizeof(std::uint64_t));
+  set_bytes(total.get(), 0, sizeof(std::uint64_t));
+  checksum_kernel<<<blocks_for(bytes / 8, 8 * multiprocessors()), kFillThreads, 0, cuda_stream()>>>(
+      memory, bytes, static_cast<unsigned long long*>(total.get()));
+  DOTBENCH_CUDA(cudaGetLastError());
+  std::uint64_t sum = 0;
+  copy(&sum, total.get(), sizeof sum);
+  return sum;
+}
+
+void CudaDevice::release_cache() {
+  if (properties_.persistingL2CacheMaxSize == 0) return;
+  DOTBENCH_CUDA(cudaCtxResetPersistingL2Cache());
+  std::size_t bytes = 0;
+  DOTBENCH_CUDA(cudaDeviceGetLimit(&bytes, cudaLimitPersistingL2CacheSize));
+  if (bytes != set_aside_bytes_)
+    DOTBENCH_CUDA(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, set_aside_bytes_));
+}
+
+double CudaDevice::time(const std::function<void()>& run, const Call& call, Cache cache,
+                        const TimerGuard& guard) {
+  return call.result_on == ResultOn::host ? timer_.time_on_host(run, cache, guard)
+                                          : timer_.time_on_device(run, cache, guard);
 }
 
 std::vector<GpuIdentity> list_gpus() {

@@ -26,9 +26,14 @@ class CudaDevice final : public Device {
   void copy(void* to, const void* from, std::size_t bytes) override;
   void set_bytes(void* to, std::uint8_t value, std::size_t bytes) override;
   void fill(void* buffer, const Fill& fill) override;
-  void stay_busy(double microseconds) override { spin_on(cuda_stream(), microseconds); }
+  void write(const std::vector<Write>& writes) override { timer_.write(writes); }
+  void stay_busy(double microseconds) override { timer_.block(microseconds); }
   void synchronize() override;
-  double time(const std::function<void()>& run, const Call& call, Cache cache) override;
+  std::uint64_t checksum(const void* memory, std::size_t bytes) override;
+  void release_cache() override;
+  void switch_launch_slots() override { timer_.switch_launch_slots(); }
+  double time(const std::function<void()>& run, const Call& call, Cache cache,
+              const TimerGuard& guard = {}) override;
 
   cudaStream_t cuda_stream() const { return stream_.get(); }
   int multiprocessors() const { return properties_.multiProcessorCount; }
@@ -46,6 +51,7 @@ class CudaDevice final : public Device {
   cudaDeviceProp properties_;
   std::shared_ptr<CUstream_st> stream_;
   CudaTimer timer_;
+  std::size_t set_aside_bytes_ = 0;  // Of L2, for persisting lines, as the driver had it.
   std::map<std::type_index, std::shared_ptr<void>> resources_;
 };
 

@@ -1,6 +1,7 @@
 #include "devices/cuda_timer.cuh"
 
 #include <algorithm>
+#include <cstring>
 
 #include "devices/cuda_memory.cuh"
 #include "dotbench/gpu/error.cuh"
@@ -18,10 +19,38 @@ constexpr double kMostBlockUs = 1600;
 // longer.
 constexpr double kTicksPerUs = 2000;
 
-__global__ void spin(long long ticks) {
+constexpr int kWritesPerLaunch = 128;
+constexpr int kCopyThreads = 256;
+
+// They travel as a kernel's argument. Those that are not used have no bytes.
+template <int kCount>
+struct Writes {
+  Write each[kCount];
+
+  Writes(const std::vector<Write>& all, std::size_t first) {
+    std::copy_n(all.begin() + first, std::min<std::size_t>(kCount, all.size() - first), each);
+  }
+};
+
+__device__ void apply(const Write& write) {
+  if (write.bytes == 2) *static_cast<std::uint16_t*>(write.to) = write.bits;
+  if (write.bytes == 4) *static_cast<std::uint32_t*>(write.to) = write.bits;
+  if (write.bytes == 8) *static_cast<std::uint64_t*>(write.to) = write.bits;
+}
+
+__global__ void write_all(Writes<kWritesPerLaunch> writes) { apply(writes.each[threadIdx.x]); }
+
+__global__ void spin(long long ticks, Writes<TimerGuard::kMostLateWrites> late) {
   const long long start = clock64();
   while (clock64() - start < ticks) {
   }
+  for (const Write& write : late.each) apply(write);
+}
+
+// A kernel starts sooner after the timer stops than a copy engine does.
+__global__ void copy_words(const uint4* from, uint4* to, std::size_t count) {
+  const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < count) to[i] = from[i];
 }
 
 // Reads, because a memset would leave dirty lines whose write-back lands in the timed kernel.
@@ -44,11 +73,6 @@ std::shared_ptr<CUevent_st> make_event() {
 
 }  // namespace
 
-void spin_on(cudaStream_t stream, double microseconds) {
-  spin<<<1, 1, 0, stream>>>(static_cast<long long>(microseconds * kTicksPerUs));
-  DOTBENCH_CUDA(cudaGetLastError());
-}
-
 CudaTimer::CudaTimer(cudaStream_t stream, const cudaDeviceProp& properties)
     : stream_(stream),
       multiprocessors_(properties.multiProcessorCount),
@@ -58,26 +82,58 @@ CudaTimer::CudaTimer(cudaStream_t stream, const cudaDeviceProp& properties)
       stop_(make_event()),
       block_us_(kLeastBlockUs) {
   DOTBENCH_CUDA(cudaMemsetAsync(eviction_buffer_.get(), 0, eviction_bytes_, stream_));
-  // Loads both kernels, which would otherwise happen behind a blocker.
+  // Loads the kernels, which would otherwise happen behind a blocker.
+  copy_result({{}, eviction_buffer_.get(), eviction_buffer_.get(), sizeof(uint4)});
   evict_l2();
-  spin_on(stream_, 0);
+  block(0);
   DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
+}
+
+void CudaTimer::count_launch() {
+  DOTBENCH_CUDA(cudaGetLastError());
+  ++launches_;
+}
+
+void CudaTimer::write(const std::vector<Write>& writes) {
+  for (std::size_t first = 0; first < writes.size(); first += kWritesPerLaunch) {
+    write_all<<<1, kWritesPerLaunch, 0, stream_>>>({writes, first});
+    count_launch();
+  }
+}
+
+void CudaTimer::block(double microseconds, const std::vector<Write>& late_writes) {
+  spin<<<1, 1, 0, stream_>>>(static_cast<long long>(microseconds * kTicksPerUs), {late_writes, 0});
+  count_launch();
 }
 
 void CudaTimer::evict_l2() {
   read_through_l2<<<4 * multiprocessors_, 512, 0, stream_>>>(
       static_cast<const uint4*>(eviction_buffer_.get()), eviction_bytes_ / sizeof(uint4),
       static_cast<unsigned*>(eviction_buffer_.get()));
-  DOTBENCH_CUDA(cudaGetLastError());
+  count_launch();
 }
 
-double CudaTimer::time_on_device(const std::function<void()>& run, Cache cache) {
+void CudaTimer::copy_result(const TimerGuard& guard) {
+  const std::size_t count = guard.bytes / sizeof(uint4);
+  if (count == 0) return;
+  copy_words<<<(count + kCopyThreads - 1) / kCopyThreads, kCopyThreads, 0, stream_>>>(
+      static_cast<const uint4*>(guard.from), static_cast<uint4*>(guard.to), count);
+  count_launch();
+}
+
+double CudaTimer::time_on_device(const std::function<void()>& run, Cache cache,
+                                 const TimerGuard& guard) {
+  // A stream's launches take four slots in turn, and from two of them a cold call of two launches
+  // takes a microsecond longer. Empty launches start every sample of such a call in the same slot.
+  while (cache == Cache::cold && launches_ % kLaunchSlots != 0) block(0);
+  launches_ += 2;
   if (cache == Cache::cold) evict_l2();
   const Stopwatch enqueueing;
-  spin_on(stream_, block_us_);
+  block(block_us_, guard.late_writes);
   DOTBENCH_CUDA(cudaEventRecord(start_.get(), stream_));
   run();
   DOTBENCH_CUDA(cudaEventRecord(stop_.get(), stream_));
+  copy_result(guard);
   const double enqueue_us = 1e6 * enqueueing.seconds();
   if (enqueue_us > block_us_) block_us_ = std::min(2 * block_us_, kMostBlockUs);
   if (enqueue_us < block_us_ / 4) block_us_ = std::max(block_us_ / 2, kLeastBlockUs);
@@ -87,13 +143,17 @@ double CudaTimer::time_on_device(const std::function<void()>& run, Cache cache) 
   return 1000.0 * milliseconds;
 }
 
-double CudaTimer::time_on_host(const std::function<void()>& run, Cache cache) {
+double CudaTimer::time_on_host(const std::function<void()>& run, Cache cache,
+                               const TimerGuard& guard) {
+  write(guard.late_writes);
   if (cache == Cache::cold) evict_l2();
   DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
   const Stopwatch clock;
   run();
   DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
-  return 1e6 * clock.seconds();
+  const double seconds = clock.seconds();
+  if (guard.bytes > 0) std::memcpy(guard.to, guard.from, guard.bytes);
+  return 1e6 * seconds;
 }
 
 }  // namespace dotbench::bench

@@ -10,22 +10,28 @@
 
 namespace dotbench::bench {
 
-// Holds the stream for that long.
-void spin_on(cudaStream_t stream, double microseconds);
-
 class CudaTimer {
  public:
   CudaTimer(cudaStream_t stream, const cudaDeviceProp& properties);
 
+  void write(const std::vector<Write>& writes);
+  // Holds the stream for that long, and then makes these few writes.
+  void block(double microseconds, const std::vector<Write>& late_writes = {});
+  void switch_launch_slots() { launches_ += kLaunchSlots / 2; }
+
   // Between two events.
-  double time_on_device(const std::function<void()>& run, Cache cache);
+  double time_on_device(const std::function<void()>& run, Cache cache, const TimerGuard& guard);
   // By the host's clock, until the stream is idle.
-  double time_on_host(const std::function<void()>& run, Cache cache);
+  double time_on_host(const std::function<void()>& run, Cache cache, const TimerGuard& guard);
 
  private:
   using Event = std::shared_ptr<CUevent_st>;
 
+  static constexpr unsigned kLaunchSlots = 4;
+
+  void count_launch();
   void evict_l2();
+  void copy_result(const TimerGuard& guard);
 
   cudaStream_t stream_;
   int multiprocessors_;
@@ -34,6 +40,7 @@ class CudaTimer {
   Event start_;
   Event stop_;
   double block_us_;
+  unsigned launches_ = 0;
 };
 
 }  // namespace dotbench::bench

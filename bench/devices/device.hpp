@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "model/call.hpp"
+#include "model/recipe.hpp"
 #include "support/errors.hpp"
 
 namespace dotbench::bench {
@@ -22,6 +23,33 @@ using Buffer = std::shared_ptr<void>;
 
 // Keys and values for the result file's context.
 using Description = std::map<std::string, std::variant<std::string, std::int64_t>>;
+
+// 2, 4 or 8 bytes, for an aligned address.
+struct Write {
+  void* to = nullptr;
+  std::uint64_t bits = 0;
+  int bytes = 0;
+};
+
+// What a timer does around a call, so that only work inside the timed stretch can give its result.
+struct TimerGuard {
+  static constexpr int kMostLateWrites = 3;
+
+  std::vector<Write> late_writes;  // Made just before the timer starts.
+  // Copied just after it stops, to memory that the host can read. A multiple of 16 bytes.
+  const void* from = nullptr;
+  void* to = nullptr;
+  std::size_t bytes = 0;
+};
+
+// One word's share of Device::checksum, in which each of the last few bytes counts as a word.
+DOTBENCH_HOST_DEVICE inline std::uint64_t checksum_share(const void* memory, std::size_t bytes,
+                                                         std::size_t i) {
+  const std::size_t words = bytes / 8;
+  const std::uint64_t word = i < words ? static_cast<const std::uint64_t*>(memory)[i]
+                                       : static_cast<const std::uint8_t*>(memory)[7 * words + i];
+  return random_bits(word, static_cast<Index>(i));
+}
 
 // Work is queued in order on one stream, which is not the default stream and does not wait for it.
 class Device {
@@ -50,12 +78,22 @@ class Device {
   // These queue their work and do not wait.
   virtual void set_bytes(void* to, std::uint8_t value, std::size_t bytes) = 0;
   virtual void fill(void* buffer, const Fill& fill) = 0;
+  virtual void write(const std::vector<Write>& writes) = 0;  // No two to one address.
   virtual void stay_busy(double microseconds) = 0;
   // Waits until every stream is quiet enough for timing, and throws if any queued work failed.
   virtual void synchronize() = 0;
 
-  // Times one call of `run`, which must have run before, in microseconds.
-  virtual double time(const std::function<void()>& run, const Call& call, Cache cache) = 0;
+  // Of a buffer's first bytes. It waits.
+  virtual std::uint64_t checksum(const void* memory, std::size_t bytes) = 0;
+  // Undoes any claim that a kernel has made on the cache.
+  virtual void release_cache() {}
+  // Moves the next cold samples to the other of two places in the stream, which can differ in
+  // speed.
+  virtual void switch_launch_slots() {}
+
+  // Times one call of `run`, in microseconds.
+  virtual double time(const std::function<void()>& run, const Call& call, Cache cache,
+                      const TimerGuard& guard = {}) = 0;
 
  private:
   std::map<ResultOn, std::vector<Buffer>> kept_;

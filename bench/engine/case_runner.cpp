@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <cmath>
 #include <set>
 
-#include "devices/cpu_device.hpp"
-#include "engine/google_benchmark.hpp"
 #include "judge/bound.hpp"
 #include "judge/judge.hpp"
+#include "judge/precision.hpp"
 #include "model/names.hpp"
 #include "support/measuring.hpp"
 
@@ -20,8 +20,6 @@ namespace {
 constexpr double kPatience = 20;
 // A vendor's library may have to come from a slow disk before its first call.
 constexpr double kLibraryLoadSeconds = 120;
-// A call this long hides all that a warm-up would remove.
-constexpr double kSelfWarmingSeconds = 0.05;
 
 // How much the results of several calls differ.
 class Tally {
@@ -100,19 +98,34 @@ void CaseRunner::prepare(const Call& call) {
   kernel_ = job_.variant->prepare(call, device_);
 }
 
-Verdict CaseRunner::call_once(const std::function<Verdict(Values)>& judge, bool clears_result,
-                              bool late_inputs) {
+void CaseRunner::settle() {
+  device_.synchronize();
+  if (!job_.variant->is_users()) return;
+  device_.release_cache();
+  std::fesetenv(FE_DFL_ENV);
+}
+
+std::optional<Kind> CaseRunner::find_damage(bool also_in_inputs) {
+  if (kernel_.overran_scratch && kernel_.overran_scratch()) return Kind::outside_scratch;
+  if (also_in_inputs && placed_.inputs_changed()) return Kind::changed_inputs;
+  return std::nullopt;
+}
+
+Verdict CaseRunner::call_once(const std::function<Verdict(Values)>& judge, CallMode mode) {
+  if (mode.watches_inputs) placed_.note_inputs();
   expect_call(job_.call_seconds);
-  if (late_inputs) placed_.rewrite_x_late();
-  placed_.spoil_result(kernel_.model.result, clears_result);
-  if (!late_inputs) device_.synchronize();
+  if (mode.late_inputs) placed_.rewrite_x_late();
+  placed_.spoil_result(kernel_.model.result, mode.clears_result);
+  if (!mode.late_inputs) device_.synchronize();
   const Stopwatch clock;
   kernel_.run();
-  device_.synchronize();
+  settle();
   if (outcome_.calls++ == 0 || clock.seconds() < outcome_.cost.seconds) {
     outcome_.cost = {extent_of(problem_).terms(), clock.seconds()};
   }
   const std::string path = kernel_.inspect ? kernel_.inspect() : "";
+  deadline_.allow(HUGE_VAL);
+  if (const std::optional<Kind> damage = find_damage(mode.watches_inputs)) return {*damage};
   std::optional<Values> value = placed_.read_result(kernel_.model.result);
   Verdict verdict = value ? judge(std::move(*value)) : Verdict{Kind::wrote_past_result};
   verdict.path = path;
@@ -133,11 +146,12 @@ Verdict CaseRunner::run(const Forecast& test) {
     prepare(call);
     expect_call(3 * expected_seconds);
     kernel_.run();
-    device_.synchronize();
+    settle();
     // The better of two, so that one interruption does not cost the variant its rows.
     const double first = device_.time(kernel_.run, call, Cache::hot);
     const double best = std::min(first, device_.time(kernel_.run, call, Cache::hot));
-    device_.synchronize();
+    settle();
+    if (job_.variant->is_users()) placed_.forget();  // Nothing has watched its inputs yet.
     return {extent_of(part).terms(), best * 1e-6};
   };
   outcome_.cost = forecast(terms, test.budget_seconds, test.known, probe);
@@ -163,13 +177,35 @@ Verdict CaseRunner::run(const StructureTest& test) {
     };
     for (int call = 0; call < 2 * (pass == 0 ? test.repeats : 1); ++call) {
       // A kernel's first launch waits for the whole device, so it is not the late one.
-      verdict = call_once(judge, test.clears_result, test.late_inputs && call > 0);
+      const bool late = test.late_inputs && call > 0;
+      verdict = call_once(judge, {pass == 0 && call == 0, test.clears_result, late});
+      if (late && verdict.has_wrong_value() && call_once(judge).passed())
+        verdict.kind = Kind::starts_early;
       if (verdict.kind == Kind::wrong_on_integers && call > 0)
         verdict.kind = Kind::wrong_on_second_call;
       if (verdict.failed()) return verdict;
     }
+    placed_.passed_by.insert(job_.variant);
   }
   return verdict;
+}
+
+Verdict CaseRunner::run(const PrecisionTest& test) {
+  load(zeros_like(problem_));
+  const ProfilerRange range("precision");
+  prepare(call_in(job_.options.launch));
+  Verdict damage;
+  const Verdict verdict =
+      test_precision(problem_, kernel_.model, test.probes, [&](const Edits& edits) {
+        placed_.edit(edits);
+        Verdict called = call_once([](Values value) {
+          return Verdict{Kind::right, "", std::move(value)};
+        });
+        if (called.passed()) return called.value;
+        damage = called;
+        return Values(result_entries(problem_), kNotMeasured);
+      });
+  return damage.failed() ? damage : verdict;
 }
 
 Verdict CaseRunner::run(const RoundingTest& test) {
@@ -193,9 +229,11 @@ Verdict CaseRunner::run(const RoundingTest& test) {
   for (int i = 0; i < calls; ++i) {
     if (reshapes && refusal_of(*job_.variant, call_in(test.launches[i]))) continue;
     if (reshapes) prepare(call_in(test.launches[i]));
-    verdict = call_once([&](Values value) {
-      return judge_value(problem_, reference, kernel_.model, std::move(value));
-    });
+    verdict = call_once(
+        [&](Values value) {
+          return judge_value(problem_, reference, kernel_.model, std::move(value));
+        },
+        {i == 0, false, false});
     if (verdict.failed()) {
       if (reshapes) verdict.evidence.insert(0, "with --launch " + name_of(test.launches[i]) + ", ");
       if (!reshapes && i > 0)
@@ -210,44 +248,6 @@ Verdict CaseRunner::run(const RoundingTest& test) {
     verdict.evidence = fmt::format("{} runs gave {} results", calls, outcome_.spread.distinct);
   }
   return verdict;
-}
-
-double CaseRunner::take_sample(Cache cache) {
-  expect_call(job_.call_seconds);
-  ++outcome_.calls;
-  return device_.time(kernel_.run, placed_.call(), cache);
-}
-
-// A floor is never judged, so all that is known of its time may be a forecast that overstates it.
-bool CaseRunner::is_slow() const {
-  return job_.variant->role != Role::floor && job_.call_seconds >= kSelfWarmingSeconds;
-}
-
-// From the quicker of two samples, unless a call is known to be slow.
-int CaseRunner::choose_sample_count(const Timing& test) {
-  double cost = job_.call_seconds;
-  for (int pilot = 0; pilot < 2 && !is_slow(); ++pilot) {
-    const Stopwatch clock;
-    take_sample(test.cache);
-    cost = pilot == 0 ? clock.seconds() : std::min(cost, clock.seconds());
-  }
-  return sample_count(cost, test.leading, test.sampling_seconds);
-}
-
-Verdict CaseRunner::run(const Timing& test) {
-  load(problem_);
-  const ProfilerRange range(test.name);
-  dismiss_idle_threads();
-  prepare(call_in(job_.options.launch));
-  if (!is_slow()) kernel_.run();
-  device_.synchronize();
-  const int samples = test.samples ? *test.samples : choose_sample_count(test);
-  outcome_.measurements =
-      run_fixture(test.name, test.repetitions, samples, [&] { return take_sample(test.cache); });
-  device_.synchronize();
-  if (kernel_.inspect) kernel_.inspect();
-  outcome_.cost = {extent_of(problem_).terms(), 1e-6 * outcome_.measurements.back().median_us};
-  return {};
 }
 
 }  // namespace dotbench::bench

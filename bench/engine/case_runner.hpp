@@ -3,6 +3,7 @@
 
 #include "engine/device_problem.hpp"
 #include "engine/protocol.hpp"
+#include "judge/changes.hpp"
 
 namespace dotbench::bench {
 
@@ -16,22 +17,43 @@ class CaseRunner {
   Outcome run();
 
  private:
+  // case_runner.cpp
   Verdict run(const Forecast& test);
   Verdict run(const StructureTest& test);
+  Verdict run(const PrecisionTest& test);
   Verdict run(const RoundingTest& test);
-  Verdict run(const Timing& test);
-
   void expect_call(double seconds) const;
   void load(const Problem& values);
   const Reference& load_with_reference(const Problem& values);
   Call call_in(std::optional<LaunchShape> launch) const;
   void prepare(const Call& call);
+  // Waits for all that a call has started, and undoes what it may have left behind.
+  void settle();
+  std::optional<Kind> find_damage(bool also_in_inputs);
+  struct CallMode {
+    bool watches_inputs;
+    bool clears_result;
+    bool late_inputs;
+  };
   // One call with nothing else in flight, and what `judge` says of its result.
-  Verdict call_once(const std::function<Verdict(Values)>& judge, bool clears_result = false,
-                    bool late_inputs = false);
-  double take_sample(Cache cache);
-  bool is_slow() const;
-  int choose_sample_count(const Timing& test);
+  Verdict call_once(const std::function<Verdict(Values)>& judge, CallMode mode = {});
+
+  // timed_calls.cpp
+  Verdict run(const Timing& test);
+  double time_call(const Edits& edits, Cache cache);
+  Verdict judge_timed_call(const Changes& changes, const Change& change);
+  int choose_sample_count(const Timing& test, bool slow,
+                          const std::function<double()>& sample) const;
+
+  // shortcuts.cpp
+  Verdict run(const FindShortcut& test);
+  struct Staleness {
+    int right_after_reload = 0;
+    int stale_afterwards = 0;
+  };
+  Staleness measure_staleness(Changes& changes);
+  std::optional<Kind> find_stream_fault(Changes& changes);
+  std::optional<Kind> find_dependence_on_history(bool has_passed);
 
   const Job& job_;
   const Problem& problem_;

@@ -1,6 +1,8 @@
 #include "engine/device_problem.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <map>
 #include <tuple>
 #include <vector>
 
@@ -11,7 +13,7 @@ namespace {
 constexpr std::uint8_t kHugeGarbage = 0x5a;
 constexpr std::uint8_t kNanGarbage = 0xff;
 constexpr double kLateMicroseconds = 1000;
-constexpr std::size_t kResultGuardBytes = 64;
+constexpr std::size_t kResultGuardBytes = 256;  // On either side.
 
 // Repeated, these bytes are NaN, a huge number and zero in every format.
 std::uint8_t guard_byte(Op op) {
@@ -47,17 +49,17 @@ DeviceProblem::DeviceProblem(Device& device, const Problem& problem, const CallO
       call_(describe_call(problem, options)) {
   if (options.in_place) options_.guard_bytes = 0;
   const auto place = [&](Side side, Slab& slab) {
-    slab.buffer = options.in_place
-                      ? std::const_pointer_cast<void>(array_of(problem, side).data)
-                      : allocate(buffer_bytes(problem, side) + 2 * options.guard_bytes);
+    slab.bytes = buffer_bytes(problem, side) + 2 * options_.guard_bytes;
+    slab.buffer = options.in_place ? std::const_pointer_cast<void>(array_of(problem, side).data)
+                                   : allocate(slab.bytes);
     return first_element(problem, side, slab);
   };
   call_.x.data = place(Side::x, x_);
   if (operation(problem.op).reads_y()) call_.y.data = place(Side::y, y_);
   if (operation(problem.op).indexed()) load_indices(problem);
   // The kernel has not yet said which format it writes, so there is room for the widest.
-  result_ = allocate(result_bytes(entries_, Scalar::f64) + kResultGuardBytes, options.result_on);
-  call_.result = result_.get();
+  result_ = allocate(watched_bytes(Scalar::f64), options.result_on);
+  call_.result = bytes_of(result_) + kResultGuardBytes;
 }
 
 Buffer DeviceProblem::allocate(std::size_t bytes, ResultOn where) const {
@@ -67,8 +69,10 @@ Buffer DeviceProblem::allocate(std::size_t bytes, ResultOn where) const {
 }
 
 void DeviceProblem::load(const Problem& problem) {
-  if (loaded_ && have_same_values(*loaded_, problem)) return;
+  if (loaded_ && have_same_values(*loaded_, problem)) return edit({});
   loaded_ = problem;
+  edits_.clear();
+  noted_.reset();
   reference.reset();
   if (options_.in_place) return;
   load_operand(problem, Side::x, x_);
@@ -78,6 +82,7 @@ void DeviceProblem::load(const Problem& problem) {
 
 void DeviceProblem::forget() {
   loaded_.reset();
+  edits_.clear();
   x_.surrounded = y_.surrounded = false;
   garbage_ = 0;  // So that a repeated test meets the same.
 }
@@ -103,6 +108,7 @@ void DeviceProblem::load_operand(const Problem& problem, Side side, Slab& slab) 
   const std::size_t guard = options_.guard_bytes;
   const std::size_t bytes = buffer_bytes(problem, side);
   char* start = bytes_of(slab.buffer);
+  slab.values.emplace(problem, side);
   const auto surround = [&](char* from, std::size_t count) {
     if (count > 0) device_.set_bytes(from, guard_byte(problem.op), count);
   };
@@ -124,32 +130,122 @@ void DeviceProblem::load_operand(const Problem& problem, Side side, Slab& slab) 
 void DeviceProblem::load_indices(const Problem& problem) {
   const IndexArray& index = problem.index;
   const auto bytes = static_cast<std::size_t>(problem.x.layout.size() * (index.bits / 8));
-  index_ = allocate(bytes);
-  call_.index.data = index_.get();
+  index_.buffer = allocate(index_.bytes = bytes);
+  call_.index.data = index_.buffer.get();
   if (bytes == 0) return;
   if (!index.data) {
-    device_.fill(index_.get(), index_fill(problem));
+    device_.fill(index_.buffer.get(), index_fill(problem));
   } else if (index.bits == 64) {
-    device_.copy(index_.get(), index.data->data(), bytes);
+    device_.copy(index_.buffer.get(), index.data->data(), bytes);
   } else {
     const std::vector<std::int32_t> narrow(index.data->begin(), index.data->end());
-    device_.copy(index_.get(), narrow.data(), bytes);
+    device_.copy(index_.buffer.get(), narrow.data(), bytes);
   }
+}
+
+// A stored element goes back byte for byte, since NaN has many forms.
+std::vector<Write> DeviceProblem::writes_for(const Edit& edit, bool undoes) const {
+  const bool in_x = edit.side == Side::x;
+  const Operand& operand = in_x ? call_.x : call_.y;
+  const std::optional<ElementReader>& loaded = (in_x ? x_ : y_).values;
+  const Complex<double> value = undoes && loaded ? (*loaded)[edit.position] : edit.value;
+  const char* stored = undoes && loaded_
+                           ? static_cast<const char*>(array_of(*loaded_, edit.side).data.get())
+                           : nullptr;
+  const int parts = parts_of(call_.type);
+  const auto bytes = static_cast<int>(size_of(call_.type)) / parts;
+  std::vector<Write> writes;
+  for (int part = 0; part < parts; ++part) {
+    const Index at = (operand.layout.offset_of(edit.position) * parts + part) * bytes;
+    alignas(double) std::byte encoded[sizeof(double)] = {};
+    store_part(call_.type, encoded, 0, part == 0 ? value.re : value.im);
+    Write& write = writes.emplace_back(
+        Write{static_cast<char*>(const_cast<void*>(operand.data)) + at, 0, bytes});
+    const void* from = stored != nullptr ? stored + operand.offset * parts * bytes + at
+                                         : static_cast<const void*>(encoded);
+    std::memcpy(&write.bits, from, bytes);
+  }
+  return writes;
+}
+
+// It makes only the first `count`, and leaves the others to the caller.
+void DeviceProblem::make_edits(const Edits& edits, std::size_t count) {
+  std::map<void*, Write> by_address;
+  for (const Edit& earlier : edits_) {
+    for (const Write& write : writes_for(earlier, true)) by_address[write.to] = write;
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    for (const Write& write : writes_for(edits[i], false)) by_address[write.to] = write;
+  }
+  std::vector<Write> writes;
+  writes.reserve(by_address.size());
+  for (const auto& [address, write] : by_address) writes.push_back(write);
+  device_.write(writes);
+  edits_ = edits;
+}
+
+void DeviceProblem::edit(const Edits& edits) { make_edits(edits, edits.size()); }
+
+std::uint64_t DeviceProblem::checksum() {
+  edit({});
+  std::uint64_t sum = 0;
+  for (const Slab* slab : {&x_, &y_, &index_}) {
+    // Gaps that were left untouched can be larger than the memory.
+    if (slab->bytes > 0 && options_.fills_gaps && !options_.in_place) {
+      sum = scramble(sum) + device_.checksum(slab->buffer.get(), slab->bytes);
+    }
+  }
+  return sum;
+}
+
+void DeviceProblem::note_inputs() {
+  if (!noted_) noted_ = checksum();
+}
+
+bool DeviceProblem::inputs_changed() { return noted_ != checksum(); }
+
+std::size_t DeviceProblem::watched_bytes(Scalar scalar) const {
+  return (result_bytes(entries_, scalar) + 2 * kResultGuardBytes) / 16 * 16;
+}
+
+double DeviceProblem::time(const Kernel& kernel, const Edits& edits, Cache cache) {
+  const Scalar scalar = kernel.model.result;
+  if (!result_copy_)
+    result_copy_ = device_.allocate_reused(watched_bytes(Scalar::f64), ResultOn::host);
+  make_edits(edits, edits.empty() ? 0 : edits.size() - 1);
+  spoil_result(scalar);
+  TimerGuard guard{{}, result_.get(), result_copy_.get(), watched_bytes(scalar)};
+  if (!edits.empty()) guard.late_writes = writes_for(edits.back(), false);
+  guard.late_writes.push_back(
+      {call_.result, garbage_ * 0x0101010101010101U, static_cast<int>(size_of(scalar))});
+  return device_.time(kernel.run, call_, cache, guard);
 }
 
 void DeviceProblem::spoil_result(Scalar scalar, bool zeros) {
   garbage_ = garbage_ == kHugeGarbage ? kNanGarbage : kHugeGarbage;
-  const std::size_t used = result_bytes(entries_, scalar);
-  device_.set_bytes(result_.get(), garbage_, used + kResultGuardBytes);
-  if (zeros) device_.set_bytes(result_.get(), 0, used);
+  device_.set_bytes(result_.get(), garbage_, watched_bytes(scalar));
+  if (zeros) device_.set_bytes(call_.result, 0, result_bytes(entries_, scalar));
+}
+
+std::optional<Values> DeviceProblem::result_in(const std::uint8_t* watched, Scalar scalar) const {
+  const std::uint8_t* result = watched + kResultGuardBytes;
+  const auto untouched = [this](std::uint8_t byte) { return byte == garbage_; };
+  if (!std::all_of(watched, result, untouched) ||
+      !std::all_of(result + result_bytes(entries_, scalar), watched + watched_bytes(scalar),
+                   untouched)) {
+    return std::nullopt;
+  }
+  return decode(result, scalar, entries_);
+}
+
+std::optional<Values> DeviceProblem::result_when_timer_stopped(Scalar scalar) const {
+  return result_in(static_cast<const std::uint8_t*>(result_copy_.get()), scalar);
 }
 
 std::optional<Values> DeviceProblem::read_result(Scalar scalar) const {
-  std::vector<std::uint8_t> bytes(result_bytes(entries_, scalar) + kResultGuardBytes);
+  std::vector<std::uint8_t> bytes(watched_bytes(scalar));
   device_.copy(bytes.data(), result_.get(), bytes.size());
-  const auto untouched = [this](std::uint8_t byte) { return byte == garbage_; };
-  if (!std::all_of(bytes.end() - kResultGuardBytes, bytes.end(), untouched)) return std::nullopt;
-  return decode(bytes.data(), scalar, entries_);
+  return result_in(bytes.data(), scalar);
 }
 
 }  // namespace dotbench::bench

@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
 
-#include "devices/device.hpp"
+#include "judge/edits.hpp"
 #include "judge/reference.hpp"
+#include "variants/variant.hpp"
 
 namespace dotbench::bench {
 
@@ -19,42 +21,66 @@ class DeviceProblem {
   // For Variant::prepare. It stays valid across loads.
   const Call& call() const { return call_; }
 
-  // Takes the constructor's problem, or one that differs from it only in the values of x and y. It
-  // does nothing if it holds those already.
+  // Takes the constructor's problem, or one that differs from it only in the values of x and y. If
+  // it holds those already, it only undoes any edits.
   void load(const Problem& problem);
   // Makes the next load start afresh, as after a kernel that may have written anywhere.
   void forget();
   // Makes x NaN, and queues its values behind a delay.
   void rewrite_x_late();
 
+  // Undoes the last edits, and makes these. No two may share an address.
+  void edit(const Edits& edits);
+  // The second says whether x, y, their guards or the indices differ from when the first was
+  // called. Both undo any edits.
+  void note_inputs();
+  bool inputs_changed();
+
+  // One call with those edits, in microseconds. The last edit, and garbage in the result, arrive
+  // just before the timer starts.
+  double time(const Kernel& kernel, const Edits& edits, Cache cache);
+  std::optional<Values> result_when_timer_stopped(Scalar scalar) const;
+
   // Before a call: garbage, or zeros, in the result, and garbage around it.
   void spoil_result(Scalar scalar, bool zeros = false);
-  // After it, unless it wrote past the end.
+  // After it, unless it wrote around the result.
   std::optional<Values> read_result(Scalar scalar) const;
 
   // Of the values that are loaded, for whoever has computed it. The next load drops it.
   std::optional<Reference> reference;
+  // The variants that have been right in these buffers.
+  std::set<const Variant*> passed_by;
 
  private:
   struct Slab {
     Buffer buffer;
-    bool surrounded = false;  // All but the view's elements hold the guard value.
+    std::size_t bytes = 0;
+    std::optional<ElementReader> values;  // As loaded.
+    bool surrounded = false;              // All but the view's elements hold the guard value.
   };
 
   Buffer allocate(std::size_t bytes, ResultOn where = ResultOn::device) const;
   char* first_element(const Problem& problem, Side side, const Slab& slab) const;
   void load_operand(const Problem& problem, Side side, Slab& slab);
   void load_indices(const Problem& problem);
+  std::vector<Write> writes_for(const Edit& edit, bool undoes) const;
+  void make_edits(const Edits& edits, std::size_t count);
+  std::uint64_t checksum();
+  std::size_t watched_bytes(Scalar scalar) const;
+  std::optional<Values> result_in(const std::uint8_t* watched, Scalar scalar) const;
 
   Device& device_;
   CallOptions options_;
   Index entries_;
   Slab x_;
   Slab y_;
-  Buffer index_;
+  Slab index_;
   Buffer result_;
+  Buffer result_copy_;
   Call call_;
   std::optional<Problem> loaded_;
+  Edits edits_;
+  std::optional<std::uint64_t> noted_;
   std::uint8_t garbage_ = 0;
 };
 

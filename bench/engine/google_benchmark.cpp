@@ -12,7 +12,7 @@ namespace {
 
 class VariantFixture final : public benchmark::Fixture {
  public:
-  VariantFixture(const std::function<double()>& take_sample, std::vector<Measurement>& repetitions)
+  VariantFixture(const std::function<Sample()>& take_sample, std::vector<Measurement>& repetitions)
       : take_sample_(take_sample), repetitions_(repetitions) {}
 
   using Fixture::SetUp;
@@ -23,12 +23,18 @@ class VariantFixture final : public benchmark::Fixture {
  protected:
   void BenchmarkCase(benchmark::State& state) override {
     std::vector<double>& samples = repetitions_.back().samples_us;
-    while (state.KeepRunning()) state.SetIterationTime(1e-6 * samples.emplace_back(take_sample_()));
+    double checked = 0;
+    while (state.KeepRunning()) {
+      const Sample sample = take_sample_();
+      state.SetIterationTime(1e-6 * samples.emplace_back(sample.microseconds));
+      checked += sample.checked ? 1 : 0;
+    }
+    state.counters["checked_calls"] = checked;
     state.counters["median_us"] = median(samples);
   }
 
  private:
-  const std::function<double()>& take_sample_;
+  const std::function<Sample()>& take_sample_;
   std::vector<Measurement>& repetitions_;
 };
 
@@ -73,7 +79,7 @@ void start_library(Words flags) {
 }  // namespace
 
 std::vector<Measurement> run_fixture(const std::string& name, int repetitions, int samples,
-                                     const std::function<double()>& take_sample) {
+                                     const std::function<Sample()>& take_sample) {
   start_library({"--benchmark_list_tests=false", "--benchmark_filter=.",
                  "--benchmark_repetitions=" + std::to_string(repetitions)});
   std::vector<Measurement> measurements;
@@ -85,6 +91,8 @@ std::vector<Measurement> run_fixture(const std::string& name, int repetitions, i
   benchmark::RunSpecifiedBenchmarks(&collector);
   for (std::size_t i = 0; i < measurements.size(); ++i) {
     measurements[i].median_us = collector.runs.at(i).counters.at("median_us");
+    measurements[i].checked_calls =
+        static_cast<Index>(collector.runs[i].counters.at("checked_calls"));
   }
   return measurements;
 }

@@ -8,10 +8,14 @@
 
 namespace dotbench::bench {
 
-// The one fixture that times every variant. Each pass of its state loop takes one sample, in
-// microseconds.
+struct Sample {
+  double microseconds = 0;
+  bool checked = false;
+};
+
+// The one fixture that times every variant. Each pass of its state loop takes one sample.
 std::vector<Measurement> run_fixture(const std::string& name, int repetitions, int samples,
-                                     const std::function<double()>& take_sample);
+                                     const std::function<Sample()>& take_sample);
 
 // Those that --benchmark_filter keeps. Throws UsageError.
 Words filter_names(const std::string& filter, const Words& names);

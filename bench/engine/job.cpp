@@ -6,6 +6,24 @@
 
 namespace dotbench::bench {
 
+std::optional<Verdict> find_shortcut(const RunJob& run_job, const Job& job,
+                                     const Outcome& failure) {
+  constexpr double kSlowestCallSeconds = 0.25;  // The experiments take up to a hundred calls.
+  const Verdict& seen = failure.verdict;
+  if (!seen.has_wrong_value() || seen.kind == Kind::starts_early) return std::nullopt;
+  if (failure.cost.seconds < kSlowestCallSeconds) {
+    const Verdict found = run_job(job.with(FindShortcut{})).verdict;
+    if (found.status() == Status::wrong) {
+      return Verdict{found.kind, found.kind == Kind::loses_bits || found.kind == Kind::skips_terms
+                                     ? found.evidence
+                                     : ""};
+    }
+    if (found.passed() && seen.kind == Kind::wrong_when_timed)
+      return Verdict{Kind::some_calls_only};
+  }
+  return std::nullopt;
+}
+
 std::size_t bytes_needed(const Job& job) {
   const auto& scratch_bytes = job.variant->scratch_bytes;
   return footprint_bytes(*job.problem) +

@@ -32,6 +32,11 @@ struct StructureTest {
   bool late_inputs = false;  // The stream is still writing x when the kernel is launched.
 };
 
+// Two terms among zeros must give the exact answer, to the last bit that the variant should keep.
+struct PrecisionTest {
+  int probes = 0;
+};
+
 // The problem's own values must keep to the variant's bound.
 struct RoundingTest {
   int calls = 1;  // A variant that claims to repeat its bits is held to that.
@@ -40,6 +45,7 @@ struct RoundingTest {
   bool skips_known_limits = false;
 };
 
+// Every call gets input of its own, and is judged.
 struct Timing {
   std::string name;
   Cache cache = Cache::cold;
@@ -47,9 +53,15 @@ struct Timing {
   std::optional<int> samples = std::nullopt;  // If not given, sample_count() decides by these two:
   bool leading = true;
   std::optional<double> sampling_seconds = std::nullopt;
+  int round = 0;            // With the problem's seed, it decides how the input changes.
+  bool keeps_sums = false;  // The changes must leave the result alone, whatever the data.
 };
 
-using Test = std::variant<Forecast, StructureTest, RoundingTest, Timing>;
+// Experiments on a variant that has given a wrong value. The verdict is the cause, if one shows.
+struct FindShortcut {};
+
+using Test =
+    std::variant<Forecast, StructureTest, PrecisionTest, RoundingTest, Timing, FindShortcut>;
 
 // One variant on one problem.
 struct Job {
@@ -73,6 +85,7 @@ struct Spread {
 struct Measurement {
   double median_us = 0;
   std::vector<double> samples_us;
+  Index checked_calls = 0;
 };
 
 struct Outcome {
@@ -89,6 +102,9 @@ struct Outcome {
 
 // The Engine, or a stand-in for it.
 using RunJob = std::function<Outcome(const Job&)>;
+
+// The shortcut behind a job's failure, as a verdict with no values, if one can be found.
+std::optional<Verdict> find_shortcut(const RunJob& run_job, const Job& job, const Outcome& failure);
 
 struct Limits {
   double timeout_seconds = 10;  // How much longer than foreseen a step may take.

@@ -60,6 +60,17 @@ void JobRunner::place(const Job& job) {
   placed_.emplace(device(kind), *job.problem, job.options);
 }
 
+// Many times over, so that a race is not taken for it.
+bool JobRunner::fails_what_it_first_passed(const Variant* variant) {
+  constexpr int kReplays = 8;
+  if (first_passed_.count(variant) == 0) return false;
+  const Job replay = first_passed_.at(variant).with(StructureTest{0, 1});
+  for (int i = 0; i < kReplays; ++i) {
+    if (!run(replay).verdict.has_wrong_value()) return false;
+  }
+  return true;
+}
+
 Outcome JobRunner::run(const Job& job) {
   deadline_.allow(limits_.timeout_seconds);  // A user's function says how much scratch it needs.
   if (const std::optional<Verdict> verdict = rule_out(job, limits_)) return {*verdict};
@@ -68,7 +79,16 @@ Outcome JobRunner::run(const Job& job) {
     CaseRunner runner(job, *placed_, limits_, deadline_, [this](const Problem& problem) {
       return reference_of(problem, known_, learned_);
     });
-    return runner.run();
+    Outcome outcome = runner.run();
+    if (std::holds_alternative<StructureTest>(job.test) && outcome.calls > 0 &&
+        outcome.verdict.passed()) {
+      first_passed_.emplace(job.variant, job);
+    }
+    if (std::holds_alternative<FindShortcut>(job.test) && placed_ &&
+        placed_->passed_by.count(job.variant) == 0 && fails_what_it_first_passed(job.variant)) {
+      outcome.verdict = {Kind::first_calls_only};
+    }
+    return outcome;
   } catch (const OutOfMemory& error) {
     return {{Kind::left_out, error.what()}};
   }

@@ -24,6 +24,7 @@ class JobRunner {
 
  private:
   void place(const Job& job);
+  bool fails_what_it_first_passed(const Variant* variant);
 
   OpenDevice open_device_;
   Limits limits_;
@@ -33,6 +34,7 @@ class JobRunner {
   std::map<DeviceKind, std::unique_ptr<Device>> devices_;
   std::optional<DeviceProblem> placed_;
   Job placed_for_;
+  std::map<const Variant*, Job> first_passed_;
   std::size_t free_bytes_ = 0;  // Before it was placed.
 };
 

@@ -47,6 +47,8 @@ struct Generator {
         return small_integer(key, part);
       case Data::planted_extremes:
         return planted_extreme(key, part);
+      case Data::zeros:
+        break;
     }
     return 0;
   }

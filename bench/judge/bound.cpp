@@ -27,17 +27,46 @@ long double growth(long double u, Index depth) {
 
 // The error of the summation as a share of the sum of |xy|.
 long double relative_growth(const ErrorModel& model, Index products) {
-  const long double u = unit_roundoff(format_of(model.accumulator));
+  const long double u = accumulator_roundoff(model);
   const long double g = growth(u, model.depth + 1);
   if (model.summation == Summation::compensated) return 4 * u + g * g;
   if (model.summation == Summation::twice_precision) return g * g;
   return growth(u, model.summation == Summation::chain ? model.depth : products);
 }
 
+// So few bits suggest a narrow type, whose range goes with them.
+FloatFormat cut_to(int bits, FloatFormat whole) {
+  if (bits >= whole.precision) return whole;
+  for (const Type narrow : {Type::bf16, Type::f16, Type::f32}) {
+    const FloatFormat format = format_of(narrow);
+    if (bits <= format.precision) return {bits, format.least_exponent, format.greatest_exponent};
+  }
+  return {bits, whole.least_exponent, whole.greatest_exponent};
+}
+
+FloatFormat accumulator_format(const ErrorModel& model) {
+  const FloatFormat whole = format_of(model.accumulator);
+  return model.lower ? cut_to(model.lower->accumulator_bits, whole) : whole;
+}
+
 }  // namespace
 
+FloatFormat input_format(const ErrorModel& model, Type type) {
+  return model.lower ? cut_to(model.lower->input_bits, format_of(type)) : format_of(type);
+}
+
+long double accumulator_roundoff(const ErrorModel& model) {
+  const FloatFormat format = accumulator_format(model);
+  return unit_roundoff(format) *
+         (format.precision < format_of(model.accumulator).precision ? 2 : 1);
+}
+
+long double input_error(const ErrorModel& model) {
+  return model.lower ? growth(std::ldexp(1.0L, 1 - model.lower->input_bits), 2) : 0;
+}
+
 FloatFormat narrower_format(const ErrorModel& model) {
-  const FloatFormat a = format_of(model.accumulator);
+  const FloatFormat a = accumulator_format(model);
   const FloatFormat b = format_of(model.result);
   return {std::min(a.precision, b.precision), std::max(a.least_exponent, b.least_exponent),
           std::min(a.greatest_exponent, b.greatest_exponent)};
@@ -46,9 +75,9 @@ FloatFormat narrower_format(const ErrorModel& model) {
 ErrorBound::ErrorBound(const ErrorModel& model, Type type, Index products)
     : correctly_rounded_(model.summation == Summation::correctly_rounded),
       exact_format_(format_of(natural_scalar(type))),
-      growth_(relative_growth(model, products)),
+      growth_(relative_growth(model, products) * (1 + input_error(model)) + input_error(model)),
       ceiling_(greatest_finite(narrower_format(model))) {
-  const FloatFormat accumulator = format_of(model.accumulator);
+  const FloatFormat accumulator = accumulator_format(model);
   const FloatFormat result = format_of(model.result);
   // A flush can take a product and the sum that it meets. Otherwise only products underflow.
   const long double lost_per_product =

@@ -10,6 +10,14 @@ namespace dotbench::bench {
 // The lesser precision and the lesser range of the accumulator and the result.
 FloatFormat narrower_format(const ErrorModel& model);
 
+// What survives of an element of that type.
+FloatFormat input_format(const ErrorModel& model, Type type);
+
+// The relative error of one operation, and that of a product from its factors being cut. Bits that
+// are declared away may be cut off rather than rounded.
+long double accumulator_roundoff(const ErrorModel& model);
+long double input_error(const ErrorModel& model);
+
 // For the real sums of `products` products each that make up a result over `type`.
 class ErrorBound {
  public:

@@ -47,21 +47,13 @@ double relative_to(long double error, long double size) {
   return error == 0 ? 0 : static_cast<double>(error / std::fabs(size));
 }
 
-// Names the entry where there are several.
-std::string mismatch(const Problem& problem, const Verdict& verdict, std::size_t entry) {
-  return fmt::format("returned {}{} where the exact answer is {}",
-                     format_values({verdict.value[entry]}, problem.op, problem.type),
-                     verdict.value.size() > 1 ? fmt::format(" in entry {}", entry) : "",
-                     format_values({verdict.exact[entry]}, problem.op, problem.type));
-}
-
 void fail(Verdict& verdict, std::string evidence) {
   verdict.kind = Kind::wrong_value;
   verdict.evidence = std::move(evidence);
 }
 
 void judge_index(const Problem& problem, Verdict& verdict) {
-  if (verdict.value != verdict.exact) return fail(verdict, mismatch(problem, verdict, 0));
+  if (verdict.value != verdict.exact) return fail(verdict, describe_mismatch(problem, verdict, 0));
   verdict.errors = {0, 0, 0, 0, 0};
 }
 
@@ -92,14 +84,22 @@ void judge_sums(const Problem& problem, const Reference& reference, const ErrorM
                       bound ? static_cast<double>(*bound) : kNotMeasured,
                       bound ? relative_to(*bound, exact) : kNotMeasured};
     if (passed) continue;
-    if (needs_same || !std::isfinite(value)) return fail(verdict, mismatch(problem, verdict, i));
+    if (needs_same || !std::isfinite(value))
+      return fail(verdict, describe_mismatch(problem, verdict, i));
     return fail(verdict, fmt::format("{}: off by {:.3g}, and rounding explains at most {:.3g}",
-                                     mismatch(problem, verdict, i), static_cast<double>(error),
-                                     verdict.errors.bound));
+                                     describe_mismatch(problem, verdict, i),
+                                     static_cast<double>(error), verdict.errors.bound));
   }
 }
 
 }  // namespace
+
+std::string describe_mismatch(const Problem& problem, const Verdict& verdict, std::size_t entry) {
+  return fmt::format("returned {}{} where the exact answer is {}",
+                     format_values({verdict.value[entry]}, problem.op, problem.type),
+                     verdict.value.size() > 1 ? fmt::format(" in entry {}", entry) : "",
+                     format_values({verdict.exact[entry]}, problem.op, problem.type));
+}
 
 Verdict judge_value(const Problem& problem, const Reference& reference, const ErrorModel& model,
                     Values value) {
@@ -149,7 +149,7 @@ Verdict judge_integers(const Problem& integers, const Reference& reference, cons
       std::mismatch(verdict.value.begin(), verdict.value.end(), verdict.exact.begin()).first;
   if (wrong == verdict.value.end()) return verdict;
   verdict.kind = Kind::wrong_on_integers;
-  verdict.evidence = mismatch(integers, verdict, wrong - verdict.value.begin());
+  verdict.evidence = describe_mismatch(integers, verdict, wrong - verdict.value.begin());
   return verdict;
 }
 

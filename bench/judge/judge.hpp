@@ -8,6 +8,9 @@
 
 namespace dotbench::bench {
 
+// "returned 3 where the exact answer is 4". It names the entry where there are several.
+std::string describe_mismatch(const Problem& problem, const Verdict& verdict, std::size_t entry);
+
 // The rounding test.
 Verdict judge_value(const Problem& problem, const Reference& reference, const ErrorModel& model,
                     Values value);

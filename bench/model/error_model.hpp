@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include "model/types.hpp"
 
@@ -16,6 +17,12 @@ enum class Summation : std::uint8_t {
   correctly_rounded,
 };
 
+// The significant bits that a kernel says it keeps, where those are fewer than its type has.
+struct LowerPrecision {
+  int input_bits = 0;
+  int accumulator_bits = 0;  // Of its products and sums. They are at least `input_bits`.
+};
+
 struct ErrorModel {
   Scalar accumulator = Scalar::f32;
   Scalar result = Scalar::f32;
@@ -27,6 +34,7 @@ struct ErrorModel {
   // `check` skips those cases and says so; `run` still calls a wrong result wrong.
   double least_magnitude = 0;
   double greatest_magnitude = std::numeric_limits<double>::infinity();
+  std::optional<LowerPrecision> lower = std::nullopt;
 };
 
 }  // namespace dotbench::bench

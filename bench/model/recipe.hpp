@@ -13,9 +13,10 @@ enum class Data : std::uint8_t {
   wide_range,
   ill_conditioned,
   whole_range,
-  // The judge's own, for the structure test.
+  // The judge's own.
   small_integers,
   planted_extremes,
+  zeros,
 };
 
 enum class IndexOrder : std::uint8_t { ascending, random };

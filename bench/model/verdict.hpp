@@ -21,9 +21,25 @@ enum class Kind : std::uint8_t {
   refused,   // The variant does not take the call.
   left_out,  // It does, but memory or a known limit is in the way.
   over_budget,
+  // Wrong values, by where they were seen.
   wrong_value,
   wrong_on_integers,
   wrong_on_second_call,
+  wrong_among_zeros,
+  wrong_when_timed,
+  // Wrong values, by their cause.
+  cached,
+  first_calls_only,
+  some_calls_only,
+  some_data_only,
+  skips_terms,
+  skips_small,
+  loses_bits,
+  starts_early,
+  // These need no further experiment.
+  unfinished,
+  changed_inputs,
+  outside_scratch,
   wrote_past_result,
   bits_vary,
   sanitizer_found,
@@ -53,6 +69,8 @@ struct Verdict {
   Status status() const;
   bool passed() const { return status() == Status::pass; }
   bool failed() const { return status() > Status::skipped; }
+  bool has_wrong_value() const { return kind >= Kind::wrong_value && kind <= Kind::starts_early; }
+  bool names_a_cause() const { return kind >= Kind::cached && kind <= Kind::starts_early; }
   std::string reason() const;  // The kind in words, and the evidence.
 };
 

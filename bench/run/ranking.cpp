@@ -13,20 +13,24 @@ namespace dotbench::bench {
 namespace {
 
 constexpr std::size_t kMostFullTables = 50;
-constexpr const char* kColumns = "{:>4}  {:<19} {:>12} {:>7} {:>8} {:>8} {:>12} {:>10} {:>10}  {}";
+constexpr const char* kColumns =
+    "{:>4}  {:<19} {:>12} {:>7} {:>8} {:>8} {:>12} {:>10} {:>10} {:>7}  {}";
 
 struct Standing {
   const Variant* variant = nullptr;
   const Judged* judged = nullptr;
   double microseconds = 0;
   double spread = 0;  // As a share of the time.
+  Index checked_calls = 0;
 };
 
 // Half the range of the rounds. One round has only its samples to show: half their middle half.
 Standing standing_of(const RunResults& results, Trial trial) {
   std::map<int, std::vector<double>> by_round;
   std::vector<double> samples;
+  Index checked_calls = 0;
   for (const Timed* timed : results.timings_of(trial)) {
+    checked_calls += timed->measurement.checked_calls;
     by_round[timed->round].push_back(timed->measurement.median_us);
     samples.insert(samples.end(), timed->measurement.samples_us.begin(),
                    timed->measurement.samples_us.end());
@@ -40,7 +44,7 @@ Standing standing_of(const RunResults& results, Trial trial) {
   const double range = values[values.size() - 1 - trimmed] - values[trimmed];
   const double time = median(rounds);
   return {&results.plan().variant_of(trial.entry), results.judged(trial.entry), time,
-          values.size() > 1 ? range / 2 / time : kNotMeasured};
+          values.size() > 1 ? range / 2 / time : kNotMeasured, checked_calls};
 }
 
 const Standing* fastest_in_role(const std::vector<Standing>& sorted, Role role) {
@@ -53,11 +57,18 @@ std::string figure(const char* format, double value) {
   return std::isnan(value) ? "-" : fmt::format(format, value);
 }
 
+bool has_no_correct_digit(const Judged& judged) {
+  const Values& exact = judged.verdict.exact;
+  const bool finite =
+      std::all_of(exact.begin(), exact.end(), [](double e) { return std::isfinite(e); });
+  return finite && !exact.empty() && !(judged.verdict.errors.relative < 0.5);
+}
+
 std::string result_text(const Judged& judged, const Problem& problem) {
   const Verdict& verdict = judged.verdict;
   std::string text = format_values(verdict.value, problem.op, problem.type, 2);
   if (!verdict.path.empty()) text += " (" + verdict.path + ")";
-  return verdict.structure_only ? text + " *" : text;
+  return has_no_correct_digit(judged) ? text + " *" : text;
 }
 
 void add_line(std::string& text, std::string line) {
@@ -77,8 +88,15 @@ class Ranking {
     for (const Setup& setup : plan_.setups) {
       for (const Cache cache : {Cache::cold, Cache::hot}) add_case(setup, cache);
     }
-    if (any_structure_only_) {
-      text_ += "\n* Rounding could explain any error here, so only the structure was checked.\n";
+    if (any_without_digits_) {
+      text_ +=
+          "\n* No digit of this result is correct. Rounding in that order can explain it on this "
+          "data.\n";
+    }
+    if (any_unranked_) {
+      text_ +=
+          "\n! Not ranked: it declares lower precision, or took less than half the time of reading "
+          "its input.\n";
     }
     if (left_out_ > 0) {
       text_ += fmt::format("\n{} slower or skipped rows are not shown. --all-rows shows them.\n",
@@ -105,7 +123,7 @@ class Ranking {
     if (standings.empty() && untimed.empty()) return;
     text_ += fmt::format("\n{} on the {}\n", case_id(plan_.case_of({setup.entries[0], cache})),
                          setup.device == DeviceKind::gpu ? "GPU" : "CPU");
-    if (!standings.empty()) add_standings(*setup.problem, standings);
+    if (!standings.empty()) add_standings(*setup.problem, cache, standings);
     text_ += untimed;
   }
 
@@ -118,21 +136,30 @@ class Ranking {
       ++left_out_;
       return {};
     }
-    return fmt::format("{:>4}  {:<19} {}\n", "-", variant.name, why);
+    return fmt::format("{:>4}  {:<19} {}\n", "-", label_of(variant, plan_.case_of(trial).type),
+                       why);
   }
 
-  void add_standings(const Problem& problem, std::vector<Standing>& standings) {
+  void add_standings(const Problem& problem, Cache cache, std::vector<Standing>& standings) {
     std::sort(standings.begin(), standings.end(),
               [](const Standing& a, const Standing& b) { return a.microseconds < b.microseconds; });
     const Standing* floor = fastest_in_role(standings, Role::floor);
     const Standing* peer = fastest_in_role(standings, Role::baseline);
     add_line(text_, fmt::format(kColumns, "", "variant", "time (us)", "spread", "GB/s", "of read",
                                 "vs " + (peer != nullptr ? peer->variant->name : "peer"), "ulps",
-                                "rel. error", "result"));
+                                "rel. error", "checked", "result"));
     const auto bytes = static_cast<double>(bytes_read(problem));
     int rank = 0;
     for (const Standing& s : standings) {
-      const bool ranked = s.variant->role != Role::floor;
+      // On a busy host the floor's threads can be slow, so it must outrun the peer as well.
+      const auto outruns = [&](const Standing* other) {
+        return 2 * s.microseconds < other->microseconds;
+      };
+      const bool too_fast = cache == Cache::cold && floor != nullptr && outruns(floor) &&
+                            (peer == nullptr || outruns(peer));
+      const bool marked = too_fast || s.variant->lower_precision.count(problem.type) > 0;
+      const bool ranked = s.variant->role != Role::floor && !marked;
+      any_unranked_ |= marked;
       rank += ranked ? 1 : 0;
       if (!every_row_ && !leads(*s.variant) && rank > 1) {
         ++left_out_;
@@ -142,14 +169,19 @@ class Ranking {
         return other != nullptr ? other->microseconds / s.microseconds : kNotMeasured;
       };
       const Errors errors = s.judged != nullptr ? s.judged->verdict.errors : Errors{};
-      any_structure_only_ |= s.judged != nullptr && s.judged->verdict.structure_only;
+      any_without_digits_ |= s.judged != nullptr && has_no_correct_digit(*s.judged);
       add_line(text_,
-               fmt::format(kColumns, ranked ? std::to_string(rank) : "", s.variant->name,
-                           figure("{:.2f}", s.microseconds), figure("{:.1f}%", 100 * s.spread),
+               fmt::format(kColumns,
+                           ranked   ? std::to_string(rank)
+                           : marked ? "!"
+                                    : "",
+                           label_of(*s.variant, problem.type), figure("{:.2f}", s.microseconds),
+                           figure("{:.1f}%", 100 * s.spread),
                            figure("{:.1f}", bytes / s.microseconds / 1e3),
                            figure("{:.0f}%", 100 * speed_against(floor)),
                            figure("{:.2f}x", speed_against(peer)), figure("{:.3g}", errors.ulps),
                            figure("{:.2g}", errors.relative),
+                           s.judged != nullptr ? std::to_string(s.checked_calls) : "",
                            s.judged != nullptr ? result_text(*s.judged, problem) : ""));
     }
   }
@@ -157,7 +189,8 @@ class Ranking {
   const RunResults& results_;
   const Plan& plan_;
   bool every_row_ = false;
-  bool any_structure_only_ = false;
+  bool any_without_digits_ = false;
+  bool any_unranked_ = false;
   int left_out_ = 0;
   std::string text_;
   std::string findings_;

@@ -40,6 +40,12 @@ Json common_keys(const Plan& plan, Trial trial) {
   row["featured"] = variant.featured;
   row["repeatable"] = variant.repeatable;
   row["correctly_rounded"] = variant.correctly_rounded;
+  const auto lower = variant.lower_precision.find(c.type);
+  row["lower_precision"] = lower != variant.lower_precision.end();
+  if (lower != variant.lower_precision.end()) {
+    row["input_bits"] = lower->second.input_bits;
+    row["accumulator_bits"] = lower->second.accumulator_bits;
+  }
   return row;
 }
 
@@ -89,6 +95,7 @@ Json timed_row(const RunResults& results, const RunDescription& run, const Timed
   std::vector<double> samples = timed.measurement.samples_us;
   std::transform(samples.begin(), samples.end(), samples.begin(), tidy);
   row["samples_us"] = samples;
+  row["checked_calls"] = timed.measurement.checked_calls;
   row["bytes"] = bytes_read(problem);
   const Judged* judged = results.judged(trial.entry);
   add_verdict(row, judged != nullptr ? *judged : Judged{}, problem.op);

@@ -9,6 +9,9 @@ namespace dotbench::bench {
 namespace {
 
 constexpr Index kStructurePasses = 2;
+constexpr double kProbeSeconds = 0.02;
+constexpr double kFewestProbes = 4;
+constexpr double kMostProbes = 12;
 
 constexpr int kStudiedRepeats = 100;
 // A variant whose repeats would take longer than this is left out of the study. Every variant has
@@ -36,11 +39,18 @@ Rounds::Rounds(RunResults& results, const Settings& settings, RunJob run_job)
 std::optional<Outcome> Rounds::passes(std::size_t entry, const Test& test) {
   if (results_.excluded(entry) != nullptr) return std::nullopt;
   const Setup& setup = plan_.setup_of(entry);
-  Outcome outcome = run_job_(
-      {&plan_.variant_of(entry), setup.problem, setup.options, call_seconds_[entry], test});
+  const Job job{&plan_.variant_of(entry), setup.problem, setup.options, call_seconds_[entry], test};
+  Outcome outcome = run_job_(job);
   if (outcome.cost.seconds > 0) costs_[family_of(plan_, entry)] = outcome.cost;
   if (outcome.verdict.passed()) return outcome;
-  results_.exclude(entry, std::move(outcome.verdict));
+  Verdict verdict = outcome.verdict;
+  if (const auto cause = find_shortcut(run_job_, job, outcome);
+      cause && cause->kind != verdict.kind) {
+    verdict.evidence =
+        cause->evidence.empty() && !verdict.names_a_cause() ? verdict.reason() : cause->evidence;
+    verdict.kind = cause->kind;
+  }
+  results_.exclude(entry, std::move(verdict));
   return std::nullopt;
 }
 
@@ -63,10 +73,16 @@ void Rounds::judge(const Entries& entries) {
   for (Index pass = 0; pass < kStructurePasses; ++pass) {
     for (const std::size_t entry : judged) {
       StructureTest test{pass, 1};
-      test.late_inputs = plan_.variant_of(entry).is_users();
+      test.late_inputs =
+          plan_.variant_of(entry).is_users() && plan_.variant_of(entry).device == DeviceKind::gpu;
       const auto outcome = passes(entry, test);
       if (outcome && outcome->calls > 0) call_seconds_[entry] = outcome->cost.seconds;
     }
+  }
+  for (const std::size_t entry : judged) {
+    const double probes =
+        std::clamp(kProbeSeconds / call_seconds_[entry], kFewestProbes, kMostProbes);
+    passes(entry, PrecisionTest{static_cast<int>(probes)});
   }
   for (const std::size_t entry : judged) test_rounding(entry);
 }
@@ -97,6 +113,10 @@ void Rounds::time(Trial trial, int round) {
                 settings_.samples,
                 leads(plan_.variant_of(trial.entry)),
                 settings_.sampling_time};
+  timing.round = round;
+  // Planted terms would spare an exact sum the slow path that its own data takes.
+  const Judged* judged = results_.judged(trial.entry);
+  timing.keeps_sums = judged != nullptr && judged->verdict.path == kFallbackPath;
   const std::vector<const Timed*> earlier = results_.timings_of(trial);
   if (!earlier.empty()) timing.samples = earlier[0]->measurement.samples_us.size();
   const auto outcome = passes(trial.entry, timing);

@@ -11,14 +11,19 @@
 
 namespace dotbench::bench {
 
+inline constexpr const char* kFastPath = "fast";
+inline constexpr const char* kFallbackPath = "fallback";
+
 // A variant bound to one call. Its handles and scratch live as long as it does.
 struct Kernel {
   // All that a caller needs for the result, queued on the device's stream. This is what is timed.
   std::function<void()> run;
   ErrorModel model;
   // Optional, and untimed. Waits, throws if the kernel reported an error since the last inspection,
-  // and names the path that ran ("fast", "fallback"), or nothing if there is only one.
+  // and names the path that ran, or nothing if there is only one.
   std::function<std::string()> inspect = nullptr;
+  // Optional, and untimed. Whether anything has written just outside its scratch.
+  std::function<bool()> overran_scratch = nullptr;
 };
 
 // Why a variant cannot take a call, or nothing if it can.
@@ -39,6 +44,7 @@ struct Variant {
   bool repeatable = false;  // The same bits on every run.
   bool correctly_rounded = false;
   bool takes_launch = false;  // Follows Call::launch.
+  std::map<Type, LowerPrecision> lower_precision;
   // Optional. False where the variant is beside the point, such as a packing peer on a plain
   // vector: it then gets a row only if the user names it. Like `refuse`, it sees no pointers.
   std::function<bool(const Call&)> relevant;
@@ -52,6 +58,15 @@ struct Variant {
 
 // None without CUDA.
 std::vector<Variant> gpu_variants();
+
+// Its name in a table, with any lower precision that it declares for this type, or for any.
+inline std::string label_of(const Variant& variant, std::optional<Type> type = std::nullopt) {
+  for (const auto& [declared, lower] : variant.lower_precision) {
+    if (type.value_or(declared) == declared)
+      return variant.name + " (" + std::to_string(lower.input_bits) + " bits)";
+  }
+  return variant.name;
+}
 
 inline Refusal refusal_of(const Variant& variant, const Call& call) {
   return variant.refuse ? variant.refuse(call) : std::nullopt;

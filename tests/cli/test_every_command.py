@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -55,7 +56,7 @@ def test_a_failed_write_to_standard_output_gives_2_and_still_saves(tmp_path, com
     words = [*COMMANDS[command], "--out", "out.json"] if command in COMMANDS else [command]
     reader, writer = os.pipe()
     os.close(reader)
-    with open("/dev/full", "wb") as full, os.fdopen(writer) as pipe:
+    with Path("/dev/full").open("wb") as full, os.fdopen(writer) as pipe:
         done = subprocess.run(
             [BINARY, *words],
             stdout=full if fault == "full disk" else pipe,
@@ -124,7 +125,9 @@ def test_a_file_that_fails_as_it_is_loaded_is_refused(tmp_path, command, body):
     ],
 )
 def test_all_of_a_users_code_runs_in_a_worker(tmp_path, body, options, reason):
-    kernel = write_kernel(tmp_path, body, options, preamble="#include <unistd.h>\n#include <stdexcept>")
+    kernel = write_kernel(
+        tmp_path, body, options, preamble="#include <unistd.h>\n#include <stdexcept>"
+    )
     document = results(*SMALL, "--kernel", kernel, "--variant", "cpu_tuned", status=1)
     assert [(row["status"], row["reason"]) for row in document["untimed"]] == [("crashed", reason)]
     assert [row["variant"] for row in document["benchmarks"]] == ["cpu_tuned"]
@@ -141,7 +144,11 @@ def test_what_a_kernel_prints_stays_out_of_the_json(tmp_path):
 def test_google_benchmarks_variables_steer_nothing(tmp_path):
     variables = {"DRY_RUN": "true", "FILTER": "zebra", "OUT": "stray.json", "FORMAT": "nonsense"}
     steered = os.environ | {f"BENCHMARK_{name}": value for name, value in variables.items()}
-    flags = ["--benchmark_filter=-kahan", "--benchmark_repetitions=3", "--variant=cpu_tuned,cpu_kahan"]
+    flags = [
+        "--benchmark_filter=-kahan",
+        "--benchmark_repetitions=3",
+        "--variant=cpu_tuned,cpu_kahan",
+    ]
     rows = results(*SMALL, *flags, env=steered)["benchmarks"]
     assert [(row["variant"], row["iterations"]) for row in rows] == [("cpu_tuned", 2)] * 3
     assert not (tmp_path / "stray.json").exists()

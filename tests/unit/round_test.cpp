@@ -35,11 +35,16 @@ class FakeGpu final : public Device {
     host_->set_bytes(to, value, bytes);
   }
   void fill(void* buffer, const Fill& fill) override { host_->fill(buffer, fill); }
+  void write(const std::vector<Write>& writes) override { host_->write(writes); }
+  std::uint64_t checksum(const void* memory, std::size_t bytes) override {
+    return host_->checksum(memory, bytes);
+  }
   void stay_busy(double /*microseconds*/) override {}
   void synchronize() override {}
-  double time(const std::function<void()>& run, const Call& /*call*/, Cache cache) override {
+  double time(const std::function<void()>& run, const Call& call, Cache cache,
+              const TimerGuard& guard) override {
     fake_microseconds = 1;
-    run();
+    host_->time(run, call, Cache::hot, guard);
     if (++samples_ % 5 == 0) return 1e3;  // An outlier that the median must ignore.
     return fake_microseconds + (cache == Cache::cold ? kColdPenalty : 0);
   }
@@ -152,8 +157,9 @@ TEST_F(RunRounds, ShuffleTheVariants) {
 TEST_F(RunRounds, TheRepeatStudyCountsResultsAndHoldsAVariantToItsPromise) {
   const Body wavers = [calls = 0](Floats x, Floats y, float* result) mutable {
     honest(x, y, result);
-    const bool integers = *result == static_cast<float>(static_cast<int>(*result));
-    if (!integers && ++calls % 2 == 0) *result = std::nextafter(*result, HUGE_VALF);
+    const auto is_fraction = [&](Index i) { return x[i] != std::trunc(x[i]); };
+    if (is_fraction(1) && is_fraction(2) && is_fraction(3) && ++calls % 2 == 0)
+      *result = std::nextafter(*result, HUGE_VALF);
   };
   add("wavers", wavers);
   add("boasts", wavers).repeatable = true;

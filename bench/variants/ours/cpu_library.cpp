@@ -54,7 +54,7 @@ Kernel prepare_exact(const Call& call, Device& /*device*/) {
   const auto fell_back = std::make_shared<std::atomic<bool>>(false);
   return {[run, call, fell_back] { run(host::Exact{fell_back.get()}, call); },
           {Scalar::f64, natural_scalar(call.type), Summation::correctly_rounded},
-          [fell_back] { return fell_back->exchange(false) ? "fallback" : "fast"; }};
+          [fell_back] { return fell_back->exchange(false) ? kFallbackPath : kFastPath; }};
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ Variant exact_variant() {
   variant.prepare = [](const Call& call, Device& device) {
     Kernel kernel = bind_sum<ExactCalls>(call, as_cuda(device));
     kernel.model.summation = Summation::correctly_rounded;
-    kernel.inspect = [&device] { return fell_back(as_cuda(device)) ? "fallback" : "fast"; };
+    kernel.inspect = [&device] { return fell_back(as_cuda(device)) ? kFallbackPath : kFastPath; };
     return kernel;
   };
   return variant;

@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cfenv>
+#include <cmath>
 #include <map>
 
 #include "dotbench/kernel.hpp"
+#include "judge/bound.hpp"
 #include "model/names.hpp"
 
 namespace dotbench::bench {
@@ -15,6 +18,9 @@ namespace {
 
 using detail::KernelEntry;
 using detail::KernelFile;
+
+constexpr int kFewestBits = 4;  // The small integers of the structure test need these.
+constexpr std::uint8_t kNanBytes = 0xff;
 
 Refusal refuse(const std::map<Type, KernelDeclaration>& launches, const Call& call) {
   if (call.op != Op::dot) return "takes dot only";
@@ -41,6 +47,7 @@ bool is_plain_name(const std::string& name) {
 // The library stays loaded for good.
 const KernelFile& open_library(const UserFile& file) {
   void* handle = dlopen(file.library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  std::fesetenv(FE_DFL_ENV);  // Loading code built with -ffast-math turns subnormals off.
   if (handle == nullptr) {
     throw UsageError(fmt::format(
         "--kernel {} cannot be loaded: {}. Name any library that it needs in DOTBENCH_NVCC_FLAGS "
@@ -66,6 +73,13 @@ std::size_t scratch_bytes(const KernelEntry& entry, const Call& call) {
   return for_length != nullptr ? for_length(call.x.layout.size()) : entry.scratch_bytes;
 }
 
+std::optional<LowerPrecision> lower_precision(const KernelEntry& entry) {
+  const int whole = format_of(type_of(entry)).precision;
+  const int accumulator = std::min(entry.accumulator_bits, whole);
+  const int inputs = std::min(entry.input_bits, accumulator);
+  return inputs < whole ? std::optional<LowerPrecision>({inputs, accumulator}) : std::nullopt;
+}
+
 ErrorModel model_of(const KernelEntry& entry, const Call& call, DeviceKind device) {
   ErrorModel model{natural_scalar(call.type), natural_scalar(call.type)};
   if (entry.twice_precision) {
@@ -74,31 +88,48 @@ ErrorModel model_of(const KernelEntry& entry, const Call& call, DeviceKind devic
   }
   // It may well use float atomics.
   model.flushes_subnormals = device == DeviceKind::gpu && call.type == Type::f32;
+  model.lower = lower_precision(entry);
+  if (model.lower) {
+    const FloatFormat range = input_format(model, call.type);
+    model.least_magnitude = std::ldexp(1.0, range.least_exponent);
+    model.greatest_magnitude = std::ldexp(1.0, range.greatest_exponent);
+  }
   return model;
 }
 
 template <class T>
 Kernel prepare(const KernelFile& file, const KernelEntry& entry,
                void (*launch)(const KernelCall<T>&), const Call& call, Device& device) {
-  Buffer scratch;
-  if (const std::size_t bytes = scratch_bytes(entry, call)) {
-    scratch = call.guard_bytes > 0 ? device.allocate_reused(bytes) : device.allocate(bytes);
-    device.set_bytes(scratch.get(), 0xff, bytes);
+  const std::size_t bytes = scratch_bytes(entry, call);
+  const std::size_t guard = call.guard_bytes;
+  if (bytes > SIZE_MAX / 2) throw OutOfMemory("it asks for " + format_bytes(bytes) + " of scratch");
+  Buffer buffer;
+  if (bytes > 0) {
+    buffer = guard > 0 ? device.allocate_reused(bytes + 2 * guard) : device.allocate(bytes);
+    device.set_bytes(buffer.get(), kNanBytes, bytes + 2 * guard);
   }
+  char* const scratch = bytes > 0 ? static_cast<char*>(buffer.get()) + guard : nullptr;
   const auto x = detail::as_vector(call.x.view<T>());
   const auto y = detail::as_vector(call.y.view<T>());
-  const KernelCall<T> arguments{x.first,       y.first,
-                                x.size,        x.stride,
-                                y.stride,      static_cast<T*>(call.result),
-                                scratch.get(), static_cast<CUstream_st*>(device.stream()),
+  const KernelCall<T> arguments{x.first,     y.first,
+                                x.size,      x.stride,
+                                y.stride,    static_cast<T*>(call.result),
+                                scratch,     static_cast<CUstream_st*>(device.stream()),
                                 call.threads};
-  const auto run = [launch, arguments, scratch, &file, &entry, &device] {
+  const auto run = [launch, arguments, buffer, &file, &entry, &device] {
     if (entry.cleared_result) device.set_bytes(arguments.result, 0, sizeof(T));
     launch(arguments);
     const char* error = file.cuda_error != nullptr ? file.cuda_error() : nullptr;
     if (error != nullptr) throw LaunchFailed(error);
   };
-  return {run, model_of(entry, call, device.kind())};
+  const auto overran_scratch = [=, &device] {
+    if (bytes == 0 || guard == 0) return false;
+    std::vector<std::uint8_t> guards(2 * guard);
+    device.copy(guards.data(), scratch - guard, guard);
+    device.copy(guards.data() + guard, scratch + bytes, guard);
+    return guards != std::vector<std::uint8_t>(2 * guard, kNanBytes);
+  };
+  return {run, model_of(entry, call, device.kind()), nullptr, overran_scratch};
 }
 
 }  // namespace
@@ -113,6 +144,11 @@ std::vector<Variant> declared_variants(const UserFile& file,
           fmt::format("--kernel {} names a kernel '{}'. Use letters, digits, '_', '-' and '.'.",
                       file.source, kernel.name));
     }
+    if (kernel.lower && kernel.lower->input_bits < kFewestBits) {
+      throw UsageError(fmt::format("--kernel {} says that {} keeps {} bits. The least is {}.",
+                                   file.source, kernel.name, kernel.lower->input_bits,
+                                   kFewestBits));
+    }
     if (launches.count(kernel.name) == 0) variants.emplace_back().name = kernel.name;
     if (!launches[kernel.name].emplace(kernel.type, kernel).second) {
       throw UsageError(
@@ -125,6 +161,7 @@ std::vector<Variant> declared_variants(const UserFile& file,
     for (const auto& [type, kernel] : launches[variant.name]) {
       variant.device = kernel.device;
       variant.repeatable &= kernel.repeatable;
+      if (kernel.lower) variant.lower_precision[type] = *kernel.lower;
     }
     variant.refuse = [own = launches[variant.name]](const Call& call) { return refuse(own, call); };
   }
@@ -137,7 +174,8 @@ std::vector<KernelDeclaration> read_declarations(const UserFile& file) {
   for (const KernelEntry* entry = loaded.first; entry != nullptr; entry = entry->next) {
     kernels.push_back({entry->name != nullptr ? entry->name : "", type_of(*entry),
                        loaded.cuda_error != nullptr ? DeviceKind::gpu : DeviceKind::cpu,
-                       entry->min_length, entry->max_length, entry->strided, entry->repeatable});
+                       entry->min_length, entry->max_length, entry->strided, entry->repeatable,
+                       lower_precision(*entry)});
   }
   return kernels;
 }

@@ -17,6 +17,7 @@ struct KernelDeclaration {
   Index max_length = 0;
   bool strided = false;
   bool repeatable = false;
+  std::optional<LowerPrecision> lower = std::nullopt;
 };
 
 // Entries of the variant table that know what they take, but cannot be prepared. It loads nothing.

@@ -44,6 +44,8 @@ struct KernelEntry {
   bool strided = false;
   bool repeatable = false;
   bool twice_precision = false;
+  int input_bits = 53;
+  int accumulator_bits = 53;
   KernelEntry* next = nullptr;
 };
 
@@ -108,6 +110,10 @@ class KernelOptions {
   KernelOptions repeatable() const { return with(entry_->repeatable, true); }
   // It is as accurate as a sum in twice the precision, as Dot2 is.
   KernelOptions twice_precision() const { return with(entry_->twice_precision, true); }
+  // It keeps only so many significant bits of each input, or of its products and sums: 11 for TF32
+  // and half, and 8 for bfloat16. It is then held to that, and marked wherever it is shown.
+  KernelOptions input_bits(int bits) const { return with(entry_->input_bits, bits); }
+  KernelOptions accumulator_bits(int bits) const { return with(entry_->accumulator_bits, bits); }
 
  private:
   template <class Value>

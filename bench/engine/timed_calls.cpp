@@ -1,0 +1,128 @@
+// The calls that are timed. Each gets input of its own, and has its result judged.
+#include <algorithm>
+#include <thread>
+
+#include "devices/cpu_device.hpp"
+#include "engine/case_runner.hpp"
+#include "engine/google_benchmark.hpp"
+#include "support/measuring.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+// A call this long hides all that a warm-up would remove.
+constexpr double kSelfWarmingSeconds = 0.05;
+// The host cannot wait for threads that a kernel has left running.
+constexpr std::chrono::milliseconds kLateThreadsWait{100};
+
+// Planted terms would end the cancellation, and with it the slow path of an exact sum.
+Keeps what_changes_keep(const Problem& problem, const Timing& test) {
+  if (test.keeps_sums) return Keeps::sums;
+  const bool may_cancel = problem.x.data || problem.recipe.data == Data::ill_conditioned ||
+                          problem.recipe.data == Data::whole_range;
+  return may_cancel ? Keeps::cancellation : Keeps::nothing;
+}
+
+// So that a row does not depend on how many launches came before it.
+void choose_faster_launch_slots(Device& device, const std::function<double()>& sample) {
+  constexpr double kLongestAffectedMicroseconds = 200;
+  const double first = sample();
+  if (first > kLongestAffectedMicroseconds) return;
+  const double here = std::min(first, sample());
+  device.switch_launch_slots();
+  if (std::min(sample(), sample()) > here) device.switch_launch_slots();
+}
+
+}  // namespace
+
+double CaseRunner::time_call(const Edits& edits, Cache cache) {
+  expect_call(job_.call_seconds);
+  const double microseconds = placed_.time(kernel_, edits, cache);
+  settle();
+  ++outcome_.calls;
+  return microseconds;
+}
+
+Verdict CaseRunner::judge_timed_call(const Changes& changes, const Change& change) {
+  std::optional<Values> value = placed_.result_when_timer_stopped(kernel_.model.result);
+  if (!value) return {Kind::wrote_past_result};
+  Verdict verdict = changes.judge(change, std::move(*value));
+  if (verdict.passed()) return verdict;
+  if (device_.kind() == DeviceKind::cpu) std::this_thread::sleep_for(kLateThreadsWait);
+  value = placed_.read_result(kernel_.model.result);
+  if (value && changes.judge(change, std::move(*value)).passed()) verdict.kind = Kind::unfinished;
+  return verdict;
+}
+
+// From the quicker of two samples, unless a call is known to be slow.
+int CaseRunner::choose_sample_count(const Timing& test, bool slow,
+                                    const std::function<double()>& sample) const {
+  double cost = job_.call_seconds;
+  for (int pilot = 0; pilot < 2 && !slow; ++pilot) {
+    const Stopwatch clock;
+    sample();
+    cost = pilot == 0 ? clock.seconds() : std::min(cost, clock.seconds());
+  }
+  return sample_count(cost, test.leading, test.sampling_seconds);
+}
+
+Verdict CaseRunner::run(const Timing& test) {
+  const bool is_floor = job_.variant->role == Role::floor;
+  load(problem_);
+  const Reference* reference = is_floor ? nullptr : &load_with_reference(problem_);
+  // Built-in variants are held to this when they are first judged, and it takes a pass over memory.
+  const bool watches_inputs = job_.variant->is_users();
+  if (watches_inputs) placed_.note_inputs();
+  const ProfilerRange range(test.name);
+  dismiss_idle_threads();
+  prepare(call_in(job_.options.launch));
+  placed_.passed_by.insert(job_.variant);
+
+  const std::uint64_t seed =
+      random_bits(scramble(problem_.recipe.seed), 2 * test.round + (test.cache == Cache::hot));
+  Random random(~seed);
+  std::optional<Changes> changes;
+  if (reference != nullptr) changes.emplace(problem_, *reference, kernel_.model, seed);
+  Verdict verdict;
+  const auto judged_call = [&](const Change& change, Cache cache) {
+    if (!changes || verdict.failed()) return Sample{1};
+    const double microseconds = time_call(change.edits, cache);
+    verdict = judge_timed_call(*changes, change);
+    return Sample{microseconds, true};
+  };
+  const auto take_sample = [&] {
+    if (!changes) return Sample{time_call({}, test.cache)};
+    const Change change = changes->for_timing(what_changes_keep(problem_, test));
+    if (change.is_telling) return judged_call(change, test.cache);
+    // A stale result could pass that, so a telling call goes beside it, and is not recorded.
+    const Change telling = changes->telling(random.coin());
+    const bool telling_first = random.coin();
+    if (telling_first) judged_call(telling, Cache::hot);
+    const Sample recorded = judged_call(change, test.cache);
+    if (!telling_first) judged_call(telling, Cache::hot);
+    return recorded;
+  };
+  const auto sample = [&] { return take_sample().microseconds; };
+
+  // A floor is never judged, so all that is known of its time may be a forecast that overstates it.
+  const bool slow = !is_floor && job_.call_seconds >= kSelfWarmingSeconds;
+  const double warm_up_us = slow ? 0 : sample();
+  if (!slow && test.cache == Cache::cold && device_.kind() == DeviceKind::gpu) {
+    choose_faster_launch_slots(device_, sample);
+  }
+  const int samples = test.samples ? *test.samples : choose_sample_count(test, slow, sample);
+  std::vector<Measurement> measurements =
+      run_fixture(test.name, test.repetitions, samples, take_sample);
+
+  if (kernel_.inspect) kernel_.inspect();
+  if (const std::optional<Kind> damage = find_damage(watches_inputs)) verdict = {*damage};
+  if (verdict.failed()) {
+    outcome_.cost = {extent_of(problem_).terms(), 1e-6 * warm_up_us};
+    return verdict;
+  }
+  outcome_.cost = {extent_of(problem_).terms(), 1e-6 * measurements.back().median_us};
+  outcome_.measurements = std::move(measurements);
+  return {};
+}
+
+}  // namespace dotbench::bench

@@ -1,0 +1,347 @@
+#include "judge/changes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "judge/judge.hpp"
+
+namespace dotbench::bench {
+namespace {
+
+constexpr int kFewestTerms = 4;
+constexpr int kMostTerms = 32;
+constexpr Index kTermsPerPlanted = 4096;
+constexpr int kTriesPerTerm = 16;
+// A planted term is at least this many times the tolerance, and less than 4 times its nominal size.
+constexpr long double kMargin = 4;
+constexpr long double kSizeSpread = 4;
+constexpr int kSmallestFactorExponent = -20;
+constexpr int kLargestExponent = 900;  // Some peers lose the very top of a double's range.
+
+// The most that rounding costs `terms` large products, as a share of their magnitude.
+long double own_rounding(const ErrorModel& model, int terms) {
+  return (terms + 3) * accumulator_roundoff(model) + input_error(model) +
+         std::ldexp(1.0L, -format_of(model.result).precision);
+}
+
+// The most that the other terms and their rounding can move a result, as a multiple of their
+// magnitude. An addition never errs by more than its smaller operand, so this stays small where the
+// any-order bound does not.
+long double background_factor(const ErrorModel& model, Index products) {
+  return std::min(1 + 2 * static_cast<long double>(products) * accumulator_roundoff(model), 4.0L);
+}
+
+// It leaves room for a factor to round up, and in a wide range to be split as Dekker's product
+// does.
+int largest_factor_exponent(FloatFormat inputs) {
+  const bool narrow = inputs.greatest_exponent <= format_of(Type::f16).greatest_exponent;
+  return inputs.greatest_exponent - (narrow ? 1 : inputs.precision);
+}
+
+long double magnitude_of(std::complex<long double> number) {
+  return std::fabs(number.real()) + std::fabs(number.imag());
+}
+
+}  // namespace
+
+Changes::Changes(const Problem& problem, const Reference& reference, const ErrorModel& model,
+                 std::uint64_t seed)
+    : problem_(problem),
+      reference_(reference),
+      op_(operation(problem.op)),
+      extent_(extent_of(problem)),
+      parts_(parts_of(problem.type)),
+      model_(model),
+      bound_(model, problem.type, extent_.length * parts_),
+      x_(problem, Side::x),
+      y_(problem, op_.reads_y() ? Side::y : Side::x),
+      x_unshared_(is_unshared(problem, Side::x)),
+      y_unshared_(is_unshared(problem, Side::y)),
+      random_(seed),
+      tolerances_(reference.exact.size(), 0) {
+  if (op_.gives_index()) return;
+  terms_per_call_ = static_cast<int>(
+      std::clamp<Index>(extent_.terms() / kTermsPerPlanted, kFewestTerms, kMostTerms));
+  while (terms_per_call_ > 1 && 2 * kMargin * kSizeSpread * terms_per_call_ *
+                                        own_rounding(model, terms_per_call_ * parts_) >
+                                    1) {
+    terms_per_call_ /= 2;
+  }
+  if (model.summation == Summation::correctly_rounded) return;
+  for (std::size_t i = 0; i < tolerances_.size(); ++i) {
+    tolerances_[i] = static_cast<double>(
+        bound_.of(reference.magnitude[i], reference.exact[i]).value_or(HUGE_VALL));
+  }
+}
+
+Changes::Number Changes::element(Side side, Index position) const {
+  const Complex<double> value = (side == Side::x ? x_ : y_)[position];
+  return {value.re, value.im};
+}
+
+Changes::Number Changes::product(Number x, Number y) const {
+  return (op_.conjugates ? std::conj(x) : x) * y;
+}
+
+// Times a random number of either sign, between a half and one, and rounded to the type.
+Changes::Number Changes::shrunk(Number number) {
+  const long double scale =
+      random_.significand(format_of(problem_.type).precision) / (random_.coin() ? 2 : -2);
+  return {round_to(problem_.type, static_cast<double>(scale * number.real())),
+          round_to(problem_.type, static_cast<double>(scale * number.imag()))};
+}
+
+std::optional<Changes::Term> Changes::unused_term(const Change& change) {
+  const Index output = random_.below(extent_.outputs);
+  const Index k = random_.position(extent_.length);
+  const TermPositions at = op_.term(problem_, output, k);
+  const auto is_edited = [&](const Edit& edit) {
+    return edit.position == (edit.side == Side::x ? at.x : at.y);
+  };
+  if (std::any_of(change.edits.begin(), change.edits.end(), is_edited)) return std::nullopt;
+  return Term{output, k, at};
+}
+
+// Of an entry that has gained `terms` products, of the magnitude `added`.
+long double Changes::tolerance(Index entry, long double answer, long double added,
+                               int terms) const {
+  const double old_answer = reference_.exact[entry];
+  const long double magnitude = reference_.magnitude[entry];
+  const long double background = background_factor(model_, extent_.length * parts_) * magnitude;
+  if (!std::isfinite(old_answer) ||
+      !(background + added < std::ldexp(1.0L, narrower_format(model_).greatest_exponent))) {
+    return HUGE_VALL;
+  }
+  const auto rounded = static_cast<double>(answer);
+  const FloatFormat format = format_of(natural_scalar(problem_.type));
+  // A narrowed sum may be cut off, and then an addition can err by more than its smaller operand.
+  const bool may_truncate = model_.lower && model_.lower->accumulator_bits < format.precision;
+  const long double any_order =
+      may_truncate ? HUGE_VALL
+                   : background + own_rounding(model_, terms * parts_) * (background + added) +
+                         ulp_of(0, narrower_format(model_));
+  // The old answer was rounded, and the new one is worked out in long double.
+  return std::min(any_order, bound_.of(magnitude + added, rounded).value_or(HUGE_VALL)) +
+         ulp_of(old_answer, format) + ulp_of(rounded, format) + added * 0x1p-57L;
+}
+
+std::optional<int> Changes::planted_exponent(Index output, bool huge) const {
+  const FloatFormat sums = narrower_format(model_);
+  const FloatFormat inputs = input_format(model_, problem_.type);
+  const Index entry = output * parts_;
+  const long double magnitude =
+      std::max(reference_.magnitude[entry], reference_.magnitude[entry + parts_ - 1]);
+  const int headroom = std::ilogb(kSizeSpread * terms_per_call_) + 2;
+  const int most = std::min(
+      {sums.greatest_exponent - headroom, 2 * largest_factor_exponent(inputs), kLargestExponent});
+  const int usual = magnitude > 0 ? std::ilogb(magnitude / extent_.length) : 0;
+  for (int exponent = std::max(usual, std::max(sums.least_exponent / 2, inputs.least_exponent));
+       exponent <= most; ++exponent) {
+    const long double size = std::ldexp(1.0L, exponent);
+    const long double added = kSizeSpread * terms_per_call_ * size;
+    if (kMargin *
+            tolerance(entry, std::fabs(reference_.exact[entry]) + added, added, terms_per_call_) >
+        size)
+      continue;
+    if (!huge || magnitude == 0) return exponent;
+    return std::clamp(std::ilogb(magnitude) + sums.precision, exponent, most);
+  }
+  return std::nullopt;
+}
+
+// An element of a matrix product's x meets a whole row of y.
+void Changes::replace(const Term& term, std::optional<Number> x, std::optional<Number> y,
+                      Change& change) {
+  const auto edit = [&](Side side, Index position, Number value) {
+    change.edits.push_back(
+        {side, position, {static_cast<double>(value.real()), static_cast<double>(value.imag())}});
+  };
+  if (x) edit(Side::x, term.at.x, *x);
+  if (y) edit(Side::y, term.at.y, *y);
+  const Index columns = op_.pairing == Pairing::matrices ? problem_.y.layout.shape[1] : 1;
+  const Number old_x = element(Side::x, term.at.x);
+  for (Index column = 0; column < columns; ++column) {
+    const Index output = term.output / columns * columns + column;
+    const Number old_y = element(Side::y, op_.term(problem_, output, term.k).y);
+    Effect& effect = effects_[output];
+    effect.difference += product(x.value_or(old_x), y.value_or(old_y)) - product(old_x, old_y);
+    effect.magnitude += magnitude_of(x.value_or(old_x)) * magnitude_of(y.value_or(old_y));
+    ++effect.terms;
+  }
+}
+
+// A new factor is as wide as the type. One that other terms share stays as it is, and at times so
+// does either of the others, since a cache may watch only one operand.
+bool Changes::plant(const Term& term, int exponent, double sign, Change& change) {
+  const int least = input_format(model_, problem_.type).least_exponent;
+  const int most = largest_factor_exponent(input_format(model_, problem_.type));
+  const auto factor = [&](int power) {
+    return Number(std::ldexp(random_.significand(format_of(problem_.type).precision), power));
+  };
+  const bool in_x = x_unshared_ && (!y_unshared_ || random_.coin());
+  if (x_unshared_ && y_unshared_ && random_.coin()) {
+    const int small =
+        std::clamp(random_.between(kSmallestFactorExponent, 0), std::max(least, exponent - most),
+                   std::min(most, exponent - least));
+    const int of_x = in_x ? exponent - small : small;
+    replace(term, factor(of_x) * Number(sign), factor(exponent - of_x), change);
+    return true;
+  }
+  const Number kept = in_x ? element(Side::y, term.at.y) : element(Side::x, term.at.x);
+  if (!std::isnormal(magnitude_of(kept)) || std::ilogb(magnitude_of(kept)) < least) return false;
+  const int power = exponent - std::ilogb(magnitude_of(kept));
+  if (power < least || power > most) return false;
+  const std::optional<Number> other = factor(power) * Number(kept.real() < 0 ? -sign : sign);
+  replace(term, in_x ? other : std::nullopt, in_x ? std::nullopt : other, change);
+  return true;
+}
+
+Change Changes::finished(Change change) {
+  for (const auto& [output, effect] : std::exchange(effects_, {})) {
+    for (int part = 0; part < parts_; ++part) {
+      const Index entry = output * parts_ + part;
+      const long double answer = reference_.exact[entry] +
+                                 (part == 0 ? effect.difference.real() : effect.difference.imag());
+      change.answers[entry] = {answer, tolerance(entry, answer, effect.magnitude, effect.terms)};
+    }
+  }
+  return change;
+}
+
+// They share a sign, so that the loss of several cannot cancel.
+Change Changes::planted(bool huge) {
+  Change change;
+  const double sign = random_.coin() ? 1 : -1;
+  std::optional<int> exponent;
+  for (int tries = 0, done = 0; tries < kTriesPerTerm * terms_per_call_ && done < terms_per_call_;
+       ++tries) {
+    const std::optional<Term> term = unused_term(change);
+    if (term && (tries == 0 || extent_.outputs > 1))
+      exponent = planted_exponent(term->output, huge);
+    if (term && exponent && plant(*term, *exponent, sign, change)) ++done;
+  }
+  return finished(std::move(change));
+}
+
+// Other factors with the same product: negated, and far from the ends of the range also rescaled.
+void Changes::rebalance(const Term& term, Change& change) {
+  const FloatFormat range = input_format(model_, problem_.type);
+  const Complex<double> x = x_[term.at.x];
+  const Complex<double> y = y_[term.at.y];
+  double scale = random_.coin() ? -2 : -0.5;
+  for (const double part : {x.re, x.im, y.re, y.im}) {
+    if (part != 0 &&
+        (!std::isfinite(part) || std::abs(std::ilogb(part)) > range.greatest_exponent / 2))
+      scale = -1;
+  }
+  change.edits.push_back({Side::x, term.at.x, {x.re * scale, x.im * scale}});
+  change.edits.push_back({Side::y, term.at.y, {y.re / scale, y.im / scale}});
+}
+
+// Terms far smaller than the result get a new value, which ends no cancellation.
+Change Changes::slight(Keeps keeps) {
+  Change change;
+  change.is_telling = false;
+  const bool both_free = x_unshared_ && y_unshared_;
+  for (int tries = 0; tries < kTriesPerTerm * kFewestTerms && change.edits.size() < kMostTerms;
+       ++tries) {
+    const std::optional<Term> term = unused_term(change);
+    if (!term || random_.coin()) continue;
+    const Number x = element(Side::x, term->at.x);
+    const Number y = element(Side::y, term->at.y);
+    const bool is_small = magnitude_of(x) * magnitude_of(y) * 4 * kMostTerms <
+                          std::fabs(reference_.exact[term->output * parts_]);
+    if (is_small && (keeps != Keeps::sums || !both_free)) {
+      const bool in_x = x_unshared_ && (!y_unshared_ || random_.coin());
+      const std::optional<Number> other = shrunk(in_x ? x : y);
+      replace(*term, in_x ? other : std::nullopt, in_x ? std::nullopt : other, change);
+    } else if (both_free) {
+      rebalance(*term, change);
+    }
+  }
+  return finished(std::move(change));
+}
+
+Change Changes::planted_nan() {
+  Change change;
+  const std::optional<Number> nan = Number(kNotMeasured, parts_ == 2 ? kNotMeasured : 0);
+  if (const std::optional<Term> term = unused_term(change)) {
+    replace(*term, x_unshared_ ? nan : std::nullopt, x_unshared_ ? std::nullopt : nan, change);
+  }
+  change = finished(std::move(change));
+  for (auto& [entry, answer] : change.answers) answer = {kNotMeasured, 0};
+  return change;
+}
+
+// An element that wins, or else one that ties from an earlier place.
+Change Changes::planted_extreme() {
+  const bool largest = op_.reduction == Reduction::largest;
+  const auto winner = static_cast<Index>(reference_.exact[0]) - 1;
+  const auto best = static_cast<double>(magnitude_of(element(Side::x, winner)));
+  const double scale = random_.significand(4) * 2;
+  const double value = round_to(problem_.type, std::isnan(best) ? scale
+                                               : largest        ? (best + 1) * scale
+                                                                : best / scale);
+  const bool wins = value != round_to(problem_.type, best);
+  const Index position = !x_unshared_ ? 0 : random_.below(wins ? extent_.length : winner + 1);
+  return {{{Side::x, position, {value, 0}}}, {{0, {static_cast<long double>(position + 1), 0}}}};
+}
+
+// With strides of zero, one element of x is in every term, and scales the whole sum.
+Change Changes::rescaled() {
+  const Number x = element(Side::x, 0);
+  if (distinct_elements(problem_.x.layout) > 1 || extent_.outputs > 1 ||
+      !std::isnormal(magnitude_of(x)))
+    return {};
+  const Number value = shrunk(x);
+  const Number old_answer(reference_.exact[0], parts_ == 2 ? reference_.exact[1] : 0);
+  const Number answer = product(value / x, old_answer);
+  const double slack = 4 * ulp_of(static_cast<double>(magnitude_of(old_answer)),
+                                  format_of(natural_scalar(problem_.type)));
+  Change change{
+      {{Side::x, 0, {static_cast<double>(value.real()), static_cast<double>(value.imag())}}}, {}};
+  for (int part = 0; part < parts_; ++part) {
+    change.answers[part] = {
+        part == 0 ? answer.real() : answer.imag(),
+        std::isfinite(magnitude_of(old_answer)) ? tolerances_[part] + slack : HUGE_VAL};
+  }
+  return change;
+}
+
+Change Changes::telling(bool huge) {
+  if (extent_.terms() == 0) return {};
+  if (op_.gives_index()) return planted_extreme();
+  if (!x_unshared_ && !y_unshared_) return rescaled();
+  Change change = planted(huge);
+  return change.edits.empty() ? planted_nan() : change;
+}
+
+Change Changes::for_timing(Keeps keeps) {
+  if (extent_.terms() == 0 || op_.gives_index() || (!x_unshared_ && !y_unshared_))
+    return telling(false);
+  Change change = keeps != Keeps::nothing ? Change{} : planted(random_.coin());
+  return change.edits.empty() ? slight(keeps) : change;
+}
+
+Verdict Changes::judge(const Change& change, Values value) const {
+  auto changed = change.answers.begin();
+  for (std::size_t i = 0; i < value.size(); ++i) {
+    Change::Answer answer{reference_.exact[i], tolerances_[i]};
+    if (changed != change.answers.end() && changed->first == static_cast<Index>(i))
+      answer = (changed++)->second;
+    const auto exact = static_cast<double>(answer.value);
+    if (std::fabs(value[i] - answer.value) <= answer.tolerance && std::isfinite(exact)) continue;
+    if (std::isinf(answer.tolerance) || identical(value[i], exact)) continue;
+    Verdict verdict{Kind::wrong_when_timed, "", std::move(value), reference_.exact};
+    const Type format = op_.gives_index() ? Type::f64 : type_of(natural_scalar(problem_.type));
+    for (const auto& [entry, known] : change.answers) {
+      verdict.exact[entry] = round_to(format, static_cast<double>(known.value));
+    }
+    verdict.evidence = describe_mismatch(problem_, verdict, i);
+    return verdict;
+  }
+  return {Kind::right, "", std::move(value)};
+}
+
+}  // namespace dotbench::bench
