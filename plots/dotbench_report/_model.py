@@ -1,5 +1,6 @@
 """What a result file says, with the rounds of each case and variant gathered in one place."""
 
+import math
 import statistics
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -156,8 +157,12 @@ class Result:
 
     @property
     def too_fast(self) -> bool:
-        """From a cold cache, nothing can read its inputs in half the time of the floor."""
-        return self.case.params.get("cache") == "cold" and (self.share_of_floor or 0) > 2
+        """From a cold cache, nothing can read its inputs in half the time of the floor.
+
+        On a busy host the floor's threads can be slow, so it must outrun the baseline as well.
+        """
+        lead = min(self.share_of_floor or 0, self.speedup or math.inf)
+        return self.case.params.get("cache") == "cold" and lead > 2
 
     @property
     def speedup(self) -> float | None:
