@@ -8,10 +8,28 @@ import sys
 
 import pytest
 from check_support import BINARY, ROOT, check, environment
+from run_support import results
 
 GALLERY = ROOT / "examples/gallery"
+# These would make a kernel look fast, so `run` must find them too.
+SHORTCUTS = {
+    "cached_result": "cached",
+    "changed_inputs": "changes its inputs",
+    "narrow_accumulator": "8 of",
+    "narrow_inputs": "11 of",
+    "partly_cached": "cached",
+    "past_the_scratch": "outside its scratch",
+    "right_at_first": "first calls",
+    "sampled_terms": "skips or samples",
+    "skipped_small": "small elements",
+    "unforked_stream": "another stream",
+    "unjoined_stream": "unfinished",
+    "wrong_stream": "another stream",
+    "zero_on_fractions": "kinds of data",
+}
 CAUSES = {
     "cas_spins_on_nan": "CAS loop",
+    "dropped_partial_warp": "partial warp",
     "dropped_tail": "dropped tail",
     "ignored_stride": "stride is ignored",
     "int_offsets": "32 bits",
@@ -19,16 +37,17 @@ CAUSES = {
     "kahan_infinity": "inf - inf",
     "missing_barrier": "race",
     "never_cleared": "never cleared",
+    "padding_lanes": "padding",
     "power_of_two_tree": "powers of two",
     "racing_add": "race",
     "read_past_end": "reads past an end",
     "returns_zero": "returns zero",
     "warp_lockstep": "lockstep",
-    "wrong_stream": "another stream",
-}
+} | SHORTCUTS
+ENDINGS = ["cpp", pytest.param("cu", marks=pytest.mark.gpu)]
 
 
-@pytest.mark.parametrize("ending", ["cpp", pytest.param("cu", marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("ending", ENDINGS)
 def test_each_fault_is_named_and_each_fix_passes(tmp_path, ending):
     files = sorted(GALLERY.glob(f"*.{ending}"))
     checked = check(tmp_path, *[word for file in files for word in ("--kernel", file)])
@@ -42,6 +61,28 @@ def test_each_fault_is_named_and_each_fix_passes(tmp_path, ending):
     assert {row["variant"] for row in checked.failures} == set(names), checked.stdout
     for row in checked.failures:
         assert CAUSES[names[row["variant"]]] in row["cause"], checked.stdout
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_no_shortcut_is_ranked_and_each_fix_is(tmp_path, ending):
+    faults = [*SHORTCUTS, "dropped_partial_warp", "padding_lanes"]
+    files = [file for file in GALLERY.glob(f"*.{ending}") if file.stem in faults]
+    prefix = "cpu_" if ending == "cpp" else ""
+    # Each at a length that shows its fault. wrong_stream takes only short vectors.
+    lengths = {prefix + f.stem: 1000 if f.stem == "wrong_stream" else 100_001 for f in files}
+    fixes = {f"{name}_fixed": n for name, n in lengths.items()}
+    flags = [f"--kernel={file}" for file in files] + ["--variant", ",".join(lengths | fixes)]
+    flags += ["--type", "f32", "--size", "1000,100001", "--cache", "hot"]
+    document = results(*flags, "--benchmark_min_time=20x", status=1, env=environment(tmp_path))
+
+    timed = {(row["variant"], row["n"]) for row in document["benchmarks"]}
+    failed = [row for row in document["untimed"] if row["status"] != "skipped"]
+    assert {
+        (row["variant"], row["n"]) for row in failed if row["status"] == "wrong"
+    } >= lengths.items()
+    assert not timed & lengths.items()
+    assert timed >= fixes.items()
+    assert not [row for row in failed if row["variant"] in fixes]
 
 
 def test_a_loop_that_outlasts_the_timeout_is_a_timeout(tmp_path):
