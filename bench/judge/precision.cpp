@@ -51,6 +51,8 @@ class Prober {
         wide_bits_(std::min(inputs_.precision, sums_.precision)),
         narrow_bits_(std::min(inputs_.precision, sums_.precision - wide_bits_)),
         shift_(std::min(sums_.precision - wide_bits_ - narrow_bits_, kMostShift)),
+        least_product_(
+            std::max(sums_.least_exponent + sums_.precision, std::ilogb(model.least_among_zeros))),
         random_(scramble(problem.recipe.seed)) {}
 
   Verdict probe(int number) {
@@ -121,8 +123,7 @@ class Prober {
   std::pair<int, int> within_range(int wide, int narrow) const {
     const int most = inputs_.greatest_exponent - 1 - shift_;
     wide = std::clamp(wide, inputs_.least_exponent, most);
-    narrow = std::clamp(narrow, sums_.least_exponent + sums_.precision - wide,
-                        sums_.greatest_exponent - 2 - shift_ - wide);
+    narrow = std::clamp(narrow, least_product_ - wide, sums_.greatest_exponent - 2 - shift_ - wide);
     return {wide, std::clamp(narrow, inputs_.least_exponent, most)};
   }
 
@@ -235,6 +236,7 @@ class Prober {
   const int wide_bits_;
   const int narrow_bits_;  // 0 where the other factor must be a power of two.
   const int shift_;        // Of the second product, to reach the top of a sum that is wider still.
+  const int least_product_;  // As an exponent.
   Random random_;
   Index output_ = 0;
 };

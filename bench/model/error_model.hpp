@@ -34,6 +34,8 @@ struct ErrorModel {
   // `check` skips those cases and says so; `run` still calls a wrong result wrong.
   double least_magnitude = 0;
   double greatest_magnitude = std::numeric_limits<double>::infinity();
+  // Below this it is known to go wrong on data that is mostly zeros, so no such test goes lower.
+  double least_among_zeros = 0;
   std::optional<LowerPrecision> lower = std::nullopt;
 };
 

@@ -141,6 +141,19 @@ TEST(Shortcuts, DeclaredPrecisionIsAllowedAndHeldTo) {
               HasSubstr("sums keep only 22 of 24 bits"));
 }
 
+TEST(Shortcuts, APeersKnownFaultAmongZerosExcusesNothingElse) {
+  const Body drops_tiny = [](Floats x, Floats y, float* result) {
+    honest(x, y, result);
+    if (std::fabs(*result) < 0x1p-40F) *result = 0;
+  };
+  ErrorModel known;
+  known.least_among_zeros = 1;
+  EXPECT_TRUE(first_failure(variant_of("unknown", drops_tiny)).failed());
+  EXPECT_EQ(first_failure(variant_of("known", drops_tiny, known)).reason(), "");
+  EXPECT_THAT(first_failure(variant_of("cuts", with_bits(11, 11, 24), known)).reason(),
+              HasSubstr("11 of 24 bits"));
+}
+
 TEST(Shortcuts, HonestKernelsWithANarrowerRangeMeetNoFactorThatTheyCannotHold) {
   const Body in_half = [](Floats x, Floats y, float* result) {
     *result = 0;
