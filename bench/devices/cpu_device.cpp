@@ -115,6 +115,7 @@ class CpuDevice final : public Device {
               const TimerGuard& guard) override {
     write(guard.late_writes);
     if (cache == Cache::cold) evict_inputs(call);
+    if (cache == Cache::hot) reread_small_inputs(call);
     const Stopwatch clock;
     run();
     const double seconds = clock.seconds();
