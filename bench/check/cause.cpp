@@ -209,16 +209,21 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
   bool always_fails = true;
   bool steady = true;
   bool passes_when_clean = true;
+  bool keeps_what_it_finds = true;
   for (int i = 0; i < kRepeats; ++i) {
     const Verdict again = experiment(checker, row, failure.length).verdict;
+    const Verdict clean = experiment(checker, row, failure.length, true).verdict;
     always_fails = always_fails && again.failed();
     steady = steady && identical(again.value, verdict.value);
-    passes_when_clean =
-        passes_when_clean && !experiment(checker, row, failure.length, true).verdict.failed();
+    passes_when_clean = passes_when_clean && !clean.failed();
+    // The garbage in the result is huge and NaN by turns. No sum of small integers is either.
+    keeps_what_it_finds = keeps_what_it_finds && !again.value.empty() && !clean.value.empty() &&
+                          !(std::fabs(again.value[0]) < 1e15) && clean.value[0] == 0;
   }
   if (always_fails && passes_when_clean) {
     return "the result is never cleared: it is right only when it starts at zero";
   }
+  if (keeps_what_it_finds) return "the result is never written";
 
   if (check.method == Method::structure && check.cause.empty() && !(always_fails && steady)) {
     return std::string("the answer changes from run to run: a race, such as a missing barrier") +
@@ -232,8 +237,6 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
   if (operation(problem.op).gives_index())
     return "positions count from 1, and the first of a tie wins";
   if (parts_of(problem.type) == 2) return "terms are lost, or the parts of a product are mixed up";
-  // No sum of small integers is this large, but the garbage in the result is.
-  if (std::fabs(verdict.value.at(0)) > 1e15) return "the result is never written";
   return cause_from_probes(probe_lengths(checker, row), skipping);
 }
 
