@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: publish.sh [--from DIR] [--name NAME] [--build-dir DIR] [flags for `dotbench run`]
 #
-# Regenerates reports/h100/: runs the suites default, classic, accuracy and ops, and keeps their
+# Regenerates reports/h100/: runs every suite but quick, full and gate, and keeps their
 # results as SUITE.json.gz and each plot that README.md or docs/ links to as SUITE/PLOT.png.
 # The earlier run is replaced only when all of that has succeeded.
 #
@@ -13,7 +13,7 @@ source "$scripts/lib/common.sh"
 source "$scripts/lib/install.sh"
 source "$scripts/lib/build.sh"
 
-readonly suites=(default classic accuracy ops)
+readonly suites=(default classic accuracy ops reductions matrix in_use)
 build=$root/build from='' name=h100 flags=()
 while (($#)); do
   words=1

@@ -67,10 +67,11 @@ class Battery {
         "inputs were ready");
     add_timed({1000, kManyBlocks}, vectors());
     add_special_values();
-    if (op_ == Op::dot) {
+    if (!operation(op_).gives_index()) {
       add_rounding(vectors());
       add_views();
     }
+    if (operation(op_).sums_elements()) add_axes();
     add("repeats", Method::repeats, {1000, kManyBlocks}, vectors(),
         "a race, state left from an earlier call, or atomics in a kernel that claims to repeat");
     add_long_vectors();
@@ -152,32 +153,43 @@ class Battery {
                              std::optional<double> last, const char* cause) {
       add(name, Method::rounding, {2, 5, 517}, vectors(), cause).store = with_ends(first, last);
     };
-    if (op_ != Op::dot) return special("nan", kNan, {}, "NaN is not passed over");
+    if (operation(op_).gives_index()) return special("nan", kNan, {}, "NaN is not passed over");
     const char* nan_cause =
         "NaN is lost, or never ends a loop: a CAS loop must compare bits, as NaN equals nothing";
     special("nan-first", kNan, {}, nan_cause);
     special("nan-last", {}, kNan, nan_cause);
+    const FloatFormat format = format_of(type_);
+    if (op_ == Op::nrm2) {
+      const char* cause = "squares leave the range although the norm does not: scale them first";
+      add_constant("huge", std::ldexp(1.5, format.greatest_exponent - 8), cause);
+      add_constant("tiny", std::ldexp(1.5, format.least_exponent + 2), cause);
+    }
     if (parts_of(type_) == 2) return;  // Complex infinities have no one right product.
     const char* cause =
         "infinity is mishandled, as when a compensation term computes inf - inf and spreads NaN";
     special("infinity-first", kInfinity, {}, cause);
     special("infinity-last", {}, -kInfinity, cause);
     special("opposite-infinities", kInfinity, -kInfinity, nan_cause);
-    if (!main_case()) return;
-    add("subnormals", Method::rounding, {3, 517}, vectors(),
-        "subnormal numbers are flushed to zero")
-        .store = [](Problem& problem) {
-      const double root = problem.type == Type::f32 ? 0x1.8p-71 : 0x1.8p-530;
-      problem.x = problem.y =
-          stored_vector(problem.type, std::vector<double>(problem.x.layout.size(), root));
+    if (type_ != Type::f32 && type_ != Type::f64) return;
+    const double factor = type_ == Type::f32 ? 0x1.8p-71 : 0x1.8p-530;
+    add_constant("subnormals", op_ == Op::dot ? factor : factor * factor,
+                 "subnormal numbers are flushed to zero");
+  }
+
+  void add_constant(const char* name, double value, const char* cause) {
+    add(name, Method::rounding, {3, 517}, vectors(), cause).store = [value](Problem& problem) {
+      const Index count = problem.x.layout.size() * parts_of(problem.type);
+      problem.x = stored_vector(problem.type, std::vector<double>(count, value));
+      if (operation(problem.op).reads_y()) problem.y = problem.x;
     };
   }
 
   void add_rounding(const Arrange& shape) {
     std::vector<Data> kinds = {Data::uniform, Data::ill_conditioned};
-    if (op_ == Op::dot)
+    if (op_ == Op::dot || op_ == Op::sum)
       kinds.insert(kinds.end(), {Data::positive, Data::wide_range, Data::whole_range});
-    if (!operation(op_).elementwise()) kinds = {Data::uniform};
+    if (!operation(op_).can_cancel()) kinds = {Data::uniform};
+    if (!operation(op_).has_signed_terms()) kinds.push_back(Data::wide_range);
     for (const Data data : selection_.data.empty() ? kinds : selection_.data) {
       const auto with_data = [shape, data](Problem& problem, Index n) {
         shape(problem, n);
@@ -195,7 +207,11 @@ class Battery {
 
   void add_views() {
     const auto view = [&](const char* name, const Arrange& shape) {
-      add(name, Method::structure, {1, 18, 1031}, shape,
+      const auto used_operands = [shape](Problem& problem, Index n) {
+        shape(problem, n);
+        if (!operation(problem.op).reads_y()) problem.y = {};
+      };
+      add(name, Method::structure, {1, 18, 1031}, used_operands,
           "a view is read as if one stride described it");
     };
     view("view-interior", [](Problem& p, Index n) { p.x = p.y = matrix(18, n, true, 2); });
@@ -207,6 +223,39 @@ class Battery {
       p.x = generated_array(make_layout({2, 3, n, 2}, {-15 * n - 7, 5 * n + 1, 5, -2}), 1);
       p.y = generated_array(make_layout({2, 3, n, 2}, {n, 0, 1, 2 * n}));
     });
+  }
+
+  void add_axes() {
+    // The length is that of the axis.
+    const auto lines = [](Index count, int axis, bool by_rows, Index padding = 0) -> Arrange {
+      return [=](Problem& problem, Index n) {
+        problem.x = matrix(axis == 0 ? n : count, axis == 0 ? count : n, by_rows, padding);
+        problem.axis = axis;
+      };
+    };
+    const char* cause = "terms are lost or added to another result, or the wrong axis is reduced";
+    for (const int axis : {1, 0}) {
+      const auto along = [&](const char* name, Method method, const Lengths& lengths,
+                             const Arrange& shape) {
+        add(fmt::format("axis={}-{}", axis, name), method, lengths, shape,
+            method == Method::timed ? "" : cause);
+      };
+      along("few", Method::structure, {0, 1, 33, 1025, kManyBlocks}, lines(3, axis, true));
+      along("many", Method::structure, {1, 16, 130}, lines(304, axis, true));
+      along("padded", Method::structure, {3, 517}, lines(9, axis, false, 3));
+      along("rounding", Method::rounding, {517}, lines(36, axis, true));
+      along("timed", Method::timed, {517}, lines(8, axis, true));
+    }
+    add(
+        "axis=2-of-4", Method::structure, {1, 18},
+        [](Problem& problem, Index n) {
+          problem.x =
+              generated_array(make_layout({2, 3, n, 2}, {-15 * n - 7, 5 * n + 1, 5, -2}), 1);
+          problem.axis = 2;
+        },
+        cause);
+    add("no-results", Method::structure, {5}, lines(0, 1, true),
+        "it writes a result that does not exist");
   }
 
   void add_long_vectors() {

@@ -191,6 +191,14 @@ Check read_case(const Json& object) {
   std::tie(problem.x, x) = field(object, "x", read_operand);
   if (operation(problem.op).reads_y()) std::tie(problem.y, y) = field(object, "y", read_operand);
   if (operation(problem.op).indexed()) problem.index = indices(object);
+  if (operation(problem.op).sums_elements()) {
+    if (object.contains("y")) throw UsageError(name_of(problem.op) + " takes no `y`");
+    if (object.contains("axis")) {
+      problem.axis = field(object, "axis", [](const Json& axis) {
+        return parse_integer(std::to_string(integer(axis)), 0, detail::kMaxRank - 1);
+      });
+    }
+  }
   validate(problem);
   if (const auto excess = too_many_terms(problem)) throw UsageError("it " + *excess);
 

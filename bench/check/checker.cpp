@@ -123,8 +123,8 @@ std::optional<Verdict> Checker::shortcut_behind(const CheckRow& failure) {
 }
 
 Finding Checker::check(const Variant& variant, const Check& check) {
-  const bool brisk = variant.device == DeviceKind::gpu && options_.selection.kernel_files.empty() &&
-                     options_.depth == Depth::usual;
+  const bool brisk =
+      variant.on_gpu() && options_.selection.kernel_files.empty() && options_.depth == Depth::usual;
   const double budget =
       options_.budget_seconds.value_or(brisk ? kBriskBudgetSeconds : kBudgetSeconds);
   Finding summary{{Kind::refused}};

@@ -99,7 +99,7 @@ class CheckRun {
       const auto hung = [&](const CheckRow& row) {
         return row.variant == variant && row.finding.verdict.kind == Kind::timed_out;
       };
-      if (variant->device == DeviceKind::gpu && std::none_of(rows_.begin(), rows_.end(), hung)) {
+      if (variant->on_gpu() && std::none_of(rows_.begin(), rows_.end(), hung)) {
         names.push_back(variant->name);
       }
     }
@@ -161,8 +161,8 @@ ExitStatus check_command(const CheckRequest& request) {
         "no variant is left to check: a floor returns nothing, and --device leaves out the other "
         "device's.");
   }
-  const auto on_gpu = [](const Variant* variant) { return variant->device == DeviceKind::gpu; };
-  if (request.sanitize && std::none_of(usable.begin(), usable.end(), on_gpu)) {
+  if (request.sanitize &&
+      std::none_of(usable.begin(), usable.end(), std::mem_fn(&Variant::on_gpu))) {
     throw UsageError(
         "--sanitize runs GPU variants under compute-sanitizer, and none is chosen or can run.");
   }

@@ -53,7 +53,8 @@ void add_benchmark_flags(CLI::App& app, RunRequest& r) {
 
 void add_flags(CLI::App& app, RunRequest& r) {
   CaseChoice& choice = r.choice;
-  add_value(app, "--suite", "NAME", "quick, default, classic, accuracy, ops, full or gate",
+  add_value(app, "--suite", "NAME",
+            "quick, default, classic, accuracy, ops, reductions, matrix, in_use, full or gate",
             choice.suite, [](Text text) { return &find_suite(text); });
   add_option(app, "--kernel", "FILE", "Your own kernels, in a .cu or .cpp file; it may be repeated",
              append_to(choice.selection.kernel_files));
@@ -71,6 +72,9 @@ void add_flags(CLI::App& app, RunRequest& r) {
            parse_positive);
   add_list(app, "--index-order", "ascending|random", "Of a gather's generated indices",
            choice.index_orders, parse_index_order);
+  add_list(app, "--timing", "call|stream|graph",
+           "Time one call, or each of many: back to back, or from a CUDA graph", choice.timings,
+           parse_timing);
   add_variant_flags(app, choice.selection);
   add_case_flags(app, choice.selection);
   add_input_flags(app, choice.input);
@@ -110,8 +114,9 @@ void add_flags(CLI::App& app, ExplainRequest& r) {
   add_option(app, "--got", "VALUES",
              "The result that you got: a matrix row by row, a complex number as two",
              append_to(r.got));
-  add_value(app, "--op", "OP", "dot (the default), dotc, gather, batched, iamax, iamin or gemm",
-            r.op, parse_op);
+  add_value(app, "--op", "OP",
+            "dot (the default), dotc, gather, batched, iamax, iamin, gemm, sum, asum or nrm2", r.op,
+            parse_op);
   add_value(app, "--type", "TYPE",
             "f32, f64, f16, bf16, c64 or c128 (default: the .npy file's, or f64)", r.type,
             parse_type);

@@ -97,7 +97,8 @@ void add_variant_flags(CLI::App& app, Selection& s) {
 }
 
 void add_case_flags(CLI::App& app, Selection& s) {
-  add_list(app, "--op", "OP,..", "dot, dotc, gather, batched, iamax, iamin, gemm", s.ops, parse_op);
+  add_list(app, "--op", "OP,..", "dot, dotc, gather, batched, iamax, iamin, gemm, sum, asum, nrm2",
+           s.ops, parse_op);
   add_list(app, "--type", "TYPE,..", "f32, f64, f16, bf16, c64, c128", s.types, parse_type);
   add_list(app, "--size", "N,..", "The length of a sum, as 1000000, 1e6 or 2^20", s.sizes,
            parse_size);
@@ -144,6 +145,8 @@ void add_input_flags(CLI::App& app, Input& input) {
         if (input.slices.size() == 2) throw UsageError("give at most one for x and one for y");
         input.slices.push_back(parse_each(text, ',', detail::kMaxRank, "1:19,1:19", parse_range));
       });
+  add_value(app, "--axis", "K", "The only dimension that sum, asum or nrm2 reduces, counted from 0",
+            input.axis, integer_from(0, detail::kMaxRank - 1));
   add_value(app, "--decimal", "point|comma",
             "The decimal mark of text files, where it is ambiguous", input.decimal,
             parse_decimal_mark);

@@ -208,6 +208,30 @@ double CudaDevice::time(const std::function<void()>& run, const Call& call, Cach
                                           : timer_.time_on_device(run, cache, guard);
 }
 
+std::function<void()> CudaDevice::record_graph(const std::function<void()>& run) {
+  DOTBENCH_CUDA(cudaStreamBeginCapture(cuda_stream(), cudaStreamCaptureModeThreadLocal));
+  std::string failure;
+  try {
+    run();
+  } catch (const std::runtime_error& error) {
+    failure = error.what();
+  }
+  cudaGraph_t graph = nullptr;
+  const cudaError_t status = cudaStreamEndCapture(cuda_stream(), &graph);
+  const std::shared_ptr<CUgraph_st> recorded(graph, [](cudaGraph_t made) {
+    if (made != nullptr) cudaGraphDestroy(made);
+  });
+  if (status != cudaSuccess || !failure.empty()) {
+    cudaGetLastError();  // Reported here, and not again by the next launch.
+    throw Unsupported("it cannot be captured in a graph: " +
+                      (failure.empty() ? cudaGetErrorString(status) : failure));
+  }
+  cudaGraphExec_t executable = nullptr;
+  DOTBENCH_CUDA(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+  return [replay = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy),
+          stream = cuda_stream()] { DOTBENCH_CUDA(cudaGraphLaunch(replay.get(), stream)); };
+}
+
 std::vector<GpuIdentity> list_gpus() {
   std::vector<GpuIdentity> gpus;
   for (int index = 0, count = count_gpus(); index < count; ++index) {

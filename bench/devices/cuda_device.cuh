@@ -34,8 +34,14 @@ class CudaDevice final : public Device {
   void switch_launch_slots() override { timer_.switch_launch_slots(); }
   double time(const std::function<void()>& run, const Call& call, Cache cache,
               const TimerGuard& guard = {}) override;
+  std::optional<double> time_queued(const std::function<void()>& run,
+                                    const TimerGuard& guard) override {
+    return timer_.time_queued(run, guard);
+  }
+  std::function<void()> record_graph(const std::function<void()>& run) override;
 
   cudaStream_t cuda_stream() const { return stream_.get(); }
+  int major_version() const { return properties_.major; }
   int multiprocessors() const { return properties_.multiProcessorCount; }
 
   // The device's one Resource, made from the device on first use: handles are slow to create.

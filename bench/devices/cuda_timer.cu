@@ -15,6 +15,7 @@ constexpr int kEvictionFactor = 4;
 // one that polls a flag in host memory adds up to 0.8 us to whatever follows it.
 constexpr double kLeastBlockUs = 50;
 constexpr double kMostBlockUs = 1600;
+constexpr double kMostBatchBlockUs = 100'000;
 // Clock ticks, because the global timer steps by as much as 32 us. A slower clock only waits
 // longer.
 constexpr double kTicksPerUs = 2000;
@@ -80,7 +81,8 @@ CudaTimer::CudaTimer(cudaStream_t stream, const cudaDeviceProp& properties)
       eviction_buffer_(allocate_on_gpu(eviction_bytes_)),
       start_(make_event()),
       stop_(make_event()),
-      block_us_(kLeastBlockUs) {
+      block_us_(kLeastBlockUs),
+      batch_block_us_(kMostBlockUs) {
   DOTBENCH_CUDA(cudaMemsetAsync(eviction_buffer_.get(), 0, eviction_bytes_, stream_));
   // Loads the kernels, which would otherwise happen behind a blocker.
   copy_result({{}, eviction_buffer_.get(), eviction_buffer_.get(), sizeof(uint4)});
@@ -121,26 +123,46 @@ void CudaTimer::copy_result(const TimerGuard& guard) {
   count_launch();
 }
 
+void CudaTimer::enqueue_timed(const std::function<void()>& run, double block_us,
+                              const TimerGuard& guard) {
+  launches_ += 2;
+  block(block_us, guard.late_writes);
+  DOTBENCH_CUDA(cudaEventRecord(start_.get(), stream_));
+  run();
+  DOTBENCH_CUDA(cudaEventRecord(stop_.get(), stream_));
+  copy_result(guard);
+}
+
+double CudaTimer::wait_for_time() {
+  DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
+  float milliseconds = 0;
+  DOTBENCH_CUDA(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()));
+  return 1000.0 * milliseconds;
+}
+
 double CudaTimer::time_on_device(const std::function<void()>& run, Cache cache,
                                  const TimerGuard& guard) {
   // A stream's launches take four slots in turn, and from two of them a cold call of two launches
   // takes a microsecond longer. Empty launches start every sample of such a call in the same slot.
   while (cache == Cache::cold && launches_ % kLaunchSlots != 0) block(0);
-  launches_ += 2;
   if (cache == Cache::cold) evict_l2();
   const Stopwatch enqueueing;
-  block(block_us_, guard.late_writes);
-  DOTBENCH_CUDA(cudaEventRecord(start_.get(), stream_));
-  run();
-  DOTBENCH_CUDA(cudaEventRecord(stop_.get(), stream_));
-  copy_result(guard);
+  enqueue_timed(run, block_us_, guard);
   const double enqueue_us = 1e6 * enqueueing.seconds();
   if (enqueue_us > block_us_) block_us_ = std::min(2 * block_us_, kMostBlockUs);
   if (enqueue_us < block_us_ / 4) block_us_ = std::max(block_us_ / 2, kLeastBlockUs);
-  DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
-  float milliseconds = 0;
-  DOTBENCH_CUDA(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()));
-  return 1000.0 * milliseconds;
+  return wait_for_time();
+}
+
+std::optional<double> CudaTimer::time_queued(const std::function<void()>& run,
+                                             const TimerGuard& guard) {
+  const Stopwatch enqueueing;
+  enqueue_timed(run, batch_block_us_, guard);
+  const cudaError_t started = cudaEventQuery(start_.get());
+  if (started != cudaErrorNotReady) DOTBENCH_CUDA(started);
+  batch_block_us_ = std::min(2e6 * enqueueing.seconds() + kLeastBlockUs, kMostBatchBlockUs);
+  const double microseconds = wait_for_time();
+  return started == cudaErrorNotReady ? std::optional(microseconds) : std::nullopt;
 }
 
 double CudaTimer::time_on_host(const std::function<void()>& run, Cache cache,

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -94,6 +95,16 @@ class Device {
   // Times one call of `run`, in microseconds.
   virtual double time(const std::function<void()>& run, const Call& call, Cache cache,
                       const TimerGuard& guard = {}) = 0;
+  // Times all that `run` queues, on hot input. There is no time if the device began before the host
+  // had queued it all. The next try then gives the host longer.
+  virtual std::optional<double> time_queued(const std::function<void()>& /*run*/,
+                                            const TimerGuard& /*guard*/) {
+    throw Unsupported("this device has no queue");
+  }
+  // What replays the work that `run` queues, from a graph. Throws Unsupported.
+  virtual std::function<void()> record_graph(const std::function<void()>& /*run*/) {
+    throw Unsupported("this device has no graphs");
+  }
 
  private:
   std::map<ResultOn, std::vector<Buffer>> kept_;

@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 namespace dotbench::bench {
@@ -27,6 +28,19 @@ const GpuIdentity& choose_gpu(const std::vector<GpuIdentity>& gpus, const std::s
                                 fmt::join(choices, ", ")));
 }
 
+// CUDA lists a MIG instance under its card's UUID, and lets a process see only one.
+std::string restrict_to_mig_instance(const std::string& which) {
+  if (which.rfind("MIG-", 0) != 0) return which;
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (visible != nullptr && std::strstr(visible, which.c_str()) == nullptr) {
+    throw NoUsableGpu(
+        fmt::format("CUDA_VISIBLE_DEVICES is '{}', which does not name {}", visible, which));
+  }
+  if (setenv("CUDA_VISIBLE_DEVICES", which.c_str(), 1) != 0)
+    throw NoUsableGpu(std::strerror(errno));
+  return "";
+}
+
 void wait_for_turn(const std::string& lock_path) {
   // Another user's file in /tmp can be opened only without O_CREAT.
   constexpr int kFlags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
@@ -42,8 +56,9 @@ void wait_for_turn(const std::string& lock_path) {
 }
 
 std::unique_ptr<Device> open_gpu_in_turn(const std::string& which) {
+  const std::string among_visible = restrict_to_mig_instance(which);
   const std::vector<GpuIdentity> gpus = list_gpus();
-  const GpuIdentity& gpu = choose_gpu(gpus, which);
+  const GpuIdentity& gpu = choose_gpu(gpus, among_visible);
   // Not under TMPDIR: every user and every job must find the same file.
   wait_for_turn("/tmp/dotbench-" + gpu.uuid + ".lock");
   return open_gpu(gpu.index);

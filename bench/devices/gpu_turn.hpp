@@ -18,4 +18,8 @@ std::unique_ptr<Device> open_gpu_in_turn(const std::string& which);
 const GpuIdentity& choose_gpu(const std::vector<GpuIdentity>& gpus, const std::string& which);
 void wait_for_turn(const std::string& lock_path);
 
+// Before CUDA starts. If `which` names a MIG instance, that becomes the only device. Returns what
+// is left for choose_gpu. Throws NoUsableGpu.
+std::string restrict_to_mig_instance(const std::string& which);
+
 }  // namespace dotbench::bench

@@ -118,7 +118,7 @@ Verdict CaseRunner::call_once(const std::function<Verdict(Values)>& judge, CallM
   placed_.spoil_result(kernel_.model.result, mode.clears_result);
   if (!mode.late_inputs) device_.synchronize();
   const Stopwatch clock;
-  kernel_.run();
+  kernel_.run(placed_.result());
   settle();
   if (outcome_.calls++ == 0 || clock.seconds() < outcome_.cost.seconds) {
     outcome_.cost = {extent_of(problem_).terms(), clock.seconds()};
@@ -145,11 +145,12 @@ Verdict CaseRunner::run(const Forecast& test) {
     load(problem_);
     prepare(call);
     expect_call(3 * expected_seconds);
-    kernel_.run();
+    const auto run = [this] { kernel_.run(placed_.result()); };
+    run();
     settle();
     // The better of two, so that one interruption does not cost the variant its rows.
-    const double first = device_.time(kernel_.run, call, Cache::hot);
-    const double best = std::min(first, device_.time(kernel_.run, call, Cache::hot));
+    const double first = device_.time(run, call, Cache::hot);
+    const double best = std::min(first, device_.time(run, call, Cache::hot));
     settle();
     if (job_.variant->is_users()) placed_.forget();  // Nothing has watched its inputs yet.
     return {extent_of(part).terms(), best * 1e-6};
@@ -209,16 +210,19 @@ Verdict CaseRunner::run(const PrecisionTest& test) {
 }
 
 Verdict CaseRunner::run(const RoundingTest& test) {
-  Reference reference = load_with_reference(problem_);
+  const Reference& ours = load_with_reference(problem_);
+  std::optional<Reference> given;
+  if (test.expected) given.emplace(ours).exact = *test.expected;
+  const Reference& reference = given ? *given : ours;
   const ProfilerRange range("rounding");
   prepare(call_in(job_.options.launch));
   if (reference.saw_nan && !kernel_.model.passes_over_nan) {
     return {Kind::refused, "its answer is undefined when x holds NaN"};
   }
-  if (test.skips_known_limits && is_out_of_range(reference, kernel_.model)) {
+  if (test.skips_known_limits && is_out_of_range(ours, kernel_.model)) {
     return {Kind::left_out, "it is known to go wrong on infinities and at the ends of the range"};
   }
-  if (test.expected) reference.exact = *test.expected;
+  outcome_.granted_threads = kernel_.granted_threads;
   outcome_.condition = reference.condition;
   outcome_.reference_rel_error = reference.kahan_rel_error;
 

@@ -40,8 +40,14 @@ class CaseRunner {
 
   // timed_calls.cpp
   Verdict run(const Timing& test);
-  double time_call(const Edits& edits, Cache cache);
-  Verdict judge_timed_call(const Changes& changes, const Change& change);
+  // The calls of one sample. Without `run` there is one, which is timed alone.
+  struct Batch {
+    int calls = 1;
+    std::function<void()> run = nullptr;
+  };
+  Batch make_batch();
+  double time_sample(const Batch& batch, const Edits& edits, Cache cache);
+  Verdict judge_timed_call(const Changes& changes, const Change& change, int slot = 0);
   int choose_sample_count(const Timing& test, bool slow,
                           const std::function<double()>& sample) const;
 

@@ -14,6 +14,8 @@ constexpr std::uint8_t kHugeGarbage = 0x5a;
 constexpr std::uint8_t kNanGarbage = 0xff;
 constexpr double kLateMicroseconds = 1000;
 constexpr std::size_t kResultGuardBytes = 256;  // On either side.
+constexpr std::size_t kMostSlots = 100;
+constexpr std::size_t kMostSlotBytes = 16 << 20;  // Of them all, if there are more than two.
 
 // Repeated, these bytes are NaN, a huge number and zero in every format.
 std::uint8_t guard_byte(Op op) {
@@ -46,6 +48,13 @@ DeviceProblem::DeviceProblem(Device& device, const Problem& problem, const CallO
     : device_(device),
       options_(options),
       entries_(result_entries(problem)),
+      // The kernel has not yet said which format it writes, so there is room for the widest.
+      slot_bytes_((result_bytes(entries_, Scalar::f64) / kResultGuardBytes + 3) *
+                  kResultGuardBytes),
+      slots_(options.timing == TimingMode::call
+                 ? 1
+                 : static_cast<int>(
+                       std::clamp<std::size_t>(kMostSlotBytes / slot_bytes_, 2, kMostSlots))),
       call_(describe_call(problem, options)) {
   if (options.in_place) options_.guard_bytes = 0;
   const auto place = [&](Side side, Slab& slab) {
@@ -57,9 +66,11 @@ DeviceProblem::DeviceProblem(Device& device, const Problem& problem, const CallO
   call_.x.data = place(Side::x, x_);
   if (operation(problem.op).reads_y()) call_.y.data = place(Side::y, y_);
   if (operation(problem.op).indexed()) load_indices(problem);
-  // The kernel has not yet said which format it writes, so there is room for the widest.
-  result_ = allocate(watched_bytes(Scalar::f64), options.result_on);
-  call_.result = bytes_of(result_) + kResultGuardBytes;
+  result_ = allocate(watched_bytes(Scalar::f64, slots_), options.result_on);
+}
+
+void* DeviceProblem::result(int slot) const {
+  return bytes_of(result_) + slot * slot_bytes_ + kResultGuardBytes;
 }
 
 Buffer DeviceProblem::allocate(std::size_t bytes, ResultOn where) const {
@@ -204,27 +215,37 @@ void DeviceProblem::note_inputs() {
 
 bool DeviceProblem::inputs_changed() { return noted_ != checksum(); }
 
-std::size_t DeviceProblem::watched_bytes(Scalar scalar) const {
-  return (result_bytes(entries_, scalar) + 2 * kResultGuardBytes) / 16 * 16;
+std::size_t DeviceProblem::watched_bytes(Scalar scalar, int calls) const {
+  return (calls - 1) * slot_bytes_ +
+         (result_bytes(entries_, scalar) + 2 * kResultGuardBytes) / 16 * 16;
+}
+
+TimerGuard DeviceProblem::set_up_timing(const Edits& edits, Scalar scalar, int calls) {
+  if (!result_copy_)
+    result_copy_ = device_.allocate_reused(watched_bytes(Scalar::f64, slots_), ResultOn::host);
+  make_edits(edits, edits.empty() ? 0 : edits.size() - 1);
+  spoil_result(scalar, false, calls);
+  TimerGuard guard{{}, result_.get(), result_copy_.get(), watched_bytes(scalar, calls)};
+  if (!edits.empty()) guard.late_writes = writes_for(edits.back(), false);
+  guard.late_writes.push_back(
+      {result(), garbage_ * 0x0101010101010101U, static_cast<int>(size_of(scalar))});
+  return guard;
 }
 
 double DeviceProblem::time(const Kernel& kernel, const Edits& edits, Cache cache) {
-  const Scalar scalar = kernel.model.result;
-  if (!result_copy_)
-    result_copy_ = device_.allocate_reused(watched_bytes(Scalar::f64), ResultOn::host);
-  make_edits(edits, edits.empty() ? 0 : edits.size() - 1);
-  spoil_result(scalar);
-  TimerGuard guard{{}, result_.get(), result_copy_.get(), watched_bytes(scalar)};
-  if (!edits.empty()) guard.late_writes = writes_for(edits.back(), false);
-  guard.late_writes.push_back(
-      {call_.result, garbage_ * 0x0101010101010101U, static_cast<int>(size_of(scalar))});
-  return device_.time(kernel.run, call_, cache, guard);
+  return device_.time([&kernel, to = result()] { kernel.run(to); }, call_, cache,
+                      set_up_timing(edits, kernel.model.result, 1));
 }
 
-void DeviceProblem::spoil_result(Scalar scalar, bool zeros) {
+std::optional<double> DeviceProblem::time_batch(const std::function<void()>& run, int calls,
+                                                Scalar scalar, const Edits& edits) {
+  return device_.time_queued(run, set_up_timing(edits, scalar, calls));
+}
+
+void DeviceProblem::spoil_result(Scalar scalar, bool zeros, int calls) {
   garbage_ = garbage_ == kHugeGarbage ? kNanGarbage : kHugeGarbage;
-  device_.set_bytes(result_.get(), garbage_, watched_bytes(scalar));
-  if (zeros) device_.set_bytes(call_.result, 0, result_bytes(entries_, scalar));
+  device_.set_bytes(result_.get(), garbage_, watched_bytes(scalar, calls));
+  if (zeros) device_.set_bytes(result(), 0, result_bytes(entries_, scalar));
 }
 
 std::optional<Values> DeviceProblem::result_in(const std::uint8_t* watched, Scalar scalar) const {
@@ -238,13 +259,14 @@ std::optional<Values> DeviceProblem::result_in(const std::uint8_t* watched, Scal
   return decode(result, scalar, entries_);
 }
 
-std::optional<Values> DeviceProblem::result_when_timer_stopped(Scalar scalar) const {
-  return result_in(static_cast<const std::uint8_t*>(result_copy_.get()), scalar);
+std::optional<Values> DeviceProblem::result_when_timer_stopped(Scalar scalar, int slot) const {
+  return result_in(static_cast<const std::uint8_t*>(result_copy_.get()) + slot * slot_bytes_,
+                   scalar);
 }
 
-std::optional<Values> DeviceProblem::read_result(Scalar scalar) const {
+std::optional<Values> DeviceProblem::read_result(Scalar scalar, int slot) const {
   std::vector<std::uint8_t> bytes(watched_bytes(scalar));
-  device_.copy(bytes.data(), result_.get(), bytes.size());
+  device_.copy(bytes.data(), bytes_of(result_) + slot * slot_bytes_, bytes.size());
   return result_in(bytes.data(), scalar);
 }
 

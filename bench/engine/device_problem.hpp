@@ -21,6 +21,11 @@ class DeviceProblem {
   // For Variant::prepare. It stays valid across loads.
   const Call& call() const { return call_; }
 
+  // Each call of a batch has a slot for its result. There is one, unless the options ask for
+  // batches.
+  int slots() const { return slots_; }
+  void* result(int slot = 0) const;
+
   // Takes the constructor's problem, or one that differs from it only in the values of x and y. If
   // it holds those already, it only undoes any edits.
   void load(const Problem& problem);
@@ -39,12 +44,15 @@ class DeviceProblem {
   // One call with those edits, in microseconds. The last edit, and garbage in the result, arrive
   // just before the timer starts.
   double time(const Kernel& kernel, const Edits& edits, Cache cache);
-  std::optional<Values> result_when_timer_stopped(Scalar scalar) const;
+  // The same for `run`, which fills that many slots. See Device::time_queued.
+  std::optional<double> time_batch(const std::function<void()>& run, int calls, Scalar scalar,
+                                   const Edits& edits);
+  std::optional<Values> result_when_timer_stopped(Scalar scalar, int slot = 0) const;
 
   // Before a call: garbage, or zeros, in the result, and garbage around it.
-  void spoil_result(Scalar scalar, bool zeros = false);
+  void spoil_result(Scalar scalar, bool zeros = false, int calls = 1);
   // After it, unless it wrote around the result.
-  std::optional<Values> read_result(Scalar scalar) const;
+  std::optional<Values> read_result(Scalar scalar, int slot = 0) const;
 
   // Of the values that are loaded, for whoever has computed it. The next load drops it.
   std::optional<Reference> reference;
@@ -66,12 +74,15 @@ class DeviceProblem {
   std::vector<Write> writes_for(const Edit& edit, bool undoes) const;
   void make_edits(const Edits& edits, std::size_t count);
   std::uint64_t checksum();
-  std::size_t watched_bytes(Scalar scalar) const;
+  std::size_t watched_bytes(Scalar scalar, int calls = 1) const;
+  TimerGuard set_up_timing(const Edits& edits, Scalar scalar, int calls);
   std::optional<Values> result_in(const std::uint8_t* watched, Scalar scalar) const;
 
   Device& device_;
   CallOptions options_;
   Index entries_;
+  std::size_t slot_bytes_;
+  int slots_;
   Slab x_;
   Slab y_;
   Slab index_;

@@ -14,8 +14,6 @@ namespace {
 
 constexpr const char* kWorkerFailed = "a worker process failed";
 
-bool on_gpu(const Variant* variant) { return variant->device == DeviceKind::gpu; }
-
 std::string owner_of(const Variant& variant) {
   return variant.is_users() ? variant.file.library + "/" + variant.name : "";
 }
@@ -83,7 +81,7 @@ Reply Engine::require(const Variant& variant, const Request& request, const std:
 }
 
 Variants Engine::usable(const Variants& chosen) {
-  const auto first = std::find_if(chosen.begin(), chosen.end(), on_gpu);
+  const auto first = std::find_if(chosen.begin(), chosen.end(), std::mem_fn(&Variant::on_gpu));
   // A build without CUDA has no such variant to choose, and should still say so.
   const bool wants_all = selection_.variants.empty() && selection_.device != DeviceKind::cpu;
   if (first == chosen.end() && !(wants_all && gpu_variants().empty())) return chosen;
@@ -99,9 +97,9 @@ Variants Engine::usable(const Variants& chosen) {
   if (selection_.device) refuse("--device");
   Variants left;
   for (const Variant* variant : chosen) {
-    if (on_gpu(variant) && (variant->is_users() || !selection_.variants.empty()))
+    if (variant->on_gpu() && (variant->is_users() || !selection_.variants.empty()))
       refuse(variant->name);
-    if (!on_gpu(variant)) left.push_back(variant);
+    if (!variant->on_gpu()) left.push_back(variant);
   }
   return left;
 }
@@ -115,7 +113,7 @@ Outcome Engine::run(const Job& job) {
   Reply reply = ask(request);
   // A user's kernel could have spoilt what was computed beside it.
   if (!job.variant->is_users()) references_.merge(reply.learned);
-  if (on_gpu(job.variant) && !reply.outcome.measurements.empty()) {
+  if (job.variant->on_gpu() && !reply.outcome.measurements.empty()) {
     monitor_.look(std::get<std::string>(gpu_.at("uuid")));
   }
   return std::move(reply.outcome);

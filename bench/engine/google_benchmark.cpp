@@ -27,7 +27,7 @@ class VariantFixture final : public benchmark::Fixture {
     while (state.KeepRunning()) {
       const Sample sample = take_sample_();
       state.SetIterationTime(1e-6 * samples.emplace_back(sample.microseconds));
-      checked += sample.checked ? 1 : 0;
+      checked += sample.checked_calls;
     }
     state.counters["checked_calls"] = checked;
     state.counters["median_us"] = median(samples);

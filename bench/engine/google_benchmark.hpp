@@ -10,7 +10,7 @@ namespace dotbench::bench {
 
 struct Sample {
   double microseconds = 0;
-  bool checked = false;
+  int checked_calls = 0;
 };
 
 // The one fixture that times every variant. Each pass of its state loop takes one sample.

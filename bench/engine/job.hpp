@@ -96,6 +96,7 @@ struct Outcome {
   double condition = kNotMeasured;
   double reference_rel_error = kNotMeasured;
   Spread spread = {};
+  std::optional<int> granted_threads = std::nullopt;
 
   std::vector<Measurement> measurements = {};
 };

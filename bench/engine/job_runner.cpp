@@ -41,7 +41,8 @@ void JobRunner::place(const Job& job) {
   const std::size_t needed = job.options.in_place ? 0 : bytes_needed(job);
   deadline_.allow(HUGE_VAL);
   if (placed_for_.problem != job.problem || placed_for_.variant->device != kind ||
-      placed_for_.options.result_on != job.options.result_on) {
+      placed_for_.options.result_on != job.options.result_on ||
+      placed_for_.options.timing != job.options.timing) {
     placed_.reset();
     placed_for_ = job;
     free_bytes_ = needed > kSmallBytes ? device(kind).free_bytes() : SIZE_MAX;
@@ -91,6 +92,8 @@ Outcome JobRunner::run(const Job& job) {
     return outcome;
   } catch (const OutOfMemory& error) {
     return {{Kind::left_out, error.what()}};
+  } catch (const Unsupported& error) {
+    return {{Kind::refused, error.what()}};
   }
 }
 

@@ -47,7 +47,7 @@ std::optional<Kind> CaseRunner::find_stream_fault(Changes& changes) {
   int failures = 0;
   for (int i = 0; i < (on_gpu ? kQueuedCalls : 2); ++i) {
     const Change change = changes.telling(true);
-    time_call(change.edits, Cache::hot);
+    time_sample({}, change.edits, Cache::hot);
     const Verdict verdict = judge_timed_call(changes, change);
     if (verdict.kind == Kind::unfinished) return verdict.kind;
     failures += verdict.failed() ? 1 : 0;

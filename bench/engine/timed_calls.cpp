@@ -1,4 +1,4 @@
-// The calls that are timed. Each gets input of its own, and has its result judged.
+// The calls that are timed. Each sample gets input of its own, and each call has its result judged.
 #include <algorithm>
 #include <thread>
 
@@ -12,6 +12,11 @@ namespace {
 
 // A call this long hides all that a warm-up would remove.
 constexpr double kSelfWarmingSeconds = 0.05;
+// A batch is cut short to last about this long.
+constexpr double kBatchSeconds = 0.01;
+constexpr int kTriesToQueue = 8;
+// The calls of a batch share their input, so these single calls go first, to show a cached result.
+constexpr int kCallsBeforeBatches = 8;
 // The host cannot wait for threads that a kernel has left running.
 constexpr std::chrono::milliseconds kLateThreadsWait{100};
 
@@ -35,21 +40,39 @@ void choose_faster_launch_slots(Device& device, const std::function<double()>& s
 
 }  // namespace
 
-double CaseRunner::time_call(const Edits& edits, Cache cache) {
+CaseRunner::Batch CaseRunner::make_batch() {
+  const auto calls =
+      static_cast<int>(std::clamp<double>(kBatchSeconds / job_.call_seconds, 2, placed_.slots()));
+  const auto run = [this, calls] {
+    for (int slot = 0; slot < calls; ++slot) kernel_.run(placed_.result(slot));
+  };
   expect_call(job_.call_seconds);
-  const double microseconds = placed_.time(kernel_, edits, cache);
-  settle();
-  ++outcome_.calls;
-  return microseconds;
+  return {calls, job_.options.timing == TimingMode::graph ? device_.record_graph(run) : run};
 }
 
-Verdict CaseRunner::judge_timed_call(const Changes& changes, const Change& change) {
-  std::optional<Values> value = placed_.result_when_timer_stopped(kernel_.model.result);
+// For each of its calls.
+double CaseRunner::time_sample(const Batch& batch, const Edits& edits, Cache cache) {
+  for (int tries = 0; tries < kTriesToQueue; ++tries) {
+    expect_call(batch.calls * job_.call_seconds);
+    const std::optional<double> microseconds =
+        batch.run ? placed_.time_batch(batch.run, batch.calls, kernel_.model.result, edits)
+                  : placed_.time(kernel_, edits, cache);
+    settle();
+    outcome_.calls += batch.calls;
+    if (microseconds) return *microseconds / batch.calls;
+  }
+  throw Unsupported(
+      "its calls cannot be queued ahead of the GPU: it waits for the GPU, or makes too many "
+      "launches");
+}
+
+Verdict CaseRunner::judge_timed_call(const Changes& changes, const Change& change, int slot) {
+  std::optional<Values> value = placed_.result_when_timer_stopped(kernel_.model.result, slot);
   if (!value) return {Kind::wrote_past_result};
   Verdict verdict = changes.judge(change, std::move(*value));
   if (verdict.passed()) return verdict;
   if (device_.kind() == DeviceKind::cpu) std::this_thread::sleep_for(kLateThreadsWait);
-  value = placed_.read_result(kernel_.model.result);
+  value = placed_.read_result(kernel_.model.result, slot);
   if (value && changes.judge(change, std::move(*value)).passed()) verdict.kind = Kind::unfinished;
   return verdict;
 }
@@ -68,7 +91,7 @@ int CaseRunner::choose_sample_count(const Timing& test, bool slow,
 
 Verdict CaseRunner::run(const Timing& test) {
   const bool is_floor = job_.variant->role == Role::floor;
-  load(problem_);
+  if (is_floor) load(problem_);
   const Reference* reference = is_floor ? nullptr : &load_with_reference(problem_);
   // Built-in variants are held to this when they are first judged, and it takes a pass over memory.
   const bool watches_inputs = job_.variant->is_users();
@@ -84,24 +107,31 @@ Verdict CaseRunner::run(const Timing& test) {
   std::optional<Changes> changes;
   if (reference != nullptr) changes.emplace(problem_, *reference, kernel_.model, seed);
   Verdict verdict;
-  const auto judged_call = [&](const Change& change, Cache cache) {
-    if (!changes || verdict.failed()) return Sample{1};
-    const double microseconds = time_call(change.edits, cache);
-    verdict = judge_timed_call(*changes, change);
-    return Sample{microseconds, true};
+  const auto judged_sample = [&](const Batch& batch, const Change& change, Cache cache) {
+    if (verdict.failed()) return Sample{1};
+    const double microseconds = time_sample(batch, change.edits, cache);
+    for (int slot = 0; slot < batch.calls && verdict.passed(); ++slot) {
+      verdict = judge_timed_call(*changes, change, slot);
+    }
+    return Sample{microseconds, batch.calls};
   };
+  Batch batch;
   const auto take_sample = [&] {
-    if (!changes) return Sample{time_call({}, test.cache)};
+    if (!changes) return Sample{time_sample(batch, {}, test.cache)};
     const Change change = changes->for_timing(what_changes_keep(problem_, test));
-    if (change.is_telling) return judged_call(change, test.cache);
+    if (change.is_telling) return judged_sample(batch, change, test.cache);
     // A stale result could pass that, so a telling call goes beside it, and is not recorded.
     const Change telling = changes->telling(random.coin());
     const bool telling_first = random.coin();
-    if (telling_first) judged_call(telling, Cache::hot);
-    const Sample recorded = judged_call(change, test.cache);
-    if (!telling_first) judged_call(telling, Cache::hot);
+    if (telling_first) judged_sample(batch, telling, Cache::hot);
+    const Sample recorded = judged_sample(batch, change, test.cache);
+    if (!telling_first) judged_sample(batch, telling, Cache::hot);
     return recorded;
   };
+  if (job_.options.timing != TimingMode::call) {
+    for (int call = 0; call < kCallsBeforeBatches; ++call) take_sample();
+    if (verdict.passed()) batch = make_batch();
+  }
   const auto sample = [&] { return take_sample().microseconds; };
 
   // A floor is never judged, so all that is known of its time may be a forecast that overstates it.

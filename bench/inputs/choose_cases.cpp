@@ -54,6 +54,7 @@ bool assign_size(Case& c, Index n) {
   c.n = n;
   c.shapes.clear();
   c.slices.clear();
+  c.axis.reset();
   return false;
 }
 
@@ -81,8 +82,10 @@ Cases suite_cases(const CaseChoice& choice) {
   Cases cases = (choice.suite != nullptr ? *choice.suite : find_suite("default")).cases();
   const std::vector<Op>& ops = choice.selection.ops;
   if (choice.suite == nullptr && !ops.empty()) {
-    for (const Case& c : find_suite("ops").cases()) {
-      if (c.op != Op::dot) cases.push_back(c);
+    for (const char* name : {"ops", "reductions"}) {
+      for (const Case& c : find_suite(name).cases()) {
+        if (c.op != Op::dot) cases.push_back(c);
+      }
     }
   }
   if (ops.empty()) return cases;
@@ -92,9 +95,9 @@ Cases suite_cases(const CaseChoice& choice) {
   for (const Op op : ops) {
     if (std::any_of(cases.begin(), cases.end(), [&](const Case& c) { return c.op == op; }))
       continue;
-    throw UsageError(
-        fmt::format("the suite {} has no {} case. Use --suite ops, or leave --suite out.",
-                    choice.suite->name, name_of(op)));
+    throw UsageError(fmt::format(
+        "the suite {} has no {} case. Use --suite {}, or leave --suite out.", choice.suite->name,
+        name_of(op), operation(op).sums_elements() ? "reductions" : "ops"));
   }
   return cases;
 }
@@ -104,6 +107,7 @@ void apply_layout_flags(const Input& input, Case& c) {
   c.incy = input.incy.value_or(c.incy);
   c.index.base = input.base.value_or(c.index.base);
   c.index.bits = input.index_bits.value_or(c.index.bits);
+  if (input.axis && operation(c.op).sums_elements()) c.axis = input.axis;
   if (!input.offsets.empty()) c.offsets = input.offsets;
   if (!input.orders.empty()) c.orders = input.orders;
   if (!input.shapes.empty()) c.shapes = input.shapes;
@@ -120,6 +124,9 @@ void reject_idle_flags(const CaseChoice& choice, const Cases& cases) {
       input.base || input.index_bits || !choice.index_orders.empty(),
       [](const Case& c) { return operation(c.op).indexed(); },
       "--base, --index-bits and --index-order belong to --op gather.");
+  need(
+      input.axis.has_value(), [](const Case& c) { return c.axis.has_value(); },
+      "--axis belongs to --op sum, asum and nrm2.");
   need(!choice.batches.empty(), is_batched, "--batch belongs to --op batched.");
   need(
       !choice.conditions.empty(),
@@ -149,6 +156,9 @@ void narrow_by_data(const CaseChoice& choice, Cases& cases) {
 Cases generated_cases(const CaseChoice& choice) {
   const Selection& s = choice.selection;
   Cases cases = describes_own_cases(choice) ? own_cases(choice) : suite_cases(choice);
+  if (choice.input.axis && choice.input.shapes.empty()) {
+    narrow(cases, 1, [&](Case& c, std::size_t /*i*/) { return c.axis == choice.input.axis; });
+  }
   std::vector<Index> sizes = s.sizes;
   if (choice.input.n) sizes.push_back(*choice.input.n);
   narrow(cases, s.types.size(),
@@ -205,6 +215,27 @@ Cases stored_cases(const CaseChoice& choice) {
   return cases;
 }
 
+// Calls that follow each other find their input in the cache, and are timed by the device.
+void narrow_by_timing(const CaseChoice& choice, Cases& cases) {
+  const Selection& s = choice.selection;
+  const auto is_many = [](const Case& c) { return c.timing != TimingMode::call; };
+  narrow(cases, choice.timings.size(),
+         [&](Case& c, std::size_t i) { return replace(c.timing, choice.timings[i]); });
+  if (!admits(s.caches, Cache::hot) || !admits(s.results_on, ResultOn::device)) {
+    if (!choice.timings.empty() && std::any_of(cases.begin(), cases.end(), is_many)) {
+      throw UsageError(
+          "--timing stream and graph repeat a call on the device, so its input is hot and its "
+          "result stays there. Leave out --cache cold and --result-on host.");
+    }
+    cases.erase(std::remove_if(cases.begin(), cases.end(), is_many), cases.end());
+  }
+  for (Case& c : cases) {
+    if (!is_many(c)) continue;
+    c.cache = Cache::hot;
+    c.result_on = ResultOn::device;
+  }
+}
+
 }  // namespace
 
 bool describes_own_cases(const CaseChoice& choice) {
@@ -225,6 +256,7 @@ std::vector<Case> choose_cases(const CaseChoice& choice) {
   });
   narrow(cases, s.caches.size(),
          [&](Case& c, std::size_t i) { return replace(c.cache, s.caches[i]); });
+  narrow_by_timing(choice, cases);
   narrow(cases, s.launches.size(), [&](Case& c, std::size_t i) {
     c.launch = s.launches[i];
     return false;

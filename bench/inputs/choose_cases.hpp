@@ -18,6 +18,7 @@ struct CaseChoice {
   std::vector<Index> batches;
   std::vector<double> conditions;
   std::vector<IndexOrder> index_orders;
+  std::vector<TimingMode> timings;
 };
 
 // Whether the flags describe cases of their own, in place of a suite's.

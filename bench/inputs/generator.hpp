@@ -18,6 +18,7 @@ struct Generator {
   Data data = Data::uniform;
   Type type = Type::f32;
   bool is_y = false;
+  bool alone = false;      // There is no y, so the elements are the terms.
   std::uint64_t seed = 0;  // Scrambled, and the same for x and y.
   Index length = 1;        // Of one sum.
 
@@ -55,6 +56,7 @@ struct Generator {
 
   // A quarter of the terms make the result. The rest come in triples whose exact products cancel:
   // x*a - x*b + x*(b - a). Each of the three rounds differently, which a pair would not.
+  // Without y they are a - b + (b - a).
   DOTBENCH_HOST_DEVICE Index triples() const { return length / 4; }
 
   // The terms before they are shuffled: the triples come first.
@@ -67,10 +69,11 @@ struct Generator {
     const Index member = term % 3;
     const std::uint64_t bits = own_bits(3 * triple, part);
     const double scale = power_of_two(triple_exponent(triple));
-    if (!is_y) return with_sign(significand(bits) * scale, bits + (member == 1 ? 1 : 0));
+    if (!is_y && !alone) return with_sign(significand(bits) * scale, bits + (member == 1 ? 1 : 0));
     const double a = significand(bits);
     const double b = significand(own_bits(3 * triple + 1, part));
-    return (member == 0 ? a : member == 1 ? b : b - a) * scale;
+    const double factor = (member == 0 ? a : member == 1 ? b : b - a) * scale;
+    return alone ? with_sign(factor, bits + (member == 1 ? 1 : 0)) : factor;
   }
 
  private:
@@ -121,6 +124,7 @@ struct Generator {
                      other_bits(is_y ? 1 : 2, triple));
     }
     const int below_top = static_cast<int>(triple % (spread + 1));
+    if (alone) return spread / 2 - below_top;
     return spread / 4 - (below_top + (is_y ? 1 : 0)) / 2;
   }
 

@@ -53,7 +53,10 @@ Source line_of(const Source& matrix, int dimension, Index which, std::size_t ele
 
 class Loader {
  public:
-  Loader(const Input& input, Op op) : input_(input), operation_(operation(op)) { problem_.op = op; }
+  Loader(const Input& input, Op op) : input_(input), operation_(operation(op)) {
+    problem_.op = op;
+    problem_.axis = input.axis;
+  }
 
   LoadedProblem load(std::optional<Type> type) && {
     reject_idle_flags();
@@ -93,6 +96,9 @@ class Loader {
     if (!operation_.reads_y() && (!input_.y_file.empty() || input_.incy)) {
       throw UsageError(op + " takes one vector, so it has no use for y or --incy");
     }
+    if (input_.axis && !operation_.sums_elements()) {
+      throw UsageError("--axis belongs to --op sum, asum and nrm2, not to " + op);
+    }
     if (operation_.indexed() && (input_.index_file.empty() || input_.y_file.empty())) {
       throw UsageError(op + " needs three files: x, y and --index");
     }
@@ -110,7 +116,8 @@ class Loader {
 
   Contents read(ArrayFile file, files::Element element) {
     const std::string name = file.name();
-    const bool expects_matrix = operation_.takes_matrices() && input_.shapes.empty();
+    const bool expects_matrix =
+        (operation_.takes_matrices() || input_.axis > 0) && input_.shapes.empty();
     Contents contents =
         std::move(file).read({element, input_.decimal, expects_matrix, free_host_bytes()});
     for (const std::string& note : contents.notes) notes_.push_back(name + ": " + note);
@@ -225,7 +232,7 @@ class Loader {
     Layout& x = problem_.x.layout;
     Layout& y = problem_.y.layout;
     if (!operation_.takes_matrices()) {
-      squeeze(x);
+      if (!input_.axis) squeeze(x);
       if (operation_.reads_y()) squeeze(y);
     } else if (x.rank == 1 && y.rank == 1) {
       throw UsageError(name_of(problem_.op) + " takes matrices. Pass --shape, as in --shape 2x3" +

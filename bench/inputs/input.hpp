@@ -24,6 +24,7 @@ struct Input {
   std::vector<Shape> shapes;
   std::vector<Order> orders;
   std::vector<Slice> slices;
+  std::optional<int> axis;
   files::DecimalMark decimal = files::DecimalMark::detect;
 
   std::vector<std::string> files() const { return {x_file, y_file, index_file}; }

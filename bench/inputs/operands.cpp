@@ -11,19 +11,25 @@
 namespace dotbench::bench {
 namespace {
 
-// Keys follow the logical order, so that a change of strides leaves the values and the answer
-// alone.
-Layout keys_of(const Layout& layout) {
+// Keys follow the logical order, with the axis that is reduced last. So a change of strides leaves
+// the values and the answer alone, and the terms of one sum have consecutive keys.
+Layout keys_of(const Layout& layout, std::optional<int> axis) {
   if (layout.size() == 0) return Layout{};
   if (may_overlap(layout)) return layout;
   Layout keys = layout;
   Index count = 1;
-  for (int d = layout.rank - 1; d >= 0; --d) {
-    if (layout.strides[d] == 0) continue;
+  const auto number = [&](int d) {
+    if (layout.strides[d] == 0) return;
     keys.strides[d] = count;
     count *= layout.shape[d];
+  };
+  const int innermost = axis.value_or(layout.rank - 1);
+  number(innermost);
+  for (int d = layout.rank - 1; d >= 0; --d) {
+    if (d != innermost) number(d);
   }
-  return count == layout.size() ? Layout{1, {count}, {1}} : keys;
+  const bool in_order = count == layout.size() && innermost == layout.rank - 1;
+  return in_order ? Layout{1, {count}, {1}} : keys;
 }
 
 // Scales the terms that do not cancel so that 2 * sum |xy| / |result| comes out as asked.
@@ -38,19 +44,21 @@ void aim_at_condition(Generator& generator, double condition) {
   y.is_y = true;
   double cancelling = 0;
   for (Index term = 0; term < 3 * sampled; ++term) {
-    cancelling += std::fabs(x.cancelling(term, 0) * y.cancelling(term, 0));
+    cancelling += std::fabs(x.cancelling(term, 0) * (x.alone ? 1 : y.cancelling(term, 0)));
   }
   cancelling *= static_cast<double>(generator.triples()) / static_cast<double>(sampled);
-  const double result = 2 * parts_of(generator.type) * cancelling / (condition - 2);
+  const double result = 2 * (x.alone ? 1 : parts_of(generator.type)) * cancelling / (condition - 2);
   const auto remaining = static_cast<double>(generator.length - 3 * generator.triples());
   constexpr double kMeanSignificand = 1.5;
-  generator.remainder = std::sqrt(result / remaining) / kMeanSignificand;
+  generator.remainder =
+      (x.alone ? result / remaining : std::sqrt(result / remaining)) / kMeanSignificand;
 }
 
-std::string key_of(const Layout& layout) {
-  const Layout keys = keys_of(layout);
-  return fmt::format("{} {} {}", fmt::join(layout.shape, layout.shape + layout.rank, "x"),
-                     keys.rank, fmt::join(keys.strides, keys.strides + keys.rank, ","));
+std::string key_of(const Layout& layout, std::optional<int> axis = std::nullopt) {
+  const Layout keys = keys_of(layout, axis);
+  return fmt::format("{} {} {} {}", fmt::join(layout.shape, layout.shape + layout.rank, "x"),
+                     axis.value_or(-1), keys.rank,
+                     fmt::join(keys.strides, keys.strides + keys.rank, ","));
 }
 
 }  // namespace
@@ -59,8 +67,8 @@ std::string answer_key(const Problem& problem) {
   if (problem.x.data || problem.y.data || problem.index.data) return {};
   const Recipe& recipe = problem.recipe;
   return fmt::format("{} {}; {}; {}; {} {}; {} {} {} {} {} {} {}", name_of(problem.op),
-                     name_of(problem.type), key_of(problem.x.layout), key_of(problem.y.layout),
-                     name_of(problem.index.order), problem.index.seed,
+                     name_of(problem.type), key_of(problem.x.layout, problem.axis),
+                     key_of(problem.y.layout), name_of(problem.index.order), problem.index.seed,
                      static_cast<int>(recipe.data), recipe.seed, recipe.condition, recipe.magnitude,
                      recipe.period_bits, recipe.pass, recipe.sparse_y);
 }
@@ -69,11 +77,12 @@ Fill element_fill(const Problem& problem, Side side) {
   const Recipe& recipe = problem.recipe;
   Fill fill;
   fill.layout = array_of(problem, side).layout;
-  fill.keys = keys_of(fill.layout);
+  fill.keys = keys_of(fill.layout, problem.axis);
   Generator& generator = fill.elements;
   generator.data = recipe.data;
   generator.type = problem.type;
   generator.is_y = side == Side::y;
+  generator.alone = !operation(problem.op).reads_y();
   generator.seed = scramble(recipe.seed);
   generator.length = std::max<Index>(extent_of(problem).length, 1);
   generator.magnitude = recipe.magnitude;

@@ -63,6 +63,15 @@ class Sweep {
   Sweep& cold_and_hot() {
     return times(2, [](Case& c, std::size_t i) { c.cache = i == 0 ? Cache::cold : Cache::hot; });
   }
+  Sweep& axes() {
+    return times(2, [](Case& c, std::size_t i) { c.axis = static_cast<int>(i); });
+  }
+  Sweep& hot_in_each_timing() {
+    return times(3, [](Case& c, std::size_t i) {
+      c.cache = Cache::hot;
+      c.timing = static_cast<TimingMode>(i);
+    });
+  }
   Sweep& with(const std::function<void(Case&)>& change) {
     for (Case& c : cases_) change(c);
     return *this;
@@ -215,6 +224,27 @@ std::vector<Case> ops_cases() {
   return all.cpu_up_to(400'000).cases();
 }
 
+std::vector<Case> reduction_cases() {
+  return Sweep(powers_of_two(12, 28, 4))
+      .ops({Op::sum, Op::asum, Op::nrm2})
+      .cpu_up_to(two_to(20))
+      .cases();
+}
+
+std::vector<Case> matrix_cases() {
+  Sweep all(Sizes{});
+  for (const auto& [rows, length] : Pairs{
+           {8, two_to(20)}, {32, two_to(20)}, {4096, 4096}, {two_to(17), 128}, {two_to(20), 16}}) {
+    all += Sweep({0}).ops({Op::batched}).shaped({{rows, length}, {length}});
+    all += Sweep({0}).ops({Op::sum}).shaped({{rows, length}}).axes();
+  }
+  return all.orders({{Order::row}, {Order::col}}).cpu_up_to(0).cases();
+}
+
+std::vector<Case> in_use_cases() {
+  return Sweep(powers_of_four(10, 20)).hot_in_each_timing().cpu_up_to(0).cases();
+}
+
 std::vector<Case> full_cases() {
   Sizes sizes;
   for (const Index size : powers_of_two(4, 31, 1))
@@ -248,6 +278,11 @@ const std::vector<Suite>& all_suites() {
        accuracy_cases, 3, kBrief, false, true},
       {"ops", "views, gather, batched, iamax, iamin, gemm, and 16-bit and complex types", ops_cases,
        5, kBrief},
+      {"reductions", "sum, asum and nrm2 of 2^12 to 2^28 elements", reduction_cases, 5, kBrief},
+      {"matrix", "matrices times a vector, and their sums along each axis, in both orders",
+       matrix_cases, 3, kBrief},
+      {"in_use", "short hot dots: alone, back to back and in a graph", in_use_cases, 5, kBrief,
+       true},
       {"full", "a dense default that goes past 2^31 elements", full_cases, 5, 0.1},
       {"gate", "twenty cold dots and only the leading variants, for gating merges", gate_cases, 10,
        kBrief, true},

@@ -72,8 +72,9 @@ FloatFormat narrower_format(const ErrorModel& model) {
           std::min(a.greatest_exponent, b.greatest_exponent)};
 }
 
-ErrorBound::ErrorBound(const ErrorModel& model, Type type, Index products)
+ErrorBound::ErrorBound(const ErrorModel& model, Type type, Index products, bool takes_root)
     : correctly_rounded_(model.summation == Summation::correctly_rounded),
+      takes_root_(takes_root),
       exact_format_(format_of(natural_scalar(type))),
       growth_(relative_growth(model, products) * (1 + input_error(model)) + input_error(model)),
       ceiling_(greatest_finite(narrower_format(model))) {
@@ -83,8 +84,16 @@ ErrorBound::ErrorBound(const ErrorModel& model, Type type, Index products)
   const long double lost_per_product =
       model.flushes_subnormals ? 2 * std::max(least_normal(accumulator), least_normal(result))
                                : underflow_error(accumulator);
-  const long double summation_floor =
+  long double summation_floor =
       static_cast<long double>(products) * lost_per_product * (1 + growth_);
+  if (takes_root) {
+    // A root halves a small relative error. A norm scales its terms, so that none underflows.
+    const long double extra = growth(accumulator_roundoff(model), kNormRoundings);
+    const long double squares = (1 + growth_) * (1 + extra) - 1;
+    growth_ =
+        (squares < 1 ? squares / (1 + std::sqrt(1 - squares)) : squares) * (1 + extra) + extra;
+    summation_floor = std::sqrt(static_cast<long double>(products)) * lost_per_product;
+  }
 
   // The exact sum is rounded for the comparison, and the variant's sum to its result.
   const long double u = unit_roundoff(result);
@@ -96,6 +105,7 @@ ErrorBound::ErrorBound(const ErrorModel& model, Type type, Index products)
 std::optional<long double> ErrorBound::of(long double magnitude, double exact) const {
   if (correctly_rounded_) return ulp_of(exact, exact_format_) / 2.0L;
   if (magnitude == 0) return 0;
+  if (takes_root_) magnitude = std::sqrt(magnitude);
   if (magnitude * (1 + growth_) > ceiling_) return std::nullopt;
   return per_magnitude_ * magnitude + per_result_ * std::fabs(exact) + floor_;
 }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "model/error_model.hpp"
+#include "model/problem.hpp"
 
 namespace dotbench::bench {
 
@@ -18,10 +19,16 @@ FloatFormat input_format(const ErrorModel& model, Type type);
 long double accumulator_roundoff(const ErrorModel& model);
 long double input_error(const ErrorModel& model);
 
-// For the real sums of `products` products each that make up a result over `type`.
+// What a norm may spend on scaling a term, and again on its root and scaling back.
+inline constexpr int kNormRoundings = 4;
+
+// For the real sums of `products` products each that make up a result over `type`, or their roots.
 class ErrorBound {
  public:
-  ErrorBound(const ErrorModel& model, Type type, Index products);
+  ErrorBound(const ErrorModel& model, Type type, Index products, bool takes_root = false);
+  ErrorBound(const ErrorModel& model, const Problem& problem)
+      : ErrorBound(model, problem.type, products_per_sum(problem),
+                   operation(problem.op).takes_root()) {}
 
   // The most that a result may differ from `exact`, the exact sum rounded to the type's result,
   // when the sum of |xy| is `magnitude`. Nothing if the sum may overflow on its way.
@@ -29,6 +36,7 @@ class ErrorBound {
 
  private:
   bool correctly_rounded_;
+  bool takes_root_;
   FloatFormat exact_format_;
   long double growth_;
   long double ceiling_;

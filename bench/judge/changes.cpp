@@ -13,17 +13,12 @@ constexpr int kFewestTerms = 4;
 constexpr int kMostTerms = 32;
 constexpr Index kTermsPerPlanted = 4096;
 constexpr int kTriesPerTerm = 16;
+constexpr int kTreeLevels = 20;
 // A planted term is at least this many times the tolerance, and less than 4 times its nominal size.
 constexpr long double kMargin = 4;
 constexpr long double kSizeSpread = 4;
 constexpr int kSmallestFactorExponent = -20;
 constexpr int kLargestExponent = 900;  // Some peers lose the very top of a double's range.
-
-// The most that rounding costs `terms` large products, as a share of their magnitude.
-long double own_rounding(const ErrorModel& model, int terms) {
-  return (terms + 3) * accumulator_roundoff(model) + input_error(model) +
-         std::ldexp(1.0L, -format_of(model.result).precision);
-}
 
 // The most that the other terms and their rounding can move a result, as a multiple of their
 // magnitude. An addition never errs by more than its smaller operand, so this stays small where the
@@ -51,9 +46,9 @@ Changes::Changes(const Problem& problem, const Reference& reference, const Error
       reference_(reference),
       op_(operation(problem.op)),
       extent_(extent_of(problem)),
-      parts_(parts_of(problem.type)),
+      parts_(result_parts(problem)),
       model_(model),
-      bound_(model, problem.type, extent_.length * parts_),
+      bound_(model, problem),
       x_(problem, Side::x),
       y_(problem, op_.reads_y() ? Side::y : Side::x),
       x_unshared_(is_unshared(problem, Side::x)),
@@ -63,9 +58,8 @@ Changes::Changes(const Problem& problem, const Reference& reference, const Error
   if (op_.gives_index()) return;
   terms_per_call_ = static_cast<int>(
       std::clamp<Index>(extent_.terms() / kTermsPerPlanted, kFewestTerms, kMostTerms));
-  while (terms_per_call_ > 1 && 2 * kMargin * kSizeSpread * terms_per_call_ *
-                                        own_rounding(model, terms_per_call_ * parts_) >
-                                    1) {
+  while (terms_per_call_ > 1 &&
+         2 * kMargin * kSizeSpread * terms_per_call_ * own_rounding(terms_per_call_) > 1) {
     terms_per_call_ /= 2;
   }
   if (model.summation == Summation::correctly_rounded) return;
@@ -80,8 +74,37 @@ Changes::Number Changes::element(Side side, Index position) const {
   return {value.re, value.im};
 }
 
-Changes::Number Changes::product(Number x, Number y) const {
-  return (op_.conjugates ? std::conj(x) : x) * y;
+Changes::Number Changes::summand(Number x, Number y) const {
+  const auto narrowed = [](Number number) {
+    return Complex<double>{static_cast<double>(number.real()), static_cast<double>(number.imag())};
+  };
+  long double sums[2] = {};
+  op_.for_each_product(parts_of(problem_.type), narrowed(x), narrowed(y),
+                       [&](int part, long double a, long double b) { sums[part] += a * b; });
+  return {sums[0], sums[1]};
+}
+
+long double Changes::finish(long double sum) const {
+  return op_.takes_root() ? std::sqrt(std::max(sum, 0.0L)) : sum;
+}
+
+long double Changes::old_sum(Index entry) const {
+  const long double result = reference_.exact[entry];
+  return op_.takes_root() ? result * result : result;
+}
+
+// The most that rounding costs `terms` large terms, as a share of their magnitude. A norm may
+// rescale its sum at each of them, and at each level of a tree.
+long double Changes::own_rounding(int terms) const {
+  const int products = terms * parts_of(problem_.type);
+  const int roundings = op_.takes_root() ? kNormRoundings * (products + kTreeLevels) : products + 3;
+  return roundings * accumulator_roundoff(model_) + input_error(model_) +
+         std::ldexp(1.0L, -format_of(model_.result).precision);
+}
+
+// One whose elements are not shared.
+Side Changes::choose_side() {
+  return x_unshared_ && (!y_unshared_ || random_.coin()) ? Side::x : Side::y;
 }
 
 // Times a random number of either sign, between a half and one, and rounded to the type.
@@ -92,15 +115,16 @@ Changes::Number Changes::shrunk(Number number) {
           round_to(problem_.type, static_cast<double>(scale * number.imag()))};
 }
 
-std::optional<Changes::Term> Changes::unused_term(const Change& change) {
-  const Index output = random_.below(extent_.outputs);
+std::optional<Changes::Term> Changes::unused_term(const Change& change,
+                                                  std::optional<Index> output) {
+  if (!output) output = random_.below(extent_.outputs);
   const Index k = random_.position(extent_.length);
-  const TermPositions at = op_.term(problem_, output, k);
+  const TermPositions at = op_.term(problem_, *output, k);
   const auto is_edited = [&](const Edit& edit) {
     return edit.position == (edit.side == Side::x ? at.x : at.y);
   };
   if (std::any_of(change.edits.begin(), change.edits.end(), is_edited)) return std::nullopt;
-  return Term{output, k, at};
+  return Term{*output, k, at};
 }
 
 // Of an entry that has gained `terms` products, of the magnitude `added`.
@@ -108,22 +132,26 @@ long double Changes::tolerance(Index entry, long double answer, long double adde
                                int terms) const {
   const double old_answer = reference_.exact[entry];
   const long double magnitude = reference_.magnitude[entry];
-  const long double background = background_factor(model_, extent_.length * parts_) * magnitude;
+  const long double background = background_factor(model_, products_per_sum(problem_)) * magnitude;
   if (!std::isfinite(old_answer) ||
-      !(background + added < std::ldexp(1.0L, narrower_format(model_).greatest_exponent))) {
+      !(finish(background + added) < std::ldexp(1.0L, narrower_format(model_).greatest_exponent))) {
     return HUGE_VALL;
   }
   const auto rounded = static_cast<double>(answer);
   const FloatFormat format = format_of(natural_scalar(problem_.type));
   // A narrowed sum may be cut off, and then an addition can err by more than its smaller operand.
   const bool may_truncate = model_.lower && model_.lower->accumulator_bits < format.precision;
+  // An error e in a sum moves its root r by at most e / r.
+  const long double slope = op_.takes_root() && answer > 0 ? 1 / answer : 1;
   const long double any_order =
       may_truncate ? HUGE_VALL
-                   : background + own_rounding(model_, terms * parts_) * (background + added) +
+                   : slope * (background + own_rounding(terms) * (background + added)) +
                          ulp_of(0, narrower_format(model_));
   // The old answer was rounded, and the new one is worked out in long double.
+  const long double old_rounding =
+      ulp_of(old_answer, format) * (op_.takes_root() ? 2 * old_answer * slope + 1 : 1);
   return std::min(any_order, bound_.of(magnitude + added, rounded).value_or(HUGE_VALL)) +
-         ulp_of(old_answer, format) + ulp_of(rounded, format) + added * 0x1p-57L;
+         old_rounding + ulp_of(rounded, format) + slope * added * 0x1p-57L;
 }
 
 std::optional<int> Changes::planted_exponent(Index output, bool huge) const {
@@ -133,17 +161,17 @@ std::optional<int> Changes::planted_exponent(Index output, bool huge) const {
   const long double magnitude =
       std::max(reference_.magnitude[entry], reference_.magnitude[entry + parts_ - 1]);
   const int headroom = std::ilogb(kSizeSpread * terms_per_call_) + 2;
-  const int most = std::min(
-      {sums.greatest_exponent - headroom, 2 * largest_factor_exponent(inputs), kLargestExponent});
+  const int factors = op_.reads_y() || op_.takes_root() ? 2 : 1;
+  const int most = std::min({(sums.greatest_exponent - headroom) * (op_.takes_root() ? 2 : 1),
+                             factors * largest_factor_exponent(inputs), kLargestExponent});
   const int usual = magnitude > 0 ? std::ilogb(magnitude / extent_.length) : 0;
   for (int exponent = std::max(usual, std::max(sums.least_exponent / 2, inputs.least_exponent));
        exponent <= most; ++exponent) {
     const long double size = std::ldexp(1.0L, exponent);
     const long double added = kSizeSpread * terms_per_call_ * size;
-    if (kMargin *
-            tolerance(entry, std::fabs(reference_.exact[entry]) + added, added, terms_per_call_) >
-        size)
-      continue;
+    const long double total = std::fabs(old_sum(entry)) + added;
+    const long double missed = op_.takes_root() ? size / 2 / finish(total) : size;
+    if (kMargin * tolerance(entry, finish(total), added, terms_per_call_) > missed) continue;
     if (!huge || magnitude == 0) return exponent;
     return std::clamp(std::ilogb(magnitude) + sums.precision, exponent, most);
   }
@@ -165,21 +193,41 @@ void Changes::replace(const Term& term, std::optional<Number> x, std::optional<N
     const Index output = term.output / columns * columns + column;
     const Number old_y = element(Side::y, op_.term(problem_, output, term.k).y);
     Effect& effect = effects_[output];
-    effect.difference += product(x.value_or(old_x), y.value_or(old_y)) - product(old_x, old_y);
-    effect.magnitude += magnitude_of(x.value_or(old_x)) * magnitude_of(y.value_or(old_y));
+    const Number new_x = x.value_or(old_x);
+    const Number new_y = y.value_or(old_y);
+    effect.difference += summand(new_x, new_y) - summand(old_x, old_y);
+    effect.magnitude += op_.reads_y() ? magnitude_of(new_x) * magnitude_of(new_y)
+                                      : magnitude_of(summand(new_x, new_y));
     ++effect.terms;
   }
+}
+
+void Changes::replace(const Term& term, Side side, Number value, Change& change) {
+  replace(term, side == Side::x ? std::optional(value) : std::nullopt,
+          side == Side::y ? std::optional(value) : std::nullopt, change);
+}
+
+// Where signs do not count, they vary, so that a kernel must ignore them.
+void Changes::plant_element(const Term& term, int exponent, double sign, Change& change) {
+  const double size = std::ldexp(random_.significand(format_of(Type::f64).precision), exponent);
+  if (!op_.has_signed_terms() && random_.coin()) sign = -sign;
+  replace(term, Side::x, round_to(problem_.type, static_cast<double>(sign * finish(size))), change);
 }
 
 // A new factor is as wide as the type. One that other terms share stays as it is, and at times so
 // does either of the others, since a cache may watch only one operand.
 bool Changes::plant(const Term& term, int exponent, double sign, Change& change) {
+  if (!op_.reads_y()) {
+    plant_element(term, exponent, sign, change);
+    return true;
+  }
   const int least = input_format(model_, problem_.type).least_exponent;
   const int most = largest_factor_exponent(input_format(model_, problem_.type));
   const auto factor = [&](int power) {
     return Number(std::ldexp(random_.significand(format_of(problem_.type).precision), power));
   };
-  const bool in_x = x_unshared_ && (!y_unshared_ || random_.coin());
+  const Side side = choose_side();
+  const bool in_x = side == Side::x;
   if (x_unshared_ && y_unshared_ && random_.coin()) {
     const int small =
         std::clamp(random_.between(kSmallestFactorExponent, 0), std::max(least, exponent - most),
@@ -192,8 +240,7 @@ bool Changes::plant(const Term& term, int exponent, double sign, Change& change)
   if (!std::isnormal(magnitude_of(kept)) || std::ilogb(magnitude_of(kept)) < least) return false;
   const int power = exponent - std::ilogb(magnitude_of(kept));
   if (power < least || power > most) return false;
-  const std::optional<Number> other = factor(power) * Number(kept.real() < 0 ? -sign : sign);
-  replace(term, in_x ? other : std::nullopt, in_x ? std::nullopt : other, change);
+  replace(term, side, factor(power) * Number(kept.real() < 0 ? -sign : sign), change);
   return true;
 }
 
@@ -201,8 +248,8 @@ Change Changes::finished(Change change) {
   for (const auto& [output, effect] : std::exchange(effects_, {})) {
     for (int part = 0; part < parts_; ++part) {
       const Index entry = output * parts_ + part;
-      const long double answer = reference_.exact[entry] +
-                                 (part == 0 ? effect.difference.real() : effect.difference.imag());
+      const long double answer = finish(
+          old_sum(entry) + (part == 0 ? effect.difference.real() : effect.difference.imag()));
       change.answers[entry] = {answer, tolerance(entry, answer, effect.magnitude, effect.terms)};
     }
   }
@@ -239,6 +286,14 @@ void Changes::rebalance(const Term& term, Change& change) {
   change.edits.push_back({Side::y, term.at.y, {y.re / scale, y.im / scale}});
 }
 
+// Without y, the same sum has two of its elements in each other's place.
+void Changes::swap(const Term& term, Change& change) {
+  const std::optional<Term> other = unused_term(change, term.output);
+  if (!other || other->k == term.k) return;
+  change.edits.push_back({Side::x, term.at.x, x_[other->at.x]});
+  change.edits.push_back({Side::x, other->at.x, x_[term.at.x]});
+}
+
 // Terms far smaller than the result get a new value, which ends no cancellation.
 Change Changes::slight(Keeps keeps) {
   Change change;
@@ -250,14 +305,16 @@ Change Changes::slight(Keeps keeps) {
     if (!term || random_.coin()) continue;
     const Number x = element(Side::x, term->at.x);
     const Number y = element(Side::y, term->at.y);
-    const bool is_small = magnitude_of(x) * magnitude_of(y) * 4 * kMostTerms <
-                          std::fabs(reference_.exact[term->output * parts_]);
-    if (is_small && (keeps != Keeps::sums || !both_free)) {
-      const bool in_x = x_unshared_ && (!y_unshared_ || random_.coin());
-      const std::optional<Number> other = shrunk(in_x ? x : y);
-      replace(*term, in_x ? other : std::nullopt, in_x ? std::nullopt : other, change);
+    const long double size =
+        op_.reads_y() ? magnitude_of(x) * magnitude_of(y) : magnitude_of(summand(x, y));
+    const bool is_small = size * 4 * kMostTerms < std::fabs(old_sum(term->output * parts_));
+    if (is_small && (keeps != Keeps::sums || (op_.reads_y() && !both_free))) {
+      const Side side = choose_side();
+      replace(*term, side, shrunk(side == Side::x ? x : y), change);
     } else if (both_free) {
       rebalance(*term, change);
+    } else if (!op_.reads_y()) {
+      swap(*term, change);
     }
   }
   return finished(std::move(change));
@@ -265,9 +322,9 @@ Change Changes::slight(Keeps keeps) {
 
 Change Changes::planted_nan() {
   Change change;
-  const std::optional<Number> nan = Number(kNotMeasured, parts_ == 2 ? kNotMeasured : 0);
+  const Number nan(kNotMeasured, parts_ == 2 ? kNotMeasured : 0);
   if (const std::optional<Term> term = unused_term(change)) {
-    replace(*term, x_unshared_ ? nan : std::nullopt, x_unshared_ ? std::nullopt : nan, change);
+    replace(*term, x_unshared_ ? Side::x : Side::y, nan, change);
   }
   change = finished(std::move(change));
   for (auto& [entry, answer] : change.answers) answer = {kNotMeasured, 0};
@@ -296,7 +353,9 @@ Change Changes::rescaled() {
     return {};
   const Number value = shrunk(x);
   const Number old_answer(reference_.exact[0], parts_ == 2 ? reference_.exact[1] : 0);
-  const Number answer = product(value / x, old_answer);
+  const Number ratio =
+      op_.has_signed_terms() ? value / x : finish(summand(value, 0).real() / summand(x, 0).real());
+  const Number answer = (op_.conjugates ? std::conj(ratio) : ratio) * old_answer;
   const double slack = 4 * ulp_of(static_cast<double>(magnitude_of(old_answer)),
                                   format_of(natural_scalar(problem_.type)));
   Change change{

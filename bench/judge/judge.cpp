@@ -16,27 +16,30 @@ constexpr int kPlantedLargest = 16;
 constexpr int kPlantedSmallest = 1;
 constexpr Index kPlantedPasses = 2;
 
-Index products_per_sum(const Problem& problem) {
-  return extent_of(problem).length * parts_of(problem.type);
-}
+// A root is rounded, so a sum of squares leaves these bits free: one unit of it then still shows.
+constexpr int kSpareRootBits = 5;
 
 // Every integer up to this is exact in both of the model's formats.
-Index exact_integer_limit(const ErrorModel& model) {
-  return Index{1} << narrower_format(model).precision;
+Index exact_integer_limit(const Problem& problem, const ErrorModel& model) {
+  const int spare = operation(problem.op).takes_root() ? kSpareRootBits : 0;
+  return Index{1} << std::max(narrower_format(model).precision - spare, 0);
 }
 
 // The densest, and then the largest, integers whose sum of |xy| stays within that limit.
 Recipe integer_recipe(const Problem& problem, const ErrorModel& model) {
   const Index length = extent_of(problem).length;
-  const Index most_terms = exact_integer_limit(model) / parts_of(problem.type);
+  // A sum may start and end inside a period, and its ends are dense.
+  const Index spare_terms = 2 + 2 * Generator::kDenseEnds;
+  const Index most_terms =
+      std::max(exact_integer_limit(problem, model) / parts_of(problem.type), spare_terms + 2);
+  // A norm may divide by the largest element, which is exact only for a power of two.
+  const int largest = operation(problem.op).takes_root() ? 2 : kLargestSmallInteger;
   Recipe recipe;
   recipe.data = Data::small_integers;
-  for (int larger = 2; larger <= kLargestSmallInteger; ++larger) {
+  for (int larger = 2; larger <= largest; ++larger) {
     if (length <= most_terms / (larger * larger)) recipe.magnitude = larger;
   }
   if (length <= most_terms) return recipe;
-  // A sum may start and end inside a period, and its ends are dense.
-  const Index spare_terms = 2 + 2 * Generator::kDenseEnds;
   while ((length >> recipe.period_bits) + spare_terms > most_terms) ++recipe.period_bits;
   recipe.sparse_y = operation(problem.op).elementwise() &&
                     distinct_elements(problem.y.layout) > distinct_elements(problem.x.layout);
@@ -59,7 +62,7 @@ void judge_index(const Problem& problem, Verdict& verdict) {
 
 void judge_sums(const Problem& problem, const Reference& reference, const ErrorModel& model,
                 Verdict& verdict) {
-  const ErrorBound bound_of(model, problem.type, products_per_sum(problem));
+  const ErrorBound bound_of(model, problem);
   const FloatFormat format = format_of(natural_scalar(problem.type));
   const bool to_the_bit = model.summation == Summation::correctly_rounded;
   verdict.structure_only = !verdict.exact.empty();
@@ -140,16 +143,20 @@ Problem structure_problem(const Problem& problem, const ErrorModel& model, Index
 // a sum outgrows the format, it is held to its bound.
 Verdict judge_integers(const Problem& integers, const Reference& reference, const ErrorModel& model,
                        Values value) {
-  const auto limit = static_cast<long double>(exact_integer_limit(model));
+  const auto limit = static_cast<long double>(exact_integer_limit(integers, model));
   const bool all_exact = std::all_of(reference.magnitude.begin(), reference.magnitude.end(),
                                      [&](long double magnitude) { return magnitude <= limit; });
   if (!all_exact) return judge_value(integers, reference, model, std::move(value));
   Verdict verdict{Kind::right, "", std::move(value), reference.exact};
-  const auto wrong =
-      std::mismatch(verdict.value.begin(), verdict.value.end(), verdict.exact.begin()).first;
-  if (wrong == verdict.value.end()) return verdict;
-  verdict.kind = Kind::wrong_on_integers;
-  verdict.evidence = describe_mismatch(integers, verdict, wrong - verdict.value.begin());
+  const bool root = operation(integers.op).takes_root();
+  for (std::size_t i = 0; i < verdict.value.size(); ++i) {
+    const double got = verdict.value[i];
+    if (got == verdict.exact[i]) continue;
+    if (root && got > 0 && std::fabs(got * got - reference.magnitude[i]) < 0.5) continue;
+    verdict.kind = Kind::wrong_on_integers;
+    verdict.evidence = describe_mismatch(integers, verdict, i);
+    break;
+  }
   return verdict;
 }
 

@@ -16,6 +16,7 @@ constexpr int kLargeExponent = 10;
 constexpr int kMostShift = 8;
 constexpr int kPlacesTriedForSkips = 8;
 
+// Where the operation reads no y, the element is the product of the two factors.
 struct Term {
   Index k = 0;
   double x = 0;
@@ -40,17 +41,28 @@ int most_bits(int full, const std::function<bool(int)>& passes) {
   return low;
 }
 
+// Zeros cost no rounding.
+ErrorBound bound_on_two_terms(const Problem& problem, ErrorModel model) {
+  model.summation = Summation::any_order;
+  return {model, problem.type, 2, operation(problem.op).takes_root()};
+}
+
 class Prober {
  public:
   Prober(const Problem& problem, const ErrorModel& model, const CallOnZeros& call)
       : problem_(problem),
+        op_(operation(problem.op)),
         extent_(extent_of(problem)),
         call_(call),
+        bound_(bound_on_two_terms(problem, model)),
         inputs_(input_format(model, problem.type)),
         sums_(narrower_format(model)),
-        wide_bits_(std::min(inputs_.precision, sums_.precision)),
-        narrow_bits_(std::min(inputs_.precision, sums_.precision - wide_bits_)),
-        shift_(std::min(sums_.precision - wide_bits_ - narrow_bits_, kMostShift)),
+        // Terms of one sign need a bit for their carry.
+        sum_bits_(sums_.precision - (op_.has_signed_terms() ? 0 : 1)),
+        wide_bits_(std::min(inputs_.precision, sum_bits_)),
+        narrow_bits_(op_.reads_y() ? std::min(inputs_.precision, sum_bits_ - wide_bits_) : 0),
+        shift_(std::min(sum_bits_ - wide_bits_ - narrow_bits_,
+                        op_.reads_y() ? kMostShift : sum_bits_)),
         least_product_(
             std::max(sums_.least_exponent + sums_.precision, std::ilogb(model.least_among_zeros))),
         random_(scramble(problem.recipe.seed)) {}
@@ -61,7 +73,7 @@ class Prober {
                    {number == 0 ? 0 : random_.below(extent_.length)}};
     if (share_an_element(terms[0].k, terms[1].k)) terms.pop_back();
     const Factors factors = factors_of(number);
-    const auto [of_a, of_b] = within_range(factors.first_exponent, factors.second_exponent);
+    const auto [of_a, of_b] = within_range(factors);
 
     // As integers, the first product is odd and the second is even, so their difference needs every
     // bit. Each operand gets one of the first factors.
@@ -106,21 +118,32 @@ class Prober {
               std::max(kTinyExponent - tiniest, 0)};
     }
     if (number == 2) return {bits - bits / 2, bits / 2, shift_, kTinyExponent, kTinyExponent};
-    if (number == 3) return {2, 0, bits + shift_ - 2, 0, 0};
+    // A square is twice as far from the other, and must stand out from the root's rounding.
+    const int farthest =
+        op_.takes_root() ? std::max(sum_bits_ / 2 - kNormRoundings, 0) : bits + shift_ - 2;
+    if (number == 3) return {2, 0, farthest, 0, 0};
     return {wide_bits_, narrow_bits_, shift_, random_.between(kTinyExponent, kLargeExponent),
             random_.between(kTinyExponent, kLargeExponent)};
   }
 
   bool share_an_element(Index k, Index other) const {
-    const TermPositions a = operation(problem_.op).term(problem_, output_, k);
-    const TermPositions b = operation(problem_.op).term(problem_, output_, other);
+    const TermPositions a = op_.term(problem_, output_, k);
+    const TermPositions b = op_.term(problem_, output_, other);
     return problem_.x.layout.offset_of(a.x) == problem_.x.layout.offset_of(b.x) ||
-           problem_.y.layout.offset_of(a.y) == problem_.y.layout.offset_of(b.y);
+           (op_.reads_y() && problem_.y.layout.offset_of(a.y) == problem_.y.layout.offset_of(b.y));
   }
 
   // The nearest exponents at which both factors, and every bit of their product, are normal
   // numbers.
-  std::pair<int, int> within_range(int wide, int narrow) const {
+  std::pair<int, int> within_range(const Factors& factors) const {
+    int wide = factors.first_exponent;
+    int narrow = factors.second_exponent;
+    if (!op_.reads_y()) {
+      const int least = std::max(inputs_.least_exponent, least_product_);
+      return {
+          std::min(std::max(wide + narrow, least), inputs_.greatest_exponent - 2 - factors.shift),
+          0};
+    }
     const int most = inputs_.greatest_exponent - 1 - shift_;
     wide = std::clamp(wide, inputs_.least_exponent, most);
     narrow = std::clamp(narrow, least_product_ - wide, sums_.greatest_exponent - 2 - shift_ - wide);
@@ -130,16 +153,32 @@ class Prober {
   double result(const Terms& terms) const {
     Edits edits;
     for (const Term& term : terms) {
-      const TermPositions at = operation(problem_.op).term(problem_, output_, term.k);
-      edits.insert(edits.end(), {{Side::x, at.x, {term.x, 0}}, {Side::y, at.y, {term.y, 0}}});
+      const TermPositions at = op_.term(problem_, output_, term.k);
+      edits.push_back({Side::x, at.x, {factors_in_memory(term).first, 0}});
+      if (op_.reads_y()) edits.push_back({Side::y, at.y, {term.y, 0}});
     }
-    return call_(edits)[output_ * parts_of(problem_.type)];
+    const double value = call_(edits)[output_ * result_parts(problem_)];
+    if (!op_.takes_root()) return value;
+    // Only the root is rounded, and one within its bound counts as exact.
+    const double root = sum_of(terms);
+    const long double error = std::fabs(value - root);
+    return error <= bound_.of(static_cast<long double>(root) * root, root).value_or(HUGE_VALL)
+               ? root
+               : value;
   }
 
-  static double sum_of(const Terms& terms) {
-    double sum = 0;
-    for (const Term& term : terms) sum += term.x * term.y;
-    return sum;
+  std::pair<double, double> factors_in_memory(const Term& term) const {
+    return {op_.reads_y() ? term.x : round_to(problem_.type, term.x * term.y), term.y};
+  }
+
+  double sum_of(const Terms& terms) const {
+    long double sum = 0;
+    for (const Term& term : terms) {
+      const auto [x, y] = factors_in_memory(term);
+      op_.for_each_product(1, {x, 0}, {y, 0},
+                           [&](int, long double a, long double b) { sum += a * b; });
+    }
+    return static_cast<double>(op_.takes_root() ? std::sqrt(sum) : sum);
   }
 
   bool passes(const Terms& terms) const { return result(terms) == sum_of(terms); }
@@ -179,10 +218,13 @@ class Prober {
     }
     const int bits = most_bits(full, [&](int tried) { return passes(lone(k, wide_in_x, tried)); });
     // If only the inputs are cut, two that survive give a longer product.
-    const bool in_inputs =
-        bits < wide_bits_ && passes({{k, of_bits(bits), of_bits(std::min(bits, full - bits))}});
+    const bool in_inputs = op_.reads_y() && bits < wide_bits_ &&
+                           passes({{k, of_bits(bits), of_bits(std::min(bits, full - bits))}});
     name(verdict, Kind::loses_bits,
-         fmt::format("its {} keep only {} of {} bits", in_inputs ? "inputs" : "products or sums",
+         fmt::format("its {} keep only {} of {} bits",
+                     in_inputs       ? "inputs"
+                     : op_.reads_y() ? "products or sums"
+                                     : "inputs or sums",
                      bits, in_inputs ? inputs_.precision : sums_.precision));
     return true;
   }
@@ -229,10 +271,13 @@ class Prober {
   }
 
   const Problem& problem_;
+  const Operation& op_;
   const Extent extent_;
   const CallOnZeros& call_;
+  const ErrorBound bound_;
   const FloatFormat inputs_;
   const FloatFormat sums_;
+  const int sum_bits_;
   const int wide_bits_;
   const int narrow_bits_;  // 0 where the other factor must be a power of two.
   const int shift_;        // Of the second product, to reach the top of a sum that is wider still.

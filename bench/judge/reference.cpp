@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dotbench/core/exact_sum.hpp"
+#include "dotbench/core/exact_root.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -94,6 +94,13 @@ struct RealSum {
     answer.kahan_rel_error = static_cast<double>(std::fabs(difference / rounded));
     return answer;
   }
+
+  Answer finish_root() {
+    Real root = 0;
+    detail::round_root(exact, root);
+    const Answer squares = finish();
+    return {root, std::sqrt(squares.kahan), magnitude, squares.kahan_rel_error / 2};
+  }
 };
 
 // The structure test's small integers add up exactly in a double, and several times as fast.
@@ -115,6 +122,9 @@ struct IntegerSum {
     magnitude += other.magnitude;
   }
   Answer finish() const { return {static_cast<Real>(sum), sum, magnitude, 0}; }
+  Answer finish_root() const {
+    return {static_cast<Real>(std::sqrt(sum)), std::sqrt(sum), magnitude, 0};
+  }
 };
 
 template <class Sum>
@@ -138,8 +148,8 @@ class Summer {
       : problem_(problem),
         op_(operation(problem.op)),
         x_(problem, Side::x),
-        y_(problem, Side::y),
-        parts_(parts_of(problem.type)) {}
+        y_(problem, op_.reads_y() ? Side::y : Side::x),
+        parts_(result_parts(problem)) {}
 
   std::vector<Answer> answers() const {
     const Extent extent = op_.extent(problem_);
@@ -148,7 +158,10 @@ class Summer {
     const Index pieces = pieces_of(extent);
     std::vector<ComplexSum<Sum>> partial(pieces > 1 ? extent.outputs * pieces : 0);
     const auto finish = [&](ComplexSum<Sum>& sum, Index output) {
-      for (int p = 0; p < parts_; ++p) answers[output * parts_ + p] = sum.parts[p].finish();
+      for (int p = 0; p < parts_; ++p) {
+        answers[output * parts_ + p] =
+            op_.takes_root() ? sum.parts[p].finish_root() : sum.parts[p].finish();
+      }
     };
 
 #pragma omp parallel for schedule(guided) if (extent.terms() >= kLeastParallelTerms)
@@ -178,6 +191,7 @@ class Summer {
  private:
   ComplexSum<Sum> add_terms(Index output, Index begin, Index end) const {
     const bool sparse = problem_.recipe.period_bits > 0;
+    const int element_parts = parts_of(problem_.type);
     ComplexSum<Sum> sum;
     Products parts[2];
     const auto flush = [&] {
@@ -189,14 +203,10 @@ class Summer {
     for (Index k = begin; k < end; ++k) {
       if (parts[0].count == Products::kCapacity) flush();
       const TermPositions at = op_.term(problem_, output, k);
-      const Complex<double> x = detail::conjugated(x_[at.x], op_.conjugates);
+      const Complex<double> x = x_[at.x];
       if (sparse && x.re == 0 && x.im == 0) continue;
-      const Complex<double> y = y_[at.y];
-      parts[0].push(x.re, y.re);
-      if (parts_ == 1) continue;
-      parts[0].push(x.im, -y.im);
-      parts[1].push(x.re, y.im);
-      parts[1].push(x.im, y.re);
+      op_.for_each_product(element_parts, x, op_.reads_y() ? y_[at.y] : x,
+                           [&](int part, double a, double b) { parts[part].push(a, b); });
     }
     flush();
     return sum;
@@ -222,7 +232,8 @@ Reference sum_reference(const Problem& problem) {
     reference.kahan.push_back(answer.kahan);
     reference.magnitude.push_back(answer.magnitude);
     reference.kahan_rel_error = std::max(reference.kahan_rel_error, answer.kahan_rel_error);
-    magnitudes += answer.magnitude;
+    magnitudes +=
+        operation(problem.op).takes_root() ? std::sqrt(answer.magnitude) : answer.magnitude;
     results += std::fabs(answer.exact);
   }
   reference.condition =

@@ -15,6 +15,8 @@ using detail::Layout;
 enum class ResultOn : std::uint8_t { device, host };
 enum class DeviceKind : std::uint8_t { cpu, gpu };
 enum class Cache : std::uint8_t { cold, hot };
+// One call alone, or many: queued back to back, or replayed from a CUDA graph.
+enum class TimingMode : std::uint8_t { call, stream, graph };
 enum class Role : std::uint8_t { floor, baseline, candidate };
 
 struct LaunchShape {
@@ -45,10 +47,10 @@ struct Call {
   Op op = Op::dot;
   Type type = Type::f32;
   Operand x;
-  Operand y;  // Unused by iamax and iamin.
+  Operand y;  // Unused where the operation reads none.
   Indices index;
-  // Dense, row by row, in the format of the kernel's ErrorModel. It holds garbage before the call.
-  void* result = nullptr;
+  std::optional<int> axis;
+  TimingMode timing = TimingMode::call;
   ResultOn result_on = ResultOn::device;
   std::optional<LaunchShape> launch;  // The user's choice, for the variants that take one.
   int threads = 1;                    // For CPU variants.
@@ -59,6 +61,7 @@ struct Call {
   bool is_gather() const { return pairing() == Pairing::indices; }
   bool is_batched() const { return pairing() == Pairing::rows; }
   bool is_gemm() const { return pairing() == Pairing::matrices; }
+  bool sums_elements() const { return operation(op).sums_elements(); }
   bool is_search() const { return operation(op).gives_index(); }
   bool conjugates() const { return operation(op).conjugates; }
   bool seeks_largest() const { return operation(op).reduction == Reduction::largest; }
@@ -85,6 +88,7 @@ struct CallOptions {
   bool fills_gaps = true;       // If not, the stride gaps stay untouched, however large they are.
   bool in_place = false;        // The CPU reads stored operands where they lie, with no guards.
   bool reuses_buffers = false;  // Allocating on a GPU takes longer than a short test.
+  TimingMode timing = TimingMode::call;
 };
 
 }  // namespace dotbench::bench

@@ -115,7 +115,7 @@ std::string id_of(const Parameters& parameters) {
 Problem problem_of(const Case& c) {
   if (c.stored) return *c.stored;
   const Operation& op = operation(c.op);
-  Problem problem{c.op, c.type, {}, {}, c.index, c.recipe};
+  Problem problem{c.op, c.type, {}, {}, c.index, c.recipe, c.axis};
   problem.index.seed = c.recipe.seed;
   try {
     problem.x = generated_operand(c, Side::x);
@@ -143,6 +143,7 @@ Parameters parameters_of(const Case& c) {
                            {"incy", op.reads_y() ? c.incy : 1},
                            {"layout", layout_name(c, problem)}};
   add_layout(c, parameters);
+  if (problem.axis) parameters.emplace_back("axis", Index{*problem.axis});
   if (op.indexed()) {
     parameters.emplace_back("index_bits", Index{problem.index.bits});
     if (!c.stored) parameters.emplace_back("index_order", name_of(problem.index.order));
@@ -159,6 +160,7 @@ Parameters parameters_of(const Case& c) {
   }
   if (c.launch) parameters.emplace_back("launch", name_of(*c.launch));
   if (c.threads) parameters.emplace_back("threads", Index{*c.threads});
+  if (c.timing != TimingMode::call) parameters.emplace_back("timing", name_of(c.timing));
   parameters.emplace_back("result_on", name_of(c.result_on));
   parameters.emplace_back("cache", name_of(c.cache));
   return parameters;

@@ -30,6 +30,7 @@ struct Case {
   std::vector<Shape> shapes;
   std::vector<Order> orders;
   std::vector<Slice> slices;
+  std::optional<int> axis;
 
   IndexArray index;
   Recipe recipe;
@@ -39,6 +40,7 @@ struct Case {
   std::string files;
 
   Cache cache = Cache::cold;
+  TimingMode timing = TimingMode::call;
   ResultOn result_on = ResultOn::device;
   std::optional<LaunchShape> launch;
   std::optional<int> threads;  // Only where the user chose.

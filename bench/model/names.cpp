@@ -13,6 +13,7 @@ constexpr std::array kData = {"uniform", "positive", "wide_range", "ill_conditio
                               "whole_range"};
 constexpr std::array kIndexOrders = {"ascending", "random"};
 constexpr std::array kCaches = {"cold", "hot"};
+constexpr std::array kTimingModes = {"call", "stream", "graph"};
 constexpr std::array kResultPlaces = {"device", "host"};
 constexpr std::array kDeviceKinds = {"cpu", "gpu"};
 constexpr std::array kRoles = {"floor", "baseline", "candidate"};
@@ -39,6 +40,7 @@ std::string name_of(Type type) { return row_of(type).name; }
 std::string name_of(Data data) { return name_in(kData, data); }
 std::string name_of(IndexOrder order) { return name_in(kIndexOrders, order); }
 std::string name_of(Cache cache) { return name_in(kCaches, cache); }
+std::string name_of(TimingMode mode) { return name_in(kTimingModes, mode); }
 std::string name_of(ResultOn where) { return name_in(kResultPlaces, where); }
 std::string name_of(DeviceKind kind) { return name_in(kDeviceKinds, kind); }
 std::string name_of(Role role) { return name_in(kRoles, role); }
@@ -56,6 +58,9 @@ IndexOrder parse_index_order(std::string_view text) {
 }
 Cache parse_cache(std::string_view text) {
   return parse_name<Cache>(kCaches.size(), "cache state", text);
+}
+TimingMode parse_timing(std::string_view text) {
+  return parse_name<TimingMode>(kTimingModes.size(), "way of timing", text);
 }
 ResultOn parse_result_on(std::string_view text) {
   return parse_name<ResultOn>(kResultPlaces.size(), "place for the result", text);

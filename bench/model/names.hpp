@@ -15,6 +15,7 @@ std::string name_of(Type type);
 std::string name_of(Data data);
 std::string name_of(IndexOrder order);
 std::string name_of(Cache cache);
+std::string name_of(TimingMode mode);
 std::string name_of(ResultOn where);
 std::string name_of(DeviceKind kind);
 std::string name_of(Role role);
@@ -25,6 +26,7 @@ Type parse_type(std::string_view text);
 Data parse_data(std::string_view text);
 IndexOrder parse_index_order(std::string_view text);
 Cache parse_cache(std::string_view text);
+TimingMode parse_timing(std::string_view text);
 ResultOn parse_result_on(std::string_view text);
 LaunchShape parse_launch(std::string_view text);  // 300x256
 

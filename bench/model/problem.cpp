@@ -32,8 +32,8 @@ void check_array(const char* name, const Array& array) {
 void check_recipe(const Problem& problem) {
   const Recipe& recipe = problem.recipe;
   if (recipe.data != Data::ill_conditioned && recipe.data != Data::whole_range) return;
-  if (!operation(problem.op).elementwise()) {
-    throw UsageError(fmt::format("{} data cancels only in dot, dotc and batched, not in {}.",
+  if (!operation(problem.op).can_cancel()) {
+    throw UsageError(fmt::format("{} data cancels only in dot, dotc, batched and sum, not in {}.",
                                  name_of(recipe.data), name_of(problem.op)));
   }
   const double most = greatest_condition(problem.type);
@@ -66,12 +66,14 @@ Call describe_call(const Problem& problem, const CallOptions& options) {
   Call call;
   call.op = problem.op;
   call.type = problem.type;
+  call.axis = problem.axis;
   call.x.layout = problem.x.layout;
   call.y.layout = problem.y.layout;
   call.x.offset = problem.x.offset;
   call.y.offset = problem.y.offset;
   call.index = {nullptr, problem.index.bits, problem.index.base};
   call.result_on = options.result_on;
+  call.timing = options.timing;
   call.launch = options.launch;
   call.threads = options.threads;
   call.guard_bytes = options.guard_bytes;
@@ -79,8 +81,7 @@ Call describe_call(const Problem& problem, const CallOptions& options) {
 }
 
 Index result_entries(const Problem& problem) {
-  const int parts = operation(problem.op).gives_index() ? 1 : parts_of(problem.type);
-  return extent_of(problem).outputs * parts;
+  return extent_of(problem).outputs * result_parts(problem);
 }
 
 Index bytes_read(const Problem& problem) {
@@ -97,7 +98,7 @@ Problem shortened(const Problem& problem, Index terms) {
   const Operation& op = operation(problem.op);
   Problem cut = problem;
   // Where y does not follow x, only the first dimension of x is free.
-  for (int d = 0; d < (op.elementwise() ? cut.x.layout.rank : 1); ++d) {
+  for (int d = 0; d < (op.reads_y() && !op.elementwise() ? 1 : cut.x.layout.rank); ++d) {
     const Index now = op.extent(cut).terms();
     if (now <= terms) break;
     Index& length = cut.x.layout.shape[d];

@@ -25,9 +25,10 @@ struct Problem {
   Op op = Op::dot;
   Type type = Type::f32;
   Array x;
-  Array y;           // Left empty for iamax and iamin.
+  Array y;           // Left empty where the operation reads none.
   IndexArray index;  // Only for gather.
   Recipe recipe;
+  std::optional<int> axis = std::nullopt;  // The one dimension that a sum or a norm reduces.
 };
 
 // Throws UsageError if the shapes do not suit the operation, a view leaves its buffer, an index is
@@ -38,6 +39,17 @@ void validate(const Problem& problem);
 Call describe_call(const Problem& problem, const CallOptions& options = {});
 
 inline Extent extent_of(const Problem& problem) { return operation(problem.op).extent(problem); }
+
+// How many numbers each output is.
+inline int result_parts(const Problem& problem) {
+  return operation(problem.op).result_parts(parts_of(problem.type));
+}
+
+// How many real products are added into each of those numbers.
+inline Index products_per_sum(const Problem& problem) {
+  const bool parts_stay_apart = operation(problem.op).summand == Summand::value;
+  return extent_of(problem).length * (parts_stay_apart ? 1 : parts_of(problem.type));
+}
 
 // How many numbers the result has: a complex one counts twice.
 Index result_entries(const Problem& problem);

@@ -65,6 +65,7 @@ struct Verdict {
   Errors errors = {};
   bool structure_only = false;  // The bound exceeds the result, or there is none.
   std::string path = {};        // What Kernel::inspect said.
+  bool known_fault = false;     // Of a peer.
 
   Status status() const;
   bool passed() const { return status() == Status::pass; }

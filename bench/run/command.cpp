@@ -74,7 +74,7 @@ Plan filtered_plan(const RunRequest& request, const std::vector<Case>& cases,
 Plan plan_of(const RunRequest& request, const std::vector<Case>& cases, Engine& engine) {
   std::vector<Candidate> candidates = choose_candidates(request, engine);
   Plan plan = filtered_plan(request, cases, candidates, engine);
-  const auto on_gpu = [](const Candidate& c) { return c.variant->device == DeviceKind::gpu; };
+  const auto on_gpu = [](const Candidate& c) { return c.variant->on_gpu(); };
   if (plan.uses_gpu() || std::none_of(candidates.begin(), candidates.end(), on_gpu)) return plan;
   candidates.erase(std::remove_if(candidates.begin(), candidates.end(), on_gpu), candidates.end());
   return filtered_plan(request, cases, candidates, engine);

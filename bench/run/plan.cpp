@@ -12,8 +12,7 @@ constexpr std::size_t kSparingHostBytes = std::size_t{3} << 30;
 
 std::optional<Verdict> skip_beforehand(const Job& job, const PlanLimits& limits) {
   if (std::optional<Verdict> verdict = rule_out(job, {0, limits.max_memory})) return verdict;
-  if (!limits.spares_host || job.variant->device == DeviceKind::gpu ||
-      bytes_needed(job) <= kSparingHostBytes) {
+  if (!limits.spares_host || job.variant->on_gpu() || bytes_needed(job) <= kSparingHostBytes) {
     return std::nullopt;
   }
   return Verdict{
@@ -23,7 +22,7 @@ std::optional<Verdict> skip_beforehand(const Job& job, const PlanLimits& limits)
 }
 
 bool takes_part(const Candidate& candidate, const Case& c, bool with_gpu) {
-  if (candidate.variant->device == DeviceKind::gpu || c.on_cpu == OnCpu::always) return true;
+  if (candidate.variant->on_gpu() || c.on_cpu == OnCpu::always) return true;
   return c.on_cpu == OnCpu::without_gpu && (!with_gpu || candidate.named);
 }
 
@@ -62,9 +61,8 @@ Words Plan::row_names() const {
 
 Plan make_plan(const std::vector<Case>& cases, const std::vector<Candidate>& candidates,
                const PlanLimits& limits) {
-  const bool with_gpu = std::any_of(candidates.begin(), candidates.end(), [](const Candidate& c) {
-    return c.variant->device == DeviceKind::gpu;
-  });
+  const bool with_gpu = std::any_of(candidates.begin(), candidates.end(),
+                                    [](const Candidate& c) { return c.variant->on_gpu(); });
   const std::vector<std::vector<Case>> groups = grouped_by_input(cases);
   Plan plan;
   for (const Candidate& candidate : candidates) plan.variants.push_back(candidate.variant);
@@ -76,6 +74,7 @@ Plan make_plan(const std::vector<Case>& cases, const std::vector<Candidate>& can
                   {base.result_on, base.launch, limits.threads},
                   device,
                   {}};
+      setup.options.timing = base.timing;
       const Call call = describe_call(*setup.problem, setup.options);
       for (const Candidate& candidate : candidates) {
         const Variant& variant = *candidate.variant;

@@ -47,9 +47,10 @@ Standing standing_of(const RunResults& results, Trial trial) {
           values.size() > 1 ? range / 2 / time : kNotMeasured, checked_calls};
 }
 
-const Standing* fastest_in_role(const std::vector<Standing>& sorted, Role role) {
-  const auto found = std::find_if(sorted.begin(), sorted.end(),
-                                  [&](const Standing& s) { return s.variant->role == role; });
+const Standing* fastest_in_role(const std::vector<Standing>& sorted, Role role, Op op) {
+  const auto found = std::find_if(sorted.begin(), sorted.end(), [&](const Standing& s) {
+    return s.variant->role_in(op) == role;
+  });
   return found != sorted.end() ? &*found : nullptr;
 }
 
@@ -64,10 +65,15 @@ bool has_no_correct_digit(const Judged& judged) {
   return finite && !exact.empty() && !(judged.verdict.errors.relative < 0.5);
 }
 
-std::string result_text(const Judged& judged, const Problem& problem) {
+std::string result_text(const Judged& judged, const Setup& setup) {
+  const Problem& problem = *setup.problem;
   const Verdict& verdict = judged.verdict;
   std::string text = format_values(verdict.value, problem.op, problem.type, 2);
   if (!verdict.path.empty()) text += " (" + verdict.path + ")";
+  if (const int granted = judged.granted_threads.value_or(setup.options.threads);
+      granted < setup.options.threads) {
+    text += fmt::format(" (on only {} threads)", granted);
+  }
   return has_no_correct_digit(judged) ? text + " *" : text;
 }
 
@@ -123,7 +129,7 @@ class Ranking {
     if (standings.empty() && untimed.empty()) return;
     text_ += fmt::format("\n{} on the {}\n", case_id(plan_.case_of({setup.entries[0], cache})),
                          setup.device == DeviceKind::gpu ? "GPU" : "CPU");
-    if (!standings.empty()) add_standings(*setup.problem, cache, standings);
+    if (!standings.empty()) add_standings(setup, cache, standings);
     text_ += untimed;
   }
 
@@ -140,11 +146,12 @@ class Ranking {
                        why);
   }
 
-  void add_standings(const Problem& problem, Cache cache, std::vector<Standing>& standings) {
+  void add_standings(const Setup& setup, Cache cache, std::vector<Standing>& standings) {
+    const Problem& problem = *setup.problem;
     std::sort(standings.begin(), standings.end(),
               [](const Standing& a, const Standing& b) { return a.microseconds < b.microseconds; });
-    const Standing* floor = fastest_in_role(standings, Role::floor);
-    const Standing* peer = fastest_in_role(standings, Role::baseline);
+    const Standing* floor = fastest_in_role(standings, Role::floor, problem.op);
+    const Standing* peer = fastest_in_role(standings, Role::baseline, problem.op);
     add_line(text_, fmt::format(kColumns, "", "variant", "time (us)", "spread", "GB/s", "of read",
                                 "vs " + (peer != nullptr ? peer->variant->name : "peer"), "ulps",
                                 "rel. error", "checked", "result"));
@@ -182,7 +189,7 @@ class Ranking {
                            figure("{:.2f}x", speed_against(peer)), figure("{:.3g}", errors.ulps),
                            figure("{:.2g}", errors.relative),
                            s.judged != nullptr ? std::to_string(s.checked_calls) : "",
-                           s.judged != nullptr ? result_text(*s.judged, problem) : ""));
+                           s.judged != nullptr ? result_text(*s.judged, setup) : ""));
     }
   }
 

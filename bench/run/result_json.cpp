@@ -33,10 +33,11 @@ Json common_keys(const Plan& plan, Trial trial) {
   for (const char* key : {"name", "run_name"}) row[key] = plan.name_of(trial);
   row["case_id"] = case_id(c);
   for (const char* key : kFlatKeys) row[key] = params[key];
+  row["timing"] = name_of(c.timing);
   row["params"] = params;
   row["variant"] = variant.name;
   row["device"] = name_of(variant.device);
-  row["role"] = name_of(variant.role);
+  row["role"] = name_of(variant.role_in(c.op));
   row["featured"] = variant.featured;
   row["repeatable"] = variant.repeatable;
   row["correctly_rounded"] = variant.correctly_rounded;
@@ -64,6 +65,7 @@ void add_verdict(Json& row, const Judged& judged, Op op) {
   row["structure_only"] = verdict.structure_only;
   if (verdict.kind != Kind::right) row["note"] = verdict.reason();
   if (!verdict.path.empty()) row["path"] = verdict.path;
+  if (judged.granted_threads) row["library_threads"] = *judged.granted_threads;
   if (judged.repeats) {
     row["repeat_runs"] = judged.repeats->calls;
     row["repeat_distinct"] = judged.repeats->distinct;
@@ -106,6 +108,7 @@ Json untimed_row(const Plan& plan, Trial trial, const Verdict& excluded) {
   Json row = common_keys(plan, trial);
   row["status"] = name_of(excluded.status());
   row["reason"] = excluded.reason();
+  if (excluded.known_fault) row["known_fault"] = true;
   if (!excluded.value.empty()) {
     const Op op = plan.setup_of(trial.entry).problem->op;
     row["value"] = values_json(excluded.value, op);

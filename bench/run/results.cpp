@@ -54,8 +54,9 @@ std::vector<const Timed*> RunResults::timings_of(Trial trial) const {
 }
 
 bool RunResults::has_findings() const {
-  return std::any_of(excluded_.begin(), excluded_.end(),
-                     [](const auto& item) { return item.second.failed(); });
+  return std::any_of(excluded_.begin(), excluded_.end(), [](const auto& item) {
+    return item.second.failed() && !item.second.known_fault;
+  });
 }
 
 }  // namespace dotbench::bench

@@ -18,6 +18,7 @@ struct Judged {
   double reference_rel_error = kNotMeasured;
   std::optional<Spread> repeats = std::nullopt;
   std::optional<Spread> launches = std::nullopt;
+  std::optional<int> granted_threads = std::nullopt;
 };
 
 // One repetition of a trial.
@@ -45,7 +46,7 @@ class RunResults {
   const std::vector<Timed>& timings() const { return timings_; }  // In the order they came.
   std::vector<const Timed*> timings_of(Trial trial) const;
   std::size_t row_count() const { return timings_.size() + excluded_.size(); }
-  bool has_findings() const;  // A wrong result, a crash or a timeout.
+  bool has_findings() const;  // A wrong result, a crash or a timeout, but no peer's known one.
 
  private:
   Plan plan_;

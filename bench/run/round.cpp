@@ -50,6 +50,12 @@ std::optional<Outcome> Rounds::passes(std::size_t entry, const Test& test) {
         cause->evidence.empty() && !verdict.names_a_cause() ? verdict.reason() : cause->evidence;
     verdict.kind = cause->kind;
   }
+  if (verdict.failed() && job.variant->known_fault) {
+    if (const auto fault = job.variant->known_fault(describe_call(*job.problem, job.options))) {
+      verdict.known_fault = true;
+      verdict.evidence += " (a known fault: " + *fault + ")";
+    }
+  }
   results_.exclude(entry, std::move(verdict));
   return std::nullopt;
 }
@@ -73,8 +79,7 @@ void Rounds::judge(const Entries& entries) {
   for (Index pass = 0; pass < kStructurePasses; ++pass) {
     for (const std::size_t entry : judged) {
       StructureTest test{pass, 1};
-      test.late_inputs =
-          plan_.variant_of(entry).is_users() && plan_.variant_of(entry).device == DeviceKind::gpu;
+      test.late_inputs = plan_.variant_of(entry).is_users() && plan_.variant_of(entry).on_gpu();
       const auto outcome = passes(entry, test);
       if (outcome && outcome->calls > 0) call_seconds_[entry] = outcome->cost.seconds;
     }
@@ -96,6 +101,7 @@ void Rounds::test_rounding(std::size_t entry) {
   if (!outcome) return;
   Judged judged{outcome->verdict, digest(outcome->verdict.value), outcome->condition,
                 outcome->reference_rel_error};
+  judged.granted_threads = outcome->granted_threads;
   if (studied) judged.repeats = outcome->spread;
   if (studied && plan_.variant_of(entry).takes_launch) {
     const auto reshaped = passes(entry, RoundingTest{0, kStudiedLaunches});

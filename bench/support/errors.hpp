@@ -15,6 +15,11 @@ struct OutOfMemory : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A variant cannot take a call, for a reason that shows only on the device.
+struct Unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 // The message says why, and what to do.
 struct NoUsableGpu : std::runtime_error {
   using std::runtime_error::runtime_error;

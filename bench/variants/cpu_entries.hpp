@@ -18,6 +18,10 @@ Variant cpu_exact();
 Variant openblas();
 Variant cpu_read();
 
+// Their sum, asum and nrm2.
+Kernel cpu_tuned_elements(const Call& call);
+Kernel cpu_exact_elements(const Call& call);
+
 // With the processor whose kernels it runs: "OpenBLAS 0.3.26 (Haswell)".
 std::string openblas_version();
 

@@ -29,9 +29,10 @@ inline bool is_real_dot(const Call& call) {
   return call.is_dot() && (call.type == Type::f32 || call.type == Type::f64);
 }
 
-// Whether one increment for each operand describes a dot.
+// Whether one increment for each operand describes all its elements.
 inline bool merges_to_vectors(const Call& call) {
-  return detail::merge_dimensions(call.x.layout, call.y.layout).x.rank == 1;
+  const Layout& y = operation(call.op).reads_y() ? call.y.layout : call.x.layout;
+  return detail::merge_dimensions(call.x.layout, y).x.rank == 1;
 }
 
 template <class Visitor>

@@ -17,13 +17,17 @@ inline constexpr const char* kFallbackPath = "fallback";
 // A variant bound to one call. Its handles and scratch live as long as it does.
 struct Kernel {
   // All that a caller needs for the result, queued on the device's stream. This is what is timed.
-  std::function<void()> run;
+  // The result is dense, row by row, in the model's format, and holds garbage before the call.
+  using Run = std::function<void(void* result)>;
+  Run run;
   ErrorModel model;
   // Optional, and untimed. Waits, throws if the kernel reported an error since the last inspection,
   // and names the path that ran, or nothing if there is only one.
   std::function<std::string()> inspect = nullptr;
   // Optional, and untimed. Whether anything has written just outside its scratch.
   std::function<bool()> overran_scratch = nullptr;
+  std::optional<int> granted_threads =
+      std::nullopt;  // Of a library that may grant fewer than are asked for.
 };
 
 // Why a variant cannot take a call, or nothing if it can.
@@ -40,8 +44,9 @@ struct Variant {
   UserFile file;  // Empty for a built-in variant.
   DeviceKind device = DeviceKind::gpu;
   Role role = Role::candidate;
-  bool featured = false;    // One of the few that plots bring forward.
-  bool repeatable = false;  // The same bits on every run.
+  std::optional<Op> baseline_for;  // An operation that the usual baselines lack.
+  bool featured = false;           // One of the few that plots bring forward.
+  bool repeatable = false;         // The same bits on every run.
   bool correctly_rounded = false;
   bool takes_launch = false;  // Follows Call::launch.
   std::map<Type, LowerPrecision> lower_precision;
@@ -49,10 +54,14 @@ struct Variant {
   // vector: it then gets a row only if the user names it. Like `refuse`, it sees no pointers.
   std::function<bool(const Call&)> relevant;
   std::function<Refusal(const Call&)> refuse;
+  // Optional, for a peer. Why it is known to fail such a call. That is reported, but is no finding.
+  std::function<std::optional<std::string>(const Call&)> known_fault;
   // Optional. The device memory that `prepare` takes, where that grows with the input.
   std::function<std::size_t(const Call&)> scratch_bytes;
   std::function<Kernel(const Call&, Device&)> prepare;
 
+  bool on_gpu() const { return device == DeviceKind::gpu; }
+  Role role_in(Op op) const { return baseline_for == op ? Role::baseline : role; }
   bool is_users() const { return !file.library.empty(); }
 };
 
@@ -69,10 +78,13 @@ inline std::string label_of(const Variant& variant, std::optional<Type> type = s
 }
 
 inline Refusal refusal_of(const Variant& variant, const Call& call) {
+  if (!variant.on_gpu() && call.timing != TimingMode::call)
+    return "the CPU has no streams or graphs";
   return variant.refuse ? variant.refuse(call) : std::nullopt;
 }
 
 inline bool is_relevant(const Variant& variant, const Call& call) {
+  if (!variant.on_gpu() && call.timing != TimingMode::call) return false;
   return !variant.relevant || variant.relevant(call);
 }
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from . import _text
 from ._model import Case, Parameter, Result, Run, Setting, group_by
 
-TIMING_ONLY = ("cache", "result_on")  # they change the time, but not the input
+TIMING_ONLY = ("cache", "result_on", "timing")  # they change the time, but not the input
 
 # What goes without saying in a title or a file name.
 _USUAL: dict[str, tuple[Parameter, ...]] = {
@@ -31,11 +31,12 @@ _PHRASES = {
     "data": "{} data",
     "cache": "{} cache",
     "result_on": "result on {}",
+    "timing": "many calls in a {}",
     "index_bits": "{}-bit indices",
     "index_order": "{}",
     "target_condition": "condition {}",
 }
-_SELF_EXPLAINING = ("layout", "data", "cache", "result_on", "index_order")
+_SELF_EXPLAINING = ("layout", "data", "cache", "result_on", "timing", "index_order")
 _TYPE_ORDER = {name: rank for rank, name in enumerate(("f32", "f64", "f16", "bf16", "c64", "c128"))}
 
 

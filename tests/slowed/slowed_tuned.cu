@@ -58,12 +58,13 @@ Kernel bind_delayed(Call call, CudaDevice& device, Index ticks) {
 // Carrying the delay takes time too, so the ticks are what is left of the slowdown after that.
 template <class T>
 Index calibrate(const Call& call, CudaDevice& device) {
+  const Buffer result = device.allocate(sizeof(T));
   const std::function<void()> runs[] = {
       [&] {
-        gpu::dot(call.x.view<T>(), call.y.view<T>(), static_cast<T*>(call.result),
+        gpu::dot(call.x.view<T>(), call.y.view<T>(), static_cast<T*>(result.get()),
                  device.shared<LibraryScratch>().scratch, device.cuda_stream());
       },
-      bind_delayed<T>(call, device, 0).run};
+      [&, run = bind_delayed<T>(call, device, 0).run] { run(result.get()); }};
   std::vector<double> samples[2];
   for (int i = 0; i < 100; ++i)
     samples[i % 2].push_back(device.time(runs[i % 2], call, Cache::cold));

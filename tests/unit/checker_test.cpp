@@ -25,8 +25,9 @@ Variant turning_infinity_into_nan(bool admits_it) {
   variant.prepare = [admits_it](const Call& call, Device& device) {
     Kernel kernel = cpu_sequential().prepare(call, device);
     if (admits_it) kernel.model.greatest_magnitude = 0x1p200;
-    kernel.run = [run = kernel.run, result = static_cast<float*>(call.result)] {
-      run();
+    kernel.run = [run = kernel.run](void* to) {
+      run(to);
+      auto* result = static_cast<float*>(to);
       if (std::isinf(*result)) *result = NAN;
     };
     return kernel;

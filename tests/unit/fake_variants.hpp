@@ -27,9 +27,9 @@ inline float sum_of(Floats x, Floats y, Index begin, Index end) {
 inline void honest(Floats x, Floats y, float* result) { *result = sum_of(x, y, 0, x.size); }
 
 inline Kernel kernel_of(const Call& call, const Body& body, ErrorModel model = {}) {
-  return {[call, body] {
+  return {[call, body](void* result) {
             body(detail::as_vector(call.x.view<float>()), detail::as_vector(call.y.view<float>()),
-                 static_cast<float*>(call.result));
+                 static_cast<float*>(result));
           },
           model};
 }

@@ -85,8 +85,9 @@ TEST(TimedCalls, OnCancellingDataStillTakeTheFallback) {
   Variant variant = cpu_exact();
   variant.prepare = [&](const Call& call, Device& device) {
     Kernel kernel = cpu_exact().prepare(call, device);
-    kernel.run = [&, bare = kernel, result = static_cast<const float*>(call.result)] {
-      bare.run();
+    kernel.run = [&, bare = kernel](void* to) {
+      bare.run(to);
+      const auto* result = static_cast<const float*>(to);
       fallbacks_near_that_answer +=
           bare.inspect() == kFallbackPath && std::fabs(*result / answer - 1) < 0.5;
     };

@@ -11,10 +11,10 @@ namespace {
 namespace host = detail::host;
 
 template <class T, class Method>
-void run_sums(const Method& method, const Call& call) {
+void run_sums(const Method& method, const Call& call, void* to) {
   const View<T> x = call.x.view<T>();
   const View<T> y = call.y.view<T>();
-  auto* result = static_cast<Result<T>*>(call.result);
+  auto* result = static_cast<Result<T>*>(to);
   if (call.is_batched()) return host::batched(method, x, y, result, call.threads);
   if (call.is_gemm()) return host::gemm(method, x, y, result, call.threads);
   if (call.is_gather()) {
@@ -27,14 +27,15 @@ void run_sums(const Method& method, const Call& call) {
 }
 
 template <class T>
-void run_search(const Call& call) {
+void run_search(const Call& call, void* result) {
   const auto search = call.seeks_largest() ? cpu::iamax<T> : cpu::iamin<T>;
-  *static_cast<Index*>(call.result) = search(call.x.view<T>(), call.threads);
+  *static_cast<Index*>(result) = search(call.x.view<T>(), call.threads);
 }
 
-using Run = void (*)(const Call&);
+using Run = void (*)(const Call&, void* result);
 
 Kernel prepare_tuned(const Call& call, Device& /*device*/) {
+  if (call.sums_elements()) return cpu_tuned_elements(call);
   const Scalar scalar = natural_scalar(call.type);
   const bool rows = operation(call.op).takes_matrices();
   const Index terms = rows ? call.x.layout.shape[1] : call.x.layout.size();
@@ -43,16 +44,17 @@ Kernel prepare_tuned(const Call& call, Device& /*device*/) {
     using T = decltype(element);
     if (call.is_search()) return run_search<T>;
     model.depth = host::plain_depth<T>(terms);
-    return [](const Call& bound) { run_sums<T>(host::Tuned{}, bound); };
+    return [](const Call& bound, void* result) { run_sums<T>(host::Tuned{}, bound, result); };
   });
-  return {[run, call] { run(call); }, model};
+  return {[run, call](void* result) { run(call, result); }, model};
 }
 
 Kernel prepare_exact(const Call& call, Device& /*device*/) {
+  if (call.sums_elements()) return cpu_exact_elements(call);
   const auto run = with_element_type(
       call.type, [](auto element) { return &run_sums<decltype(element), host::Exact>; });
   const auto fell_back = std::make_shared<std::atomic<bool>>(false);
-  return {[run, call, fell_back] { run(host::Exact{fell_back.get()}, call); },
+  return {[run, call, fell_back](void* result) { run(host::Exact{fell_back.get()}, call, result); },
           {Scalar::f64, natural_scalar(call.type), Summation::correctly_rounded},
           [fell_back] { return fell_back->exchange(false) ? kFallbackPath : kFastPath; }};
 }

@@ -55,7 +55,7 @@ std::uint64_t read_operands(const Call& call) {
   };
   const View<T> x = call.x.view<T>();
   const View<T> y = call.y.view<T>();
-  if (call.is_search()) return read_one(x);
+  if (!operation(call.op).reads_y()) return read_one(x);
   if (call.is_gemm()) return read_one(x) ^ read_one(y);
   if (!call.is_gather()) return host::dot(read, x, y, false, call.threads);
   return with_indices(call, [&](const auto& index) {
@@ -72,7 +72,8 @@ Variant cpu_read() {
   variant.prepare = [](const Call& call, Device&) {
     const auto read = with_element_type(
         call.type, [](auto element) { return &read_operands<decltype(element)>; });
-    return Kernel{[read, call] { [[maybe_unused]] const volatile auto kept = read(call); }, {}};
+    return Kernel{[read, call](void*) { [[maybe_unused]] const volatile auto kept = read(call); },
+                  {}};
   };
   return variant;
 }

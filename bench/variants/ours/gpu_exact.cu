@@ -33,7 +33,8 @@ Variant exact_variant() {
     return refuse_library_launch(call);
   };
   variant.prepare = [](const Call& call, Device& device) {
-    Kernel kernel = bind_sum<ExactCalls>(call, as_cuda(device));
+    Kernel kernel = call.sums_elements() ? exact_elements(call, as_cuda(device))
+                                         : bind_sum<ExactCalls>(call, as_cuda(device));
     kernel.model.summation = Summation::correctly_rounded;
     kernel.inspect = [&device] { return fell_back(as_cuda(device)) ? kFallbackPath : kFastPath; };
     return kernel;

@@ -26,6 +26,7 @@ inline Refusal refuse_library_launch(const Call& call) {
   if (!call.launch) return std::nullopt;
   const auto [blocks, threads] = *call.launch;
   if (operation(call.op).takes_matrices()) return "chooses its own launch for many dots at once";
+  if (call.sums_elements()) return "chooses its own launch for sums and norms";
   if (blocks > detail::kMaxBlocks) return "takes at most 4,096 blocks";
   if (threads % detail::kWarpSize != 0 || threads > detail::kMaxThreads) {
     return "needs whole warps, and at most 1,024 threads in a block";
@@ -62,29 +63,40 @@ Kernel bind_in_shape(const Source& source, const Call& call, CudaDevice& device)
       launch = detail::reduce_in_shape<Accumulator, detail::kAnyThreads, Source>;
     }
   }
-  auto* const result = static_cast<typename Accumulator::Output*>(call.result);
   const cudaStream_t stream = device.cuda_stream();
-  return {[=, &scratch] { launch(source, result, scratch, stream, shape, detail::kMaxPolls); },
+  return {[=, &scratch](void* result) {
+            launch(source, static_cast<typename Accumulator::Output*>(result), scratch, stream,
+                   shape, detail::kMaxPolls);
+          },
           chain_model(call, chain_depth(source, Index{shape.blocks} * shape.threads, shape.blocks,
                                         shape.threads))};
 }
 
-// The longest chain of roundings in the launch that the library plans.
+// These three give the longest chain of roundings in the launch that the library plans.
+template <class Source>
+Index whole_depth(const Source& source, const gpu::Scratch& scratch) {
+  const Index blocks = blocks_for(detail::Workload::plain, source, scratch);
+  return chain_depth(source, blocks * detail::kBlockThreads, blocks, detail::kBlockThreads);
+}
+
+template <bool kPair, class T>
+Index rows_depth(const detail::Rows<T>& rows, const gpu::Scratch& scratch) {
+  if (rows.x_starts.size() == 0) return 0;
+  return detail::with_row_sources<kPair>(
+      rows, detail::ScratchAccess::gpu(scratch), [](const auto& sources) {
+        const detail::RowPlan plan = sources.plan;
+        return chain_depth(sources.first, Index{plan.team} * plan.splits, plan.splits, plan.team);
+      });
+}
+
 template <class T>
 Index planned_depth(const Call& call, gpu::Scratch& scratch) {
   if (!operation(call.op).takes_matrices()) {
-    return with_summed_source<T>(call, scratch, [&](const auto& source) {
-      const Index blocks = blocks_for(detail::Workload::plain, source, scratch);
-      return chain_depth(source, blocks * detail::kBlockThreads, blocks, detail::kBlockThreads);
-    });
+    return with_summed_source<T>(call, scratch,
+                                 [&](const auto& source) { return whole_depth(source, scratch); });
   }
   const auto arrange = call.is_batched() ? detail::batch_rows<T> : detail::product_rows<T>;
-  const detail::Rows<T> rows = arrange(call.x.view<T>(), call.y.view<T>());
-  if (rows.x_starts.size() == 0) return 0;
-  return with_row_sources(rows, detail::ScratchAccess::gpu(scratch), [](const auto& sources) {
-    const detail::RowPlan plan = sources.plan;
-    return chain_depth(sources.first, Index{plan.team} * plan.splits, plan.splits, plan.team);
-  });
+  return rows_depth<true>(arrange(call.x.view<T>(), call.y.view<T>()), scratch);
 }
 
 template <class Source>
@@ -108,23 +120,28 @@ Kernel bind_sum(const Call& call, CudaDevice& device) {
     }
     const View<T> x = call.x.view<T>();
     const View<T> y = call.y.view<T>();
-    auto* const result = static_cast<Result<T>*>(call.result);
     const cudaStream_t stream = device.cuda_stream();
     const auto sum = call.is_batched()   ? Calls<T>::batched
                      : call.is_gemm()    ? Calls<T>::gemm
                      : call.conjugates() ? Calls<T>::dotc
                                          : Calls<T>::dot;
-    Kernel kernel{[=, &scratch] { sum(x, y, result, scratch, stream); },
+    Kernel kernel{[=, &scratch](void* result) {
+                    sum(x, y, static_cast<Result<T>*>(result), scratch, stream);
+                  },
                   chain_model(call, planned_depth<T>(call, scratch))};
     if (!call.is_gather()) return kernel;
     with_indices(call, [&](const auto& index) {
-      kernel.run = [=, &scratch, base = Index{call.index.base}] {
-        Calls<T>::gather(x, y, index, base, result, scratch, stream);
+      kernel.run = [=, &scratch, base = Index{call.index.base}](void* result) {
+        Calls<T>::gather(x, y, index, base, static_cast<Result<T>*>(result), scratch, stream);
       };
     });
     return kernel;
   });
 }
+
+// sum, asum and nrm2.
+Kernel tuned_elements(const Call& call, CudaDevice& device);
+Kernel exact_elements(const Call& call, CudaDevice& device);
 
 // Waits, throws what the kernels reported, and says whether any sum needed the fixed-point pass.
 inline bool fell_back(CudaDevice& device) {

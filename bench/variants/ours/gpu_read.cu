@@ -11,18 +11,20 @@ Kernel bind_read(const Call& call, CudaDevice& device) {
   const auto bind = [&](const auto& source) {
     const int blocks =
         call.launch ? call.launch->blocks : blocks_for(detail::Workload::read, source, scratch);
-    return Kernel{[=, stream = device.cuda_stream()] { detail::read(source, blocks, stream); },
-                  any_order_model(call)};
+    return Kernel{
+        [=, stream = device.cuda_stream()](void*) { detail::read(source, blocks, stream); },
+        any_order_model(call)};
   };
   // A batch that is one run of memory is read fastest as a vector.
   if (call.is_batched() && !merges_to_vectors(call)) {
     const detail::Rows<T> rows = detail::batch_rows(call.x.view<T>(), call.y.view<T>());
     return with_row_sources(rows, detail::ScratchAccess::gpu(scratch), [&](const auto& sources) {
-      return Kernel{[=, stream = device.cuda_stream()] { detail::read_rows(sources, stream); },
-                    any_order_model(call)};
+      return Kernel{
+          [=, stream = device.cuda_stream()](void*) { detail::read_rows(sources, stream); },
+          any_order_model(call)};
     });
   }
-  if (!call.is_search()) return with_summed_source<T>(call, scratch, bind);
+  if (operation(call.op).reads_y()) return with_summed_source<T>(call, scratch, bind);
   const View<T> x = detail::merge_dimensions(call.x.view<T>(), call.x.view<T>()).first;
   return detail::with_source<false>(x, x, false, bind);
 }

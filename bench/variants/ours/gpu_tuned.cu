@@ -25,9 +25,9 @@ Kernel bind_search(const Call& call, CudaDevice& device) {
       return bind_in_shape<detail::Extreme<T, kLargest>, false>(source, call, device);
     });
   } else {
-    kernel.run = [x, result = static_cast<Index*>(call.result), stream = device.cuda_stream(),
-                  scratch = &device.shared<LibraryScratch>().scratch] {
-      (kLargest ? gpu::iamax<T> : gpu::iamin<T>)(x, result, *scratch, stream);
+    kernel.run = [x, stream = device.cuda_stream(),
+                  scratch = &device.shared<LibraryScratch>().scratch](void* result) {
+      (kLargest ? gpu::iamax<T> : gpu::iamin<T>)(x, static_cast<Index*>(result), *scratch, stream);
     };
   }
   kernel.model = {natural_scalar(call.type), Scalar::i64};
@@ -35,6 +35,7 @@ Kernel bind_search(const Call& call, CudaDevice& device) {
 }
 
 Kernel bind_tuned(const Call& call, CudaDevice& device) {
+  if (call.sums_elements()) return tuned_elements(call, device);
   if (!call.is_search()) return bind_sum<PlainCalls>(call, device);
   return with_element_type(call.type, [&](auto element) {
     using T = decltype(element);

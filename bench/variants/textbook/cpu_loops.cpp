@@ -31,17 +31,24 @@ Gathered<Real, Integer> gathered(Vector<Real> y, const View<Integer>& index, Ind
   return {y, index.data(), base};
 }
 
-// Binds `sum(x, y, size)` to a dot or a gather.
+// The y that makes a dot a sum.
+template <class Real>
+struct Ones {
+  Real operator[](Index /*i*/) const { return 1; }
+};
+
+// Binds `sum(x, y, size)` to a dot, a gather or a sum.
 template <class Real, class Sum>
-std::function<void()> bind_sum(const Call& call, Sum sum) {
-  return [call, sum]() mutable {
+Kernel::Run bind_sum(const Call& call, Sum sum) {
+  return [call, sum](void* result) mutable {
     const Vector<Real> x = as_vector(call.x.view<Real>());
-    const Vector<Real> y = as_vector(call.y.view<Real>());
-    const auto gather = [&](const auto& index) {
-      return sum(x, gathered(y, index, call.index.base), x.size);
+    const auto with_y = [&](const auto& y) {
+      *static_cast<Real*>(result) = static_cast<Real>(sum(x, y, x.size));
     };
-    *static_cast<Real*>(call.result) =
-        static_cast<Real>(call.is_gather() ? with_indices(call, gather) : sum(x, y, x.size));
+    if (call.sums_elements()) return with_y(Ones<Real>{});
+    const Vector<Real> y = as_vector(call.y.view<Real>());
+    if (!call.is_gather()) return with_y(y);
+    with_indices(call, [&](const auto& index) { with_y(gathered(y, index, call.index.base)); });
   };
 }
 
@@ -52,7 +59,8 @@ ErrorModel chain(Index depth) {
 }
 
 Refusal refuse_classic(const Call& call) {
-  if (call.op != Op::dot && !call.is_gather()) return "takes dot and gather only";
+  if (call.op != Op::dot && call.op != Op::sum && !call.is_gather())
+    return "takes dot, gather and sum only";
   if (call.type != Type::f32 && call.type != Type::f64) return "takes f32 and f64 only";
   if (call.x.layout.rank != 1) return "takes vectors only";
   return std::nullopt;

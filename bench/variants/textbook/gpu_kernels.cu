@@ -28,13 +28,11 @@ template <class T>
 struct Bound {
   using Element = T;
   detail::Vector<T> x, y;
-  T* result;
   classic::Launch launch;
   Buffer scratch;
   ErrorModel model;
 
-  Bound(const Call& call, CudaDevice& device, int most_blocks)
-      : result(static_cast<T*>(call.result)), model(any_order_model(call)) {
+  Bound(const Call& call, CudaDevice& device, int most_blocks) : model(any_order_model(call)) {
     const auto [x_merged, y_merged] = detail::merge_dimensions(call.x.view<T>(), call.y.view<T>());
     x = detail::as_vector(x_merged);
     y = detail::as_vector(y_merged);
@@ -81,7 +79,7 @@ Refusal refuse_classic(const Call& call) {
 
 enum class Bits : bool { vary, repeat };
 
-// `run` and `promise` each take a Bound of either type.
+// `run` and `promise` each take a Bound of either type, and `run` the result too.
 template <class Run, class Model>
 Variant entry(const char* name, const char* summary, Bits bits, Run run, Model model,
               int most_blocks = 0) {
@@ -93,7 +91,8 @@ Variant entry(const char* name, const char* summary, Bits bits, Run run, Model m
   variant.prepare = [=](const Call& call, Device& device) {
     return with_real_type(call.type, [&](auto element) {
       const Bound<decltype(element)> bound(call, as_cuda(device), most_blocks);
-      return Kernel{[=] { run(bound); }, model(bound)};
+      return Kernel{[=](void* result) { run(bound, static_cast<decltype(element)*>(result)); },
+                    model(bound)};
     });
   };
   return variant;
@@ -105,7 +104,7 @@ using ElementOf = typename std::decay_t<BoundCall>::Element;
 Variant one_thread_entry() {
   Variant variant = entry(
       "one_thread", "one thread, one loop", Bits::repeat,
-      [](const auto& b) { classic::one_thread(b.x, b.y, b.result, b.launch.stream); },
+      [](const auto& b, auto* result) { classic::one_thread(b.x, b.y, result, b.launch.stream); },
       [](const auto& b) { return b.chain(b.x.size + 1); });
   variant.takes_launch = false;
   return variant;
@@ -114,7 +113,7 @@ Variant one_thread_entry() {
 Variant shuffle_entry() {
   Variant variant = entry(
       "shuffle", "warp shuffles, then one atomic per block", Bits::vary,
-      [](const auto& b) { classic::shuffle(b.x, b.y, b.result, b.launch); },
+      [](const auto& b, auto* result) { classic::shuffle(b.x, b.y, result, b.launch); },
       [](const auto& b) { return b.atomic_chain(b.loop_depth() + kTreeLevels, b.blocks()); });
   variant.refuse = [](const Call& call) -> Refusal {
     if (call.launch && call.launch->threads % detail::kWarpSize != 0) return "needs whole warps";
@@ -126,8 +125,8 @@ Variant shuffle_entry() {
 Variant wide_entry() {
   Variant variant = entry(
       "wide", "f32 inputs accumulated in double", Bits::repeat,
-      [](const auto& b) {
-        classic::two_pass(b.x, b.y, b.result, b.template sums<double>(), b.launch);
+      [](const auto& b, auto* result) {
+        classic::two_pass(b.x, b.y, result, b.template sums<double>(), b.launch);
       },
       [](const auto& b) {
         return ErrorModel{Scalar::f64, Scalar::f32, Summation::chain, b.two_pass_depth()};
@@ -146,13 +145,13 @@ std::vector<Variant> classic_variants() {
       one_thread_entry(),
       entry(
           "atomic", "a global atomicAdd per element", Bits::vary,
-          [](const auto& b) { classic::atomic(b.x, b.y, b.result, b.launch); },
+          [](const auto& b, auto* result) { classic::atomic(b.x, b.y, result, b.launch); },
           [](const auto& b) { return b.atomic_chain(1, b.x.size); }),
       entry(
           "atomic_cas", "per-thread sums, added with a double atomic built from atomicCAS",
           Bits::vary,
-          [](const auto& b) {
-            classic::atomic_cas(b.x, b.y, b.result, b.template sums<double>(), b.launch);
+          [](const auto& b, auto* result) {
+            classic::atomic_cas(b.x, b.y, result, b.template sums<double>(), b.launch);
           },
           [](const auto& b) {
             // For f32, all the additions in double lose less than one more rounding to float.
@@ -163,25 +162,26 @@ std::vector<Variant> classic_variants() {
           kCompareAndSwapBlocks),
       entry(
           "shared_cache", "per-thread sums, added atomically into one shared variable per block",
-          Bits::vary, [](const auto& b) { classic::shared_cache(b.x, b.y, b.result, b.launch); },
+          Bits::vary,
+          [](const auto& b, auto* result) { classic::shared_cache(b.x, b.y, result, b.launch); },
           [](const auto& b) { return b.atomic_chain(b.loop_depth() + b.threads(), b.blocks()); }),
       entry(
           "tree", "a shared-memory tree, then one atomic per block", Bits::vary,
-          [](const auto& b) { classic::tree(b.x, b.y, b.result, b.launch); },
+          [](const auto& b, auto* result) { classic::tree(b.x, b.y, result, b.launch); },
           [](const auto& b) { return b.atomic_chain(b.loop_depth() + kTreeLevels, b.blocks()); }),
       entry(
           "two_pass", "block sums, then a second kernel; no atomics", Bits::repeat,
-          [](const auto& b) {
+          [](const auto& b, auto* result) {
             using Sum = ElementOf<decltype(b)>;
-            classic::two_pass(b.x, b.y, b.result, b.template sums<Sum>(), b.launch);
+            classic::two_pass(b.x, b.y, result, b.template sums<Sum>(), b.launch);
           },
           [](const auto& b) { return b.chain(b.two_pass_depth()); }),
       shuffle_entry(),
       entry(
           "kahan", "compensated in each thread and through the merge", Bits::repeat,
-          [](const auto& b) {
+          [](const auto& b, auto* result) {
             using Sum = classic::Compensated<ElementOf<decltype(b)>>;
-            classic::kahan(b.x, b.y, b.result, b.template sums<Sum>(), b.launch);
+            classic::kahan(b.x, b.y, result, b.template sums<Sum>(), b.launch);
           },
           [](const auto& b) {
             // Each step adds two errors.

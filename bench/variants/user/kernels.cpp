@@ -111,14 +111,15 @@ Kernel prepare(const KernelFile& file, const KernelEntry& entry,
   char* const scratch = bytes > 0 ? static_cast<char*>(buffer.get()) + guard : nullptr;
   const auto x = detail::as_vector(call.x.view<T>());
   const auto y = detail::as_vector(call.y.view<T>());
-  const KernelCall<T> arguments{x.first,     y.first,
-                                x.size,      x.stride,
-                                y.stride,    static_cast<T*>(call.result),
-                                scratch,     static_cast<CUstream_st*>(device.stream()),
-                                call.threads};
-  const auto run = [launch, arguments, buffer, &file, &entry, &device] {
-    if (entry.cleared_result) device.set_bytes(arguments.result, 0, sizeof(T));
-    launch(arguments);
+  const KernelCall<T> arguments{
+      x.first,     y.first, x.size,  x.stride,
+      y.stride,    nullptr, scratch, static_cast<CUstream_st*>(device.stream()),
+      call.threads};
+  const auto run = [launch, shared = arguments, buffer, &file, &entry, &device](void* result) {
+    KernelCall<T> own = shared;
+    own.result = static_cast<T*>(result);
+    if (entry.cleared_result) device.set_bytes(result, 0, sizeof(T));
+    launch(own);
     const char* error = file.cuda_error != nullptr ? file.cuda_error() : nullptr;
     if (error != nullptr) throw LaunchFailed(error);
   };
