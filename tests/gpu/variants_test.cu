@@ -18,12 +18,14 @@ using detail::make_layout;
 class GpuVariants : public GpuTest {
  protected:
   // Judges each variant that takes the problem, and notes its name.
-  void judge(Op op, Type type, const Array& x, const Array& y, const CallOptions& options = {}) {
+  void judge(Op op, Type type, const Array& x, const Array& y, const CallOptions& options = {},
+             std::optional<int> axis = {}) {
     Problem problem;
     problem.op = op;
     problem.type = type;
     problem.x = x;
     problem.y = y;
+    problem.axis = axis;
     problem.index.bits = type == Type::f64 ? 64 : 32;
     problem.index.base = 1;
     validate(problem);
@@ -105,6 +107,28 @@ TEST_F(GpuVariants, TakeGathersAndSearches) {
     }
   }
   EXPECT_THAT(judged, testing::IsSupersetOf({"cublas", "tuned", "exact"}));
+}
+
+TEST_F(GpuVariants, TakeSumsAndNorms) {
+  const Array matrix = generated_array(make_layout({36, 300}, {304, 1}));
+  for (const Type type : kAllTypes) {
+    for (const Op op : {Op::sum, Op::asum, Op::nrm2}) {
+      judge(op, type, generated_vector(40003, 1, 1), {});
+      judge(op, type, generated_vector(300, -3), {});
+      for (const int axis : {0, 1}) judge(op, type, matrix, {}, {}, axis);
+    }
+  }
+  EXPECT_THAT(judged, testing::IsSupersetOf({"cub", "cublas", "tuned", "exact", "read"}));
+}
+
+TEST_F(GpuVariants, TakeBatchesOfCalls) {
+  CallOptions options;
+  for (const TimingMode mode : {TimingMode::stream, TimingMode::graph}) {
+    options.timing = mode;
+    judge(Op::dot, Type::f32, generated_vector(9001), generated_vector(9001), options);
+    judge(Op::gather, Type::f64, generated_vector(501), generated_vector(2000), options);
+  }
+  EXPECT_THAT(judged, testing::IsSupersetOf({"tree", "cub", "cublas", "tuned", "exact"}));
 }
 
 TEST_F(GpuVariants, TakeBatchesAndMatrixProducts) {

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-SUITES = ["default", "classic", "accuracy", "ops"]
+SUITES = ["default", "classic", "accuracy", "ops", "reductions", "matrix", "in_use"]
 
 
 @pytest.fixture

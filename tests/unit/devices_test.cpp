@@ -99,5 +99,15 @@ TEST(ChooseGpu, TakesAnIndexOrTheStartOfAUuid) {
   EXPECT_THROW(choose_gpu({}, ""), NoUsableGpu);
 }
 
+TEST(GpuTurn, LeavesAMigInstanceForCudaToFindUnlessItIsHidden) {
+  unsetenv("CUDA_VISIBLE_DEVICES");
+  EXPECT_EQ(restrict_to_mig_instance("GPU-aa"), "GPU-aa");
+  setenv("CUDA_VISIBLE_DEVICES", "MIG-aa,MIG-bb", 1);
+  EXPECT_THROW(restrict_to_mig_instance("MIG-cc"), NoUsableGpu);
+  EXPECT_EQ(restrict_to_mig_instance("MIG-bb"), "");
+  EXPECT_STREQ(std::getenv("CUDA_VISIBLE_DEVICES"), "MIG-bb");
+  unsetenv("CUDA_VISIBLE_DEVICES");
+}
+
 }  // namespace
 }  // namespace dotbench::bench

@@ -1,6 +1,7 @@
 // Plain f32 dots on the host, right and wrong, for testing what judges and times them.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <string>
 #include <utility>
@@ -64,6 +65,34 @@ inline Verdict verdict_of(const Variant& variant, const Problem& problem, const 
   return LocalEngine()
       .run({&variant, std::make_shared<const Problem>(problem), {}, 0, test})
       .verdict;
+}
+
+inline constexpr int kSamples = 10;
+
+inline Timing timing(int round = 0) {
+  Timing test{"row", Cache::hot, 1, kSamples};
+  test.round = round;
+  return test;
+}
+
+// As `run` judges it: the first failure, or its cause if one is found.
+inline Verdict first_failure(const Variant& variant, const Problem& problem = dot_problem(50'000)) {
+  LocalEngine engine;
+  const Job job{&variant, std::make_shared<const Problem>(problem)};
+  for (const Test& test :
+       std::vector<Test>{StructureTest{0, 1}, PrecisionTest{4}, RoundingTest{}, timing()}) {
+    const Outcome outcome = engine.run(job.with(test));
+    if (!outcome.verdict.passed())
+      return find_shortcut(engine.run_job(), job, outcome).value_or(outcome.verdict);
+  }
+  return {};
+}
+
+template <class Real>
+Real cut(Real value, int bits) {
+  int exponent = 0;
+  const Real fraction = std::frexp(value, &exponent);
+  return std::ldexp(std::trunc(std::ldexp(fraction, bits)), exponent - bits);
 }
 
 }  // namespace dotbench::bench::fakes

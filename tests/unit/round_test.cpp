@@ -18,6 +18,7 @@ using testing::HasSubstr;
 // The fake kernels set the time that the fake device then reports.
 double fake_microseconds = 1;
 constexpr double kColdPenalty = 2;
+constexpr double kBatchMicroseconds = 250;
 
 class FakeGpu final : public Device {
  public:
@@ -49,7 +50,16 @@ class FakeGpu final : public Device {
     return fake_microseconds + (cache == Cache::cold ? kColdPenalty : 0);
   }
 
+  // Every other batch is queued too late.
+  std::optional<double> time_queued(const std::function<void()>& run,
+                                    const TimerGuard& guard) override {
+    host_->time(run, {}, Cache::hot, guard);
+    return ++batches_ % 2 == 0 ? std::optional(kBatchMicroseconds) : std::nullopt;
+  }
+  std::function<void()> record_graph(const std::function<void()>& run) override { return run; }
+
  private:
+  int batches_ = 0;
   std::unique_ptr<Device> host_ = open_cpu();
   int samples_ = 0;
 };
@@ -68,6 +78,7 @@ class RunRounds : public testing::Test {
       for (const Cache cache : {Cache::cold, Cache::hot}) {
         cases.emplace_back().n = n;
         cases.back().cache = cache;
+        cases.back().timing = timing_;
       }
     }
     std::vector<Candidate> candidates;
@@ -91,9 +102,47 @@ class RunRounds : public testing::Test {
     return all;
   }
 
+  TimingMode timing_ = TimingMode::call;
   Settings settings_;
   std::vector<Variant> variants_;
 };
+
+TEST_F(RunRounds, GiveEachCallOfABatchItsShareOfTheTimeAndJudgeIt) {
+  add("good");
+  settings_.samples = 3;
+  for (const TimingMode mode : {TimingMode::stream, TimingMode::graph}) {
+    timing_ = mode;
+    const RunResults results = run({100}, 1);
+    ASSERT_FALSE(results.timings().empty());
+    for (const Timed& timed : results.timings()) {
+      const Index calls = timed.measurement.checked_calls / 3;
+      EXPECT_GT(calls, 1);
+      EXPECT_THAT(timed.measurement.samples_us, testing::Each(kBatchMicroseconds / calls));
+    }
+  }
+}
+
+TEST_F(RunRounds, FailABatchInWhichOnlyALaterCallIsWrong) {
+  add("slips", [first = static_cast<float*>(nullptr)](Floats x, Floats y, float* result) mutable {
+    if (first == nullptr) first = result;
+    if (result == first) honest(x, y, result);
+  });
+  EXPECT_THAT(outcomes(run({100}, 1)), ElementsAre("1"));
+  timing_ = TimingMode::stream;
+  EXPECT_THAT(outcomes(run({100}, 1)), ElementsAre("wrong"));
+}
+
+TEST_F(RunRounds, ReportAPeersKnownFaultButNotAsAFinding) {
+  add("peer", [](Floats, Floats, float* result) { *result = 0; }).known_fault =
+      [](const Call& call) {
+        return call.x.layout.size() > 100 ? Refusal("too long") : std::nullopt;
+      };
+  const RunResults known = run({200});
+  EXPECT_THAT(outcomes(known), ElementsAre("wrong"));
+  EXPECT_THAT(known.excluded(0)->reason(), HasSubstr("a known fault: too long"));
+  EXPECT_FALSE(known.has_findings());
+  EXPECT_TRUE(run({100}).has_findings());
+}
 
 TEST_F(RunRounds, RecordTheDevicesMedianForEachCacheStateAndRepetition) {
   add("good");

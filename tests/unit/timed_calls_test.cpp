@@ -16,33 +16,6 @@ namespace {
 using namespace fakes;
 using testing::HasSubstr;
 
-constexpr int kSamples = 10;
-
-Timing timing(int round = 0) {
-  Timing test{"row", Cache::hot, 1, kSamples};
-  test.round = round;
-  return test;
-}
-
-// As `run` judges it: the first failure, or its cause if one is found.
-Verdict first_failure(const Variant& variant, const Problem& problem = dot_problem(50'000)) {
-  LocalEngine engine;
-  const Job job{&variant, std::make_shared<const Problem>(problem)};
-  for (const Test& test :
-       std::vector<Test>{StructureTest{0, 1}, PrecisionTest{4}, RoundingTest{}, timing()}) {
-    const Outcome outcome = engine.run(job.with(test));
-    if (!outcome.verdict.passed())
-      return find_shortcut(engine.run_job(), job, outcome).value_or(outcome.verdict);
-  }
-  return {};
-}
-
-float cut(float value, int bits) {
-  int exponent = 0;
-  const float fraction = std::frexp(value, &exponent);
-  return std::ldexp(std::trunc(std::ldexp(fraction, bits)), exponent - bits);
-}
-
 Body with_bits(int of_x, int of_y, int of_sum) {
   return [=](Floats x, Floats y, float* result) {
     *result = 0;
