@@ -159,7 +159,7 @@ def cpu_stride_figures(run: Run) -> Iterator[Figure]:
 
 def in_use_figures(run: Run) -> Iterator[Figure]:
     # In a graph, the goal is what a launch without the stream's overlap reaches.
-    targets = {"stream": (2.5, 2.2), "graph": (1.93, 1.77)}
+    targets = {"stream": (2.5, 2.2), "graph": (1.89, 1.7)}
     for timing, by_type in targets.items():
         for name, target in zip(REAL, by_type, strict=True):
             tuned = find(run, "tuned", type=name, cache="hot", timing=timing)

@@ -311,11 +311,13 @@ class Battery {
     };
     layout("padded", [](Problem& p, Index n) { p.x = p.y = matrix(9, n, true, 3); });
     layout("by-columns", [](Problem& p, Index n) { p.x = p.y = matrix(9, n, false); });
-    layout("shared-y", [](Problem& p, Index n) {
+    const Arrange shared_y = [](Problem& p, Index n) {
       p.x = matrix(9, n, true);
       p.y = generated_array(make_layout({9, n}, {0, 1}));
-    });
+    };
+    layout("shared-y", shared_y);
     add_timed({16, 517}, dense(9));
+    add("shared-y-timed", Method::timed, {16, kManyBlocks}, shared_y, "");
     add_rounding(dense(5));
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "support/host_limits.hpp"
@@ -17,6 +18,19 @@ constexpr std::size_t kLargeBytes = 256 << 20;
 constexpr double kBudgetSeconds = 1;
 // Only the built-in GPU variants are slow on purpose.
 constexpr double kBriskBudgetSeconds = 0.1;
+
+// Most of the battery's lengths are odd on purpose. Each gives way to the next that the variant
+// takes.
+std::set<Index> lengths_for(const Variant& variant, const Check& check,
+                            const Selection& selection) {
+  const bool is_free = variant.length_multiple && !check.expected && selection.sizes.empty();
+  const Index multiple =
+      is_free ? variant.length_multiple(describe_call(check.problem(check.lengths[0]))) : 1;
+  std::set<Index> lengths;
+  for (const Index length : check.lengths)
+    lengths.insert(detail::divide_up(length, multiple) * multiple);
+  return lengths;
+}
 
 }  // namespace
 
@@ -104,6 +118,9 @@ Finding Checker::attempt(const Variant& variant, const Check& check, Index lengt
     Outcome outcome = run_job_(job.with(test));
     finding = {std::move(outcome.verdict), length, finding.calls + outcome.calls,
                outcome.calls > 0 ? outcome.cost : finding.cost};
+    note_known_fault(job, finding.verdict);
+    if (!finding.verdict.known_fault.empty())
+      finding.verdict = {Kind::left_out, finding.verdict.reason()};
     if (!finding.verdict.passed()) return finding;
     if (outcome.cost.seconds > 0 && check.method == Method::timed)
       job.call_seconds = std::min(job.call_seconds, outcome.cost.seconds);
@@ -130,7 +147,7 @@ Finding Checker::check(const Variant& variant, const Check& check) {
   Finding summary{{Kind::refused}};
   Index calls = 0;
   std::string left_out;
-  for (const Index length : check.lengths) {
+  for (const Index length : lengths_for(variant, check, options_.selection)) {
     if (check.budgeted && summary.verdict.passed()) {
       const Job job = job_for(variant, check, length);
       const auto count = static_cast<double>(summary.calls);

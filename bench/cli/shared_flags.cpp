@@ -85,8 +85,8 @@ void add_variant_flags(CLI::App& app, Selection& s) {
   add_option(app, "--device", "cpu|gpu|INDEX|UUID",
              "Only this device (default: the first GPU and the CPU)",
              [&s](Text text) { read_device(s, text); });
-  add_list(app, "--variant", "NAME,..", "Variants, as `dotbench list` names them", s.variants,
-           as_text);
+  add_list(app, "--variant", "NAME,..",
+           "Variants, as `dotbench list` names them; * stands for any text", s.variants, as_text);
   add_list(app, "--launch", "BLOCKSxTHREADS,..", "For the variants that take a launch shape",
            s.launches, parse_launch);
   add_option(app, "--threads", "N", "For the CPU variants (default: every processor available)",

@@ -24,6 +24,12 @@ std::optional<Verdict> find_shortcut(const RunJob& run_job, const Job& job,
   return std::nullopt;
 }
 
+void note_known_fault(const Job& job, Verdict& verdict) {
+  if (!verdict.failed() || !job.variant->known_fault) return;
+  verdict.known_fault =
+      job.variant->known_fault(describe_call(*job.problem, job.options)).value_or("");
+}
+
 std::size_t bytes_needed(const Job& job) {
   const auto& scratch_bytes = job.variant->scratch_bytes;
   return footprint_bytes(*job.problem) +

@@ -107,6 +107,9 @@ using RunJob = std::function<Outcome(const Job&)>;
 // The shortcut behind a job's failure, as a verdict with no values, if one can be found.
 std::optional<Verdict> find_shortcut(const RunJob& run_job, const Job& job, const Outcome& failure);
 
+// Marks a failure that the variant is known for.
+void note_known_fault(const Job& job, Verdict& verdict);
+
 struct Limits {
   double timeout_seconds = 10;  // How much longer than foreseen a step may take.
   std::optional<std::size_t> max_memory = std::nullopt;

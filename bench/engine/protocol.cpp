@@ -106,7 +106,8 @@ FIELDS(Measurement, median_us, samples_us, checked_calls)
 FIELDS(Outcome, verdict, calls, cost, condition, reference_rel_error, spread, granted_threads,
        measurements)
 FIELDS(LowerPrecision, input_bits, accumulator_bits)
-FIELDS(KernelDeclaration, name, type, device, min_length, max_length, strided, repeatable, lower)
+FIELDS(KernelDeclaration, name, parameters, op, type, device, min_length, max_length,
+       length_multiple, alignment, strided, row_wise, shared_y, repeatable, lower)
 FIELDS(Reply, outcome, learned, kernels, gpu, host, names, usage_error, no_usable_gpu)
 
 namespace {

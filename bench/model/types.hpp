@@ -50,6 +50,11 @@ DOTBENCH_HOST_DEVICE constexpr int parts_of(Type type) { return row_of(type).par
 DOTBENCH_HOST_DEVICE constexpr std::size_t size_of(Type type) { return row_of(type).bytes; }
 constexpr Scalar natural_scalar(Type type) { return row_of(type).arithmetic; }
 
+// The format of an element, or of each of its parts.
+constexpr Scalar part_scalar(Type type) {
+  return type == Type::f16 ? Scalar::f16 : type == Type::bf16 ? Scalar::bf16 : natural_scalar(type);
+}
+
 // These two take a floating-point scalar.
 constexpr Type type_of(Scalar scalar) {
   if (scalar == Scalar::f16) return Type::f16;

@@ -73,7 +73,8 @@ Status Verdict::status() const { return meaning_of(kind).first; }
 
 std::string Verdict::reason() const {
   const std::string words = meaning_of(kind).second;
-  return words + (words.empty() || words.back() == ' ' || evidence.empty() ? "" : ": ") + evidence;
+  return words + (words.empty() || words.back() == ' ' || evidence.empty() ? "" : ": ") + evidence +
+         (known_fault.empty() ? "" : " (a known fault: " + known_fault + ")");
 }
 
 std::string name_of(Status status) {

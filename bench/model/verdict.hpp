@@ -63,9 +63,9 @@ struct Verdict {
   Values value = {};
   Values exact = {};
   Errors errors = {};
-  bool structure_only = false;  // The bound exceeds the result, or there is none.
-  std::string path = {};        // What Kernel::inspect said.
-  bool known_fault = false;     // Of a peer.
+  bool structure_only = false;   // The bound exceeds the result, or there is none.
+  std::string path = {};         // What Kernel::inspect said.
+  std::string known_fault = {};  // Why a peer is known to fail here, if it is.
 
   Status status() const;
   bool passed() const { return status() == Status::pass; }

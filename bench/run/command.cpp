@@ -37,10 +37,10 @@ std::vector<Candidate> choose_candidates(const RunRequest& request, Engine& engi
   Selection selection = request.choice.selection;
   const bool all = selection.variants.empty();
   Words& named = selection.variants;
-  const auto is_users = [&](const std::string& name) {
-    return find_variant(engine.table(), name).is_users();
+  const auto is_named_users = [&](const Variant& variant) {
+    return variant.is_users() && is_named(variant, named);
   };
-  if (std::none_of(named.begin(), named.end(), is_users)) {
+  if (std::none_of(engine.table().begin(), engine.table().end(), is_named_users)) {
     for (const Variant& variant : engine.table()) {
       if (variant.is_users()) named.push_back(variant.name);
     }
@@ -49,9 +49,9 @@ std::vector<Candidate> choose_candidates(const RunRequest& request, Engine& engi
   std::vector<Candidate> candidates;
   for (const Variant* variant :
        engine.usable(all ? selected_variants(engine.table(), request.choice.selection) : chosen)) {
-    const bool is_named = std::count(named.begin(), named.end(), variant->name) > 0;
-    if (!suite_of(request).leading_only || leads(*variant) || is_named) {
-      candidates.push_back({variant, is_named});
+    const bool asked_for = is_named(*variant, named);
+    if (!suite_of(request).leading_only || leads(*variant) || asked_for) {
+      candidates.push_back({variant, asked_for});
     }
   }
   return candidates;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "model/names.hpp"
 #include "support/measuring.hpp"
@@ -13,8 +14,9 @@ namespace dotbench::bench {
 namespace {
 
 constexpr std::size_t kMostFullTables = 50;
+constexpr std::size_t kLeastNameWidth = 19;
 constexpr const char* kColumns =
-    "{:>4}  {:<19} {:>12} {:>7} {:>8} {:>8} {:>12} {:>10} {:>10} {:>7}  {}";
+    "{:>4}  {} {:>12} {:>7} {:>8} {:>8} {:>12} {:>10} {:>10} {:>7}  {}";
 
 struct Standing {
   const Variant* variant = nullptr;
@@ -87,6 +89,9 @@ class Ranking {
   Ranking(const RunResults& results, bool every_row) : results_(results), plan_(results.plan()) {
     std::size_t tables = 0;
     for (const Setup& setup : plan_.setups) tables += plan_.entries[setup.entries[0]].caches.size();
+    for (const Variant* variant : plan_.variants)
+      name_width_ = std::max(name_width_, label_of(*variant).size());
+    whole_sweeps_ = every_row;
     every_row_ = every_row || tables <= kMostFullTables;
   }
 
@@ -114,14 +119,25 @@ class Ranking {
   }
 
  private:
+  std::string padded(const std::string& name) const {
+    return fmt::format("{:<{}}", name, name_width_);
+  }
+
+  // Of a sweep only the first row is shown, which is its fastest.
+  bool repeats_a_sweep(const Variant& variant, std::set<std::string>& shown) const {
+    return !whole_sweeps_ && !variant.swept_kernel.empty() &&
+           !shown.insert(variant.swept_kernel).second;
+  }
+
   void add_case(const Setup& setup, Cache cache) {
     std::vector<Standing> standings;
     std::string untimed;
+    std::set<std::string> skipped_sweeps;
     for (const std::size_t entry : setup.entries) {
       const std::vector<Cache>& caches = plan_.entries[entry].caches;
       if (std::count(caches.begin(), caches.end(), cache) == 0) continue;
       if (const Verdict* excluded = results_.excluded(entry)) {
-        untimed += untimed_line({entry, cache}, *excluded);
+        untimed += untimed_line({entry, cache}, *excluded, skipped_sweeps);
       } else if (!results_.timings_of({entry, cache}).empty()) {
         standings.push_back(standing_of(results_, {entry, cache}));
       }
@@ -133,16 +149,17 @@ class Ranking {
     text_ += untimed;
   }
 
-  std::string untimed_line(Trial trial, const Verdict& excluded) {
+  std::string untimed_line(Trial trial, const Verdict& excluded,
+                           std::set<std::string>& skipped_sweeps) {
     const Variant& variant = plan_.variant_of(trial.entry);
     const std::string why = name_of(excluded.status()) + ": " + excluded.reason();
     if (excluded.failed()) {
       findings_ += fmt::format("  {}\n    {}\n", plan_.name_of(trial), why);
-    } else if (!every_row_ && !leads(variant)) {
+    } else if ((!every_row_ && !leads(variant)) || repeats_a_sweep(variant, skipped_sweeps)) {
       ++left_out_;
       return {};
     }
-    return fmt::format("{:>4}  {:<19} {}\n", "-", label_of(variant, plan_.case_of(trial).type),
+    return fmt::format("{:>4}  {} {}\n", "-", padded(label_of(variant, plan_.case_of(trial).type)),
                        why);
   }
 
@@ -152,12 +169,17 @@ class Ranking {
               [](const Standing& a, const Standing& b) { return a.microseconds < b.microseconds; });
     const Standing* floor = fastest_in_role(standings, Role::floor, problem.op);
     const Standing* peer = fastest_in_role(standings, Role::baseline, problem.op);
-    add_line(text_, fmt::format(kColumns, "", "variant", "time (us)", "spread", "GB/s", "of read",
-                                "vs " + (peer != nullptr ? peer->variant->name : "peer"), "ulps",
-                                "rel. error", "checked", "result"));
+    add_line(text_, fmt::format(kColumns, "", padded("variant"), "time (us)", "spread", "GB/s",
+                                "of read", "vs " + (peer != nullptr ? peer->variant->name : "peer"),
+                                "ulps", "rel. error", "checked", "result"));
     const auto bytes = static_cast<double>(bytes_read(problem));
     int rank = 0;
+    std::set<std::string> sweeps;
     for (const Standing& s : standings) {
+      if (repeats_a_sweep(*s.variant, sweeps)) {
+        ++left_out_;
+        continue;
+      }
       // On a busy host the floor's threads can be slow, so it must outrun the peer as well.
       const auto outruns = [&](const Standing* other) {
         return 2 * s.microseconds < other->microseconds;
@@ -182,8 +204,8 @@ class Ranking {
                            ranked   ? std::to_string(rank)
                            : marked ? "!"
                                     : "",
-                           label_of(*s.variant, problem.type), figure("{:.2f}", s.microseconds),
-                           figure("{:.1f}%", 100 * s.spread),
+                           padded(label_of(*s.variant, problem.type)),
+                           figure("{:.2f}", s.microseconds), figure("{:.1f}%", 100 * s.spread),
                            figure("{:.1f}", bytes / s.microseconds / 1e3),
                            figure("{:.0f}%", 100 * speed_against(floor)),
                            figure("{:.2f}x", speed_against(peer)), figure("{:.3g}", errors.ulps),
@@ -195,7 +217,9 @@ class Ranking {
 
   const RunResults& results_;
   const Plan& plan_;
+  std::size_t name_width_ = kLeastNameWidth;
   bool every_row_ = false;
+  bool whole_sweeps_ = false;
   bool any_without_digits_ = false;
   bool any_unranked_ = false;
   int left_out_ = 0;

@@ -36,6 +36,8 @@ Json common_keys(const Plan& plan, Trial trial) {
   row["timing"] = name_of(c.timing);
   row["params"] = params;
   row["variant"] = variant.name;
+  if (!variant.swept_kernel.empty()) row["swept_kernel"] = variant.swept_kernel;
+  for (const auto& [name, value] : variant.parameters) row["kernel_params"][name] = value;
   row["device"] = name_of(variant.device);
   row["role"] = name_of(variant.role_in(c.op));
   row["featured"] = variant.featured;
@@ -108,7 +110,7 @@ Json untimed_row(const Plan& plan, Trial trial, const Verdict& excluded) {
   Json row = common_keys(plan, trial);
   row["status"] = name_of(excluded.status());
   row["reason"] = excluded.reason();
-  if (excluded.known_fault) row["known_fault"] = true;
+  if (!excluded.known_fault.empty()) row["known_fault"] = true;
   if (!excluded.value.empty()) {
     const Op op = plan.setup_of(trial.entry).problem->op;
     row["value"] = values_json(excluded.value, op);

@@ -55,7 +55,7 @@ std::vector<const Timed*> RunResults::timings_of(Trial trial) const {
 
 bool RunResults::has_findings() const {
   return std::any_of(excluded_.begin(), excluded_.end(), [](const auto& item) {
-    return item.second.failed() && !item.second.known_fault;
+    return item.second.failed() && item.second.known_fault.empty();
   });
 }
 

@@ -50,12 +50,7 @@ std::optional<Outcome> Rounds::passes(std::size_t entry, const Test& test) {
         cause->evidence.empty() && !verdict.names_a_cause() ? verdict.reason() : cause->evidence;
     verdict.kind = cause->kind;
   }
-  if (verdict.failed() && job.variant->known_fault) {
-    if (const auto fault = job.variant->known_fault(describe_call(*job.problem, job.options))) {
-      verdict.known_fault = true;
-      verdict.evidence += " (a known fault: " + *fault + ")";
-    }
-  }
+  note_known_fault(job, verdict);
   results_.exclude(entry, std::move(verdict));
   return std::nullopt;
 }

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <fnmatch.h>
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -45,20 +47,33 @@ const Variant& find_variant(const std::vector<Variant>& table, std::string_view 
                                fmt::join(names, ", ")));
 }
 
+bool is_named(const Variant& variant, const std::vector<std::string>& patterns) {
+  return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
+    return fnmatch(pattern.c_str(), variant.name.c_str(), 0) == 0 ||
+           (!pattern.empty() && pattern == variant.swept_kernel);
+  });
+}
+
 Variants selected_variants(const std::vector<Variant>& table, const Selection& selection) {
   const auto on_chosen_device = [&](const Variant& variant) {
     return selection.device.value_or(variant.device) == variant.device;
   };
   for (const std::string& name : selection.variants) {
-    const Variant& variant = find_variant(table, name);
-    if (on_chosen_device(variant)) continue;
+    const auto named = [&](const Variant& variant) { return is_named(variant, {name}); };
+    const auto chosen = [&](const Variant& variant) {
+      return named(variant) && on_chosen_device(variant);
+    };
+    if (std::any_of(table.begin(), table.end(), chosen)) continue;
+    const auto elsewhere = std::find_if(table.begin(), table.end(), named);
+    const Variant& variant = elsewhere != table.end() ? *elsewhere : find_variant(table, name);
     throw UsageError(
         fmt::format("the variant {} needs --device {}. Use that, or leave --device out.", name,
                     name_of(variant.device)));
   }
   Variants selected;
   for (const Variant& variant : table) {
-    if (on_chosen_device(variant) && admits(selection.variants, variant.name)) {
+    if (on_chosen_device(variant) &&
+        (selection.variants.empty() || is_named(variant, selection.variants))) {
       selected.push_back(&variant);
     }
   }

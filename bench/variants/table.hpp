@@ -18,6 +18,9 @@ std::vector<Variant> variant_table(std::vector<Variant> users = {});
 // Throws UsageError, which lists the names that there are.
 const Variant& find_variant(const std::vector<Variant>& table, std::string_view name);
 
+// Whether a value of --variant names it: by its own name, a wildcard, or the name of its sweep.
+bool is_named(const Variant& variant, const std::vector<std::string>& patterns);
+
 // The variants that --variant and --device leave. Throws UsageError for an unknown name, or for one
 // that runs on the other device.
 Variants selected_variants(const std::vector<Variant>& table, const Selection& selection);

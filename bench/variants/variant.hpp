@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "devices/device.hpp"
@@ -38,10 +39,15 @@ struct UserFile {
   std::string library;
 };
 
+// The values of a swept kernel's parameters, in the order of its sweeps.
+using KernelParameters = std::vector<std::pair<std::string, Index>>;
+
 struct Variant {
   std::string name;
   std::string summary;
-  UserFile file;  // Empty for a built-in variant.
+  UserFile file;             // Empty for a built-in variant.
+  std::string swept_kernel;  // The name that the variants of one sweep share.
+  KernelParameters parameters;
   DeviceKind device = DeviceKind::gpu;
   Role role = Role::candidate;
   std::optional<Op> baseline_for;  // An operation that the usual baselines lack.
@@ -56,6 +62,8 @@ struct Variant {
   std::function<Refusal(const Call&)> refuse;
   // Optional, for a peer. Why it is known to fail such a call. That is reported, but is no finding.
   std::function<std::optional<std::string>(const Call&)> known_fault;
+  // Optional. What the length of such a call must be a multiple of.
+  std::function<Index(const Call&)> length_multiple;
   // Optional. The device memory that `prepare` takes, where that grows with the input.
   std::function<std::size_t(const Call&)> scratch_bytes;
   std::function<Kernel(const Call&, Device&)> prepare;

@@ -55,6 +55,7 @@ class Variant:
     repeatable: bool = False
     correctly_rounded: bool = False
     precision_bits: int | None = None  # only where it declares less than its type's precision
+    swept_kernel: str = ""  # the name that the variants of one parameter sweep share
 
     @property
     def lower_precision(self) -> bool:

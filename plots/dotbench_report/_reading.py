@@ -186,6 +186,7 @@ def _dotbench_row(row: Row, section: str, cases: dict[str, Case]) -> Result:
         repeatable=bool(row.get("repeatable")),
         correctly_rounded=bool(row.get("correctly_rounded")),
         precision_bits=_precision_bits(row),
+        swept_kernel=_text(row, "swept_kernel", ""),
     )
     result = Result(cases[case_id], variant)
     if section == "untimed":

@@ -29,7 +29,7 @@ def points(chart, label, panel=0):
 
 def test_every_plot_operation_and_layout_gets_a_chart(drawn):
     families = {"batched", "iamax", "dot-view", "dot-offset", "time-hot", "time-cpu"}
-    assert drawn.keys() >= (PLOTS.keys() - {"operations"}) | families
+    assert drawn.keys() >= (PLOTS.keys() - {"operations", "parameters"}) | families
 
 
 def test_speed_plots_show_the_measured_values(drawn):
@@ -41,6 +41,22 @@ def test_speed_plots_show_the_measured_values(drawn):
         (8 + 8 * 2**20 / 3100e3) / time
     )
     assert drawn["stride"].panels[0].x.categories == ("-1", "1", "2", "8")
+
+
+def test_a_sweep_is_a_heat_map_and_elsewhere_one_line():
+    narrow = GPU[2].but(name="mine.block=64", latency=1, rate=1000)
+    wide = narrow.but(name="mine.block=1024", latency=2, rate=3000)
+    document = results([case(2**k) for k in (4, 14, 28)], [wide, narrow], noise=0)
+    for row in document["benchmarks"]:
+        row["swept_kernel"] = "mine"
+    found = {chart.name: chart for chart in charts([run_of(document)], ["time", "parameters"])}
+    (panel,) = found["parameters-mine-dot"].panels
+    assert panel.y.categories == ("block=64", "block=1024")
+    ratios = {(cell.column, cell.row): round(cell.ratio, 1) for cell in panel.cells}
+    assert [ratios[column, row] for column in (0, 2) for row in (0, 1)] == [1, 2, 3, 1]
+    best = points(found["time"], "mine, best parameters")
+    assert (round(best[2**4]), round(best[2**28])) == (1, 718)
+    assert b"2.99" in draw(found["parameters-mine-dot"], ["svg"])["svg"]
 
 
 def test_titles_name_the_device_and_the_cache_and_the_floor_is_drawn(drawn):

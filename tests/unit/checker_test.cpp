@@ -45,6 +45,14 @@ TEST(Checker, SkipsOnlyInfiniteAnswersAndOnlyForAVariantThatAdmitsToLosingThem) 
             Status::pass);
 }
 
+TEST(Checker, LeavesOutWhatAPeerIsKnownToFail) {
+  Variant variant = turning_infinity_into_nan(false);
+  variant.known_fault = [](const Call&) { return "it loses infinities"; };
+  const Finding finding = examine(variant, "dot/f32/infinity-last");
+  EXPECT_EQ(finding.verdict.status(), Status::skipped);
+  EXPECT_NE(finding.left_out.find("a known fault: it loses infinities"), std::string::npos);
+}
+
 TEST(Checker, SkipsOnlyTheTinySumsOfAVariantThatAdmitsToLosingThem) {
   Variant variant = cpu_sequential();
   variant.prepare = [prepare = variant.prepare](const Call& call, Device& device) {

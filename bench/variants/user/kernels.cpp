@@ -4,10 +4,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cfenv>
 #include <cmath>
-#include <map>
+#include <utility>
 
 #include "dotbench/kernel.hpp"
 #include "judge/bound.hpp"
@@ -19,30 +18,10 @@ namespace {
 using detail::KernelEntry;
 using detail::KernelFile;
 
-constexpr int kFewestBits = 4;  // The small integers of the structure test need these.
 constexpr std::uint8_t kNanBytes = 0xff;
+constexpr std::size_t kMostCombinations = 256;
 
-Refusal refuse(const std::map<Type, KernelDeclaration>& launches, const Call& call) {
-  if (call.op != Op::dot) return "takes dot only";
-  if (launches.count(call.type) == 0) return "has no launch for " + name_of(call.type);
-  const KernelDeclaration& kernel = launches.at(call.type);
-  if (call.x.layout.rank != 1) return "takes vectors only";
-  if (!kernel.strided && (call.x.layout.strides[0] != 1 || call.y.layout.strides[0] != 1)) {
-    return "takes contiguous vectors only";
-  }
-  const Index n = call.x.layout.size();
-  if (n < kernel.min_length) return fmt::format("takes lengths from {}", kernel.min_length);
-  if (n > kernel.max_length) return fmt::format("takes lengths up to {}", kernel.max_length);
-  return std::nullopt;
-}
-
-// It has to fit in a list of flags' values, in a row's name and in a filter.
-bool is_plain_name(const std::string& name) {
-  return !name.empty() && name[0] != '-' &&
-         std::all_of(name.begin(), name.end(), [](unsigned char c) {
-           return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
-         });
-}
+std::string text_of(const char* text) { return text != nullptr ? text : ""; }
 
 // The library stays loaded for good.
 const KernelFile& open_library(const UserFile& file) {
@@ -64,62 +43,124 @@ const KernelFile& open_library(const UserFile& file) {
   return *loaded;
 }
 
-Type type_of(const KernelEntry& entry) {
-  return entry.launch_f32 != nullptr ? Type::f32 : Type::f64;
-}
+// One DOTBENCH_KERNEL, with one value of each parameter.
+struct LoadedKernel {
+  const KernelEntry* entry;
+  KernelDeclaration declared;
+};
 
 std::size_t scratch_bytes(const KernelEntry& entry, const Call& call) {
-  const auto for_length = entry.scratch_bytes_for;
-  return for_length != nullptr ? for_length(call.x.layout.size()) : entry.scratch_bytes;
+  const RowLayout at = row_layout(call);
+  if (entry.scratch_bytes_for_rows != nullptr) return entry.scratch_bytes_for_rows(at.n, at.rows);
+  return entry.scratch_bytes_for != nullptr ? entry.scratch_bytes_for(at.n) : entry.scratch_bytes;
 }
 
-std::optional<LowerPrecision> lower_precision(const KernelEntry& entry) {
-  const int whole = format_of(type_of(entry)).precision;
-  const int accumulator = std::min(entry.accumulator_bits, whole);
-  const int inputs = std::min(entry.input_bits, accumulator);
-  return inputs < whole ? std::optional<LowerPrecision>({inputs, accumulator}) : std::nullopt;
+std::optional<LowerPrecision> lower_precision(const KernelEntry& entry, Type type) {
+  const int whole_input = format_of(type).precision;
+  const int whole_sum = format_of(natural_scalar(type)).precision;
+  const int accumulator = std::min(entry.accumulator_bits, whole_sum);
+  const int inputs = std::min({entry.input_bits, accumulator, whole_input});
+  if (inputs == whole_input && accumulator == whole_sum) return std::nullopt;
+  return LowerPrecision{inputs, accumulator};
 }
 
-ErrorModel model_of(const KernelEntry& entry, const Call& call, DeviceKind device) {
-  ErrorModel model{natural_scalar(call.type), natural_scalar(call.type)};
+std::vector<KernelParameters> combinations(const UserFile& file, const KernelEntry& entry) {
+  std::vector<KernelParameters> all = {{}};
+  for (const KernelEntry::Choice* choice = entry.choices; choice != nullptr;) {
+    const std::string name = text_of(choice->parameter.name);
+    std::vector<Index> values;
+    for (; choice != nullptr && text_of(choice->parameter.name) == name; choice = choice->next) {
+      values.push_back(choice->parameter.value);
+    }
+    if (all.size() * values.size() > kMostCombinations) {
+      throw UsageError(fmt::format("--kernel {} sweeps {} over more than {} combinations.",
+                                   file.source, text_of(entry.name), kMostCombinations));
+    }
+    for (const KernelParameters& earlier : std::exchange(all, {})) {
+      for (const Index value : values) all.emplace_back(earlier).emplace_back(name, value);
+    }
+  }
+  return all;
+}
+
+Op op_of(const UserFile& file, const KernelEntry& entry) {
+  for (const Op op : {Op::dot, Op::sum, Op::asum, Op::nrm2}) {
+    if (name_of(op) == text_of(entry.op)) return op;
+  }
+  throw UsageError(
+      fmt::format("--kernel {} gives {} the operation '{}'. Choose from dot, sum, asum and nrm2; a "
+                  "batched dot is row_wise().",
+                  file.source, text_of(entry.name), text_of(entry.op)));
+}
+
+std::vector<LoadedKernel> load_kernels(const UserFile& file, const KernelFile& loaded) {
+  std::vector<LoadedKernel> kernels;
+  for (const KernelEntry* entry = loaded.first; entry != nullptr; entry = entry->next) {
+    const Type type = parse_type(entry->type);
+    for (KernelParameters& parameters : combinations(file, *entry)) {
+      kernels.push_back(
+          {entry,
+           {text_of(entry->name), std::move(parameters), op_of(file, *entry), type,
+            loaded.cuda_error != nullptr ? DeviceKind::gpu : DeviceKind::cpu, entry->min_length,
+            entry->max_length, entry->length_multiple, entry->alignment, entry->strided,
+            entry->row_wise, entry->shared_y, entry->repeatable, lower_precision(*entry, type)}});
+    }
+  }
+  return kernels;
+}
+
+ErrorModel model_of(const LoadedKernel& kernel, const Call& call) {
+  const KernelEntry& entry = *kernel.entry;
+  ErrorModel model{natural_scalar(call.type), part_scalar(parse_type(entry.result_type))};
   if (entry.twice_precision) {
     model.summation = Summation::twice_precision;
-    model.depth = call.x.layout.size();
+    model.depth = row_layout(call).n;
   }
   // It may well use float atomics.
-  model.flushes_subnormals = device == DeviceKind::gpu && call.type == Type::f32;
-  model.lower = lower_precision(entry);
+  model.flushes_subnormals =
+      kernel.declared.device == DeviceKind::gpu && model.accumulator == Scalar::f32;
+  model.lower = kernel.declared.lower;
   if (model.lower) {
     const FloatFormat range = input_format(model, call.type);
     model.least_magnitude = std::ldexp(1.0, range.least_exponent);
     model.greatest_magnitude = std::ldexp(1.0, range.greatest_exponent);
   }
+  if (entry.unscaled && operation(call.op).takes_root()) {
+    const FloatFormat range = format_of(model.accumulator);
+    model.least_magnitude =
+        std::max(model.least_magnitude, std::ldexp(1.0, range.least_exponent + range.precision));
+    model.greatest_magnitude =
+        std::min(model.greatest_magnitude, std::ldexp(1.0, range.greatest_exponent));
+    model.least_among_zeros = std::sqrt(model.least_magnitude);
+  }
   return model;
 }
 
-template <class T>
-Kernel prepare(const KernelFile& file, const KernelEntry& entry,
-               void (*launch)(const KernelCall<T>&), const Call& call, Device& device) {
+Kernel prepare(const KernelFile& file, const LoadedKernel& kernel, const Call& call,
+               Device& device) {
+  const KernelEntry& entry = *kernel.entry;
   const std::size_t bytes = scratch_bytes(entry, call);
   const std::size_t guard = call.guard_bytes;
   if (bytes > SIZE_MAX / 2) throw OutOfMemory("it asks for " + format_bytes(bytes) + " of scratch");
   Buffer buffer;
+  char* scratch = nullptr;
   if (bytes > 0) {
     buffer = guard > 0 ? device.allocate_reused(bytes + 2 * guard) : device.allocate(bytes);
+    scratch = static_cast<char*>(buffer.get()) + guard;
     device.set_bytes(buffer.get(), kNanBytes, bytes + 2 * guard);
+    if (entry.zeroed_scratch) device.set_bytes(scratch, 0, bytes);
   }
-  char* const scratch = bytes > 0 ? static_cast<char*>(buffer.get()) + guard : nullptr;
-  const auto x = detail::as_vector(call.x.view<T>());
-  const auto y = detail::as_vector(call.y.view<T>());
-  const KernelCall<T> arguments{
-      x.first,     y.first, x.size,  x.stride,
-      y.stride,    nullptr, scratch, static_cast<CUstream_st*>(device.stream()),
-      call.threads};
-  const auto run = [launch, shared = arguments, buffer, &file, &entry, &device](void* result) {
-    KernelCall<T> own = shared;
-    own.result = static_cast<T*>(result);
-    if (entry.cleared_result) device.set_bytes(result, 0, sizeof(T));
-    launch(own);
+  std::vector<detail::KernelParameter> parameters;
+  for (const auto& [name, value] : kernel.declared.parameters)
+    parameters.push_back({name.c_str(), value});
+  parameters.push_back({nullptr, 0});
+  const ErrorModel model = model_of(kernel, call);
+  const RowLayout at = row_layout(call);
+  const auto run = [=, &file, &entry, &device, kept = buffer,
+                    stream = static_cast<CUstream_st*>(device.stream())](void* result) {
+    if (entry.cleared_result) device.set_bytes(result, 0, at.rows * size_of(model.result));
+    entry.call(entry.launch, {call.x.data, call.y.data, at.n, at.incx, at.incy, result, scratch,
+                              stream, call.threads, at.rows, at.ldx, at.ldy, parameters.data()});
     const char* error = file.cuda_error != nullptr ? file.cuda_error() : nullptr;
     if (error != nullptr) throw LaunchFailed(error);
   };
@@ -130,72 +171,36 @@ Kernel prepare(const KernelFile& file, const KernelEntry& entry,
     device.copy(guards.data() + guard, scratch + bytes, guard);
     return guards != std::vector<std::uint8_t>(2 * guard, kNanBytes);
   };
-  return {run, model_of(entry, call, device.kind()), nullptr, overran_scratch};
+  return {run, model, nullptr, overran_scratch};
 }
 
 }  // namespace
 
-std::vector<Variant> declared_variants(const UserFile& file,
-                                       const std::vector<KernelDeclaration>& kernels) {
-  std::vector<Variant> variants;
-  std::map<std::string, std::map<Type, KernelDeclaration>> launches;
-  for (const KernelDeclaration& kernel : kernels) {
-    if (!is_plain_name(kernel.name)) {
-      throw UsageError(
-          fmt::format("--kernel {} names a kernel '{}'. Use letters, digits, '_', '-' and '.'.",
-                      file.source, kernel.name));
-    }
-    if (kernel.lower && kernel.lower->input_bits < kFewestBits) {
-      throw UsageError(fmt::format("--kernel {} says that {} keeps {} bits. The least is {}.",
-                                   file.source, kernel.name, kernel.lower->input_bits,
-                                   kFewestBits));
-    }
-    if (launches.count(kernel.name) == 0) variants.emplace_back().name = kernel.name;
-    if (!launches[kernel.name].emplace(kernel.type, kernel).second) {
-      throw UsageError(
-          fmt::format("--kernel {} declares {} twice for one type.", file.source, kernel.name));
-    }
-  }
-  for (Variant& variant : variants) {
-    variant.file = file;
-    variant.featured = variant.repeatable = true;
-    for (const auto& [type, kernel] : launches[variant.name]) {
-      variant.device = kernel.device;
-      variant.repeatable &= kernel.repeatable;
-      if (kernel.lower) variant.lower_precision[type] = *kernel.lower;
-    }
-    variant.refuse = [own = launches[variant.name]](const Call& call) { return refuse(own, call); };
-  }
-  return variants;
-}
-
 std::vector<KernelDeclaration> read_declarations(const UserFile& file) {
-  const KernelFile& loaded = open_library(file);
-  std::vector<KernelDeclaration> kernels;
-  for (const KernelEntry* entry = loaded.first; entry != nullptr; entry = entry->next) {
-    kernels.push_back({entry->name != nullptr ? entry->name : "", type_of(*entry),
-                       loaded.cuda_error != nullptr ? DeviceKind::gpu : DeviceKind::cpu,
-                       entry->min_length, entry->max_length, entry->strided, entry->repeatable,
-                       lower_precision(*entry)});
-  }
-  return kernels;
+  std::vector<KernelDeclaration> declarations;
+  for (LoadedKernel& kernel : load_kernels(file, open_library(file)))
+    declarations.push_back(std::move(kernel.declared));
+  return declarations;
 }
 
 std::vector<Variant> load_variants(const UserFile& file) {
   const KernelFile& loaded = open_library(file);
+  // The variants keep these alive, and with them the names of the parameters.
+  const auto kernels =
+      std::make_shared<const std::vector<LoadedKernel>>(load_kernels(file, loaded));
   std::vector<Variant> variants = declared_variants(file, read_declarations(file));
   for (Variant& variant : variants) {
-    std::map<Type, const KernelEntry*> entries;
-    for (const KernelEntry* entry = loaded.first; entry != nullptr; entry = entry->next) {
-      if (entry->name == variant.name) entries[type_of(*entry)] = entry;
-    }
-    variant.scratch_bytes = [entries](const Call& call) {
-      return scratch_bytes(*entries.at(call.type), call);
+    const auto kernel_for = [kernels,
+                             name = variant.name](const Call& call) -> const LoadedKernel& {
+      return *std::find_if(kernels->begin(), kernels->end(), [&](const LoadedKernel& kernel) {
+        return kernel.declared.is_for(call) && kernel.declared.variant_name() == name;
+      });
     };
-    variant.prepare = [entries, &loaded](const Call& call, Device& device) {
-      const KernelEntry& entry = *entries.at(call.type);
-      return call.type == Type::f32 ? prepare(loaded, entry, entry.launch_f32, call, device)
-                                    : prepare(loaded, entry, entry.launch_f64, call, device);
+    variant.scratch_bytes = [kernel_for](const Call& call) {
+      return scratch_bytes(*kernel_for(call).entry, call);
+    };
+    variant.prepare = [kernel_for, &loaded](const Call& call, Device& device) {
+      return prepare(loaded, kernel_for(call), call, device);
     };
   }
   return variants;

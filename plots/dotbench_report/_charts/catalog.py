@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from .. import _text
 from .._model import Run
-from . import accuracy, operations, speed
+from . import accuracy, operations, parameters, speed
 from .chart import Chart
 from .series import Plotter
 
@@ -17,6 +17,7 @@ PLOTS: dict[str, Callable[[Plotter], Iterable[Chart]]] = {
     "stride": speed.bandwidth_against_stride,
     "crossover": speed.gpu_against_cpu,
     "operations": operations.operations,
+    "parameters": parameters.heat_maps,
     "error": accuracy.error_against_size,
     "error_time": accuracy.error_against_time,
     "condition": accuracy.error_against_condition,

@@ -47,16 +47,26 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class Cell:
+    """Of a heat map, by its categories on both axes."""
+
+    column: int
+    row: int
+    ratio: float  # from 1, which is the best
+
+
+@dataclass(frozen=True)
 class Panel:
     title: str
     x: Axis
     y: Axis
     series: list[Series]
     rules: list[Rule] = field(default_factory=list)
+    cells: list[Cell] = field(default_factory=list)
 
     @property
     def empty(self) -> bool:
-        return not any(series.points for series in self.series)
+        return not self.cells and not any(series.points for series in self.series)
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,9 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 
-from .chart import Chart, Panel, Rule, Series, Style
+from .chart import Cell, Chart, Panel, Rule, Series, Style
 from .scales import Ruler, ruler
 
 _SETTINGS: Any = {
@@ -146,6 +147,24 @@ def _draw_panel(axes: Axes, panel: Panel, same_scale: list[Panel], grid: _Grid) 
         _draw_series(axes, series, x, y, sideways, shift)
     for rule in panel.rules:
         _draw_rule(axes, rule, x if rule.axis == "x" else y)
+    for cell in panel.cells:
+        _draw_cell(axes, cell)
+
+
+def _draw_cell(axes: Axes, cell: Cell) -> None:
+    slowness = min(math.log2(cell.ratio) / 2, 1)  # four times the best time is the darkest
+    color = mpl.colormaps["YlOrBr"](0.85 * slowness)
+    axes.add_patch(Rectangle((cell.column - 0.5, cell.row - 0.5), 1, 1, fc=color, ec="white"))
+    axes.text(
+        cell.column,
+        cell.row,
+        f"{cell.ratio:.2f}" if cell.ratio < 10 else f"{cell.ratio:.0f}",
+        ha="center",
+        va="center",
+        size=7,
+        color="white" if slowness > 0.7 else "black",
+        weight="bold" if cell.ratio == 1 else "normal",
+    )
 
 
 def _draw_series(

@@ -31,6 +31,9 @@ class Plotter(Study):
 
     def __init__(self, runs: Sequence[Run]) -> None:
         super().__init__(runs)
+        self.swept = [result for result in self.results if result.variant.swept_kernel]
+        plain = [result for result in self.results if not result.variant.swept_kernel]
+        self.results = [*plain, *_best_of_each_sweep(self.swept)]
         self._looks = _choose_looks(result.variant for result in self.results)
 
     def style(self, result: Result, joined: bool = True) -> Style:
@@ -79,6 +82,14 @@ class Plotter(Study):
         retimed = any(key in TIMING_ONLY for key, _ in self.unusual(sweep.setting))
         first = any(sweep is main for main in self.main_sweeps[:1])
         return sweep.device != self.main_device or (retimed and not first)
+
+
+def _best_of_each_sweep(swept: list[Result]) -> Iterator[Result]:
+    """So that a kernel is one line, however many parameters it has."""
+    for own in group_by(swept, lambda r: (r.run, r.case, r.variant.swept_kernel)).values():
+        best = min(own, key=lambda result: (result.too_fast, result.time))
+        name = f"{best.variant.swept_kernel}, best parameters"
+        yield replace(best, variant=replace(best.variant, name=name))
 
 
 def is_forward(variant: Variant) -> bool:

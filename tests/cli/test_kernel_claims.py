@@ -1,0 +1,91 @@
+"""Users' kernels of other types and operations, with needs, and with sweeps."""
+
+import json
+
+import pytest
+from check_support import ROOT, check, environment, write_kernel
+from run_support import BRIEF, CPU, dotbench
+
+CLAIMS = ["--kernel", ROOT / "tests/kernels/claims.cpp"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("claims")
+
+
+def passed(checked):
+    assert checked.status == 0, checked.stdout + checked.stderr
+    return {row["case"] for row in checked.having(status="pass")}
+
+
+def test_one_name_takes_several_types_and_operations(folder):
+    cases = passed(check(folder, *CLAIMS, "--variant", "everything"))
+    kinds = {case.rsplit("/", 1)[0] for case in cases}
+    assert kinds == {"dot/f16", "dot/bf16", "batched/f32", "sum/f32", "asum/f32", "nrm2/f32"}
+    assert {"batched/f32/by-columns", "asum/f32/axis=0-timed", "nrm2/f32/long-timed"} <= cases
+    assert "asum/f32/lengths" not in cases
+
+
+def test_a_norm_that_does_not_say_it_is_unscaled_must_not_overflow(folder):
+    checked = check(folder, *CLAIMS, "--variant", "claims_to_scale", "--only", "*/huge")
+    assert checked.status == 1
+    assert "squares leave the range" in checked.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "tried", "spared"),
+    [
+        ("times_vector", "batched/f32/shared-y-timed", "batched/f32/rows=3"),
+        ("in_packs", "dot/f32/long-timed", "dot/f32/offsets=1,1"),
+        ("counts", "dot/f32/repeats", "sum/f32/lengths"),
+    ],
+)
+def test_a_kernel_gets_what_it_needs_and_is_still_tried(folder, name, tried, spared):
+    cases = passed(check(folder, *CLAIMS, "--variant", name))
+    assert tried in cases
+    assert spared not in cases
+
+
+@pytest.mark.parametrize("pattern", ["swept", "swe*"])
+def test_a_sweep_shows_its_fastest_and_every_failure(folder, pattern):
+    flags = [*CPU, *BRIEF, *CLAIMS, "--size", 100, "--type", "f32", "--out", folder / "r.json"]
+    done = dotbench("run", *flags, "--variant", pattern, env=environment(folder))
+    assert done.returncode == 1, done.stderr
+    document = json.loads((folder / "r.json").read_text())
+    rows = sorted(document["benchmarks"], key=lambda row: row["real_time"])
+    assert sorted(tuple(row["kernel_params"].values()) for row in rows) == [(1, 4), (1, 30), (2, 4)]
+    shown = [row["variant"] for row in rows if row["variant"] + " " in done.stdout]
+    assert [row["real_time"] for row in rows if row["variant"] in shown] == [rows[0]["real_time"]]
+    assert [row["variant"] for row in document["untimed"]] == ["swept.a=2.b=30"]
+    assert "swept.a=2.b=30" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ('.op("gemm")', "Choose from dot, sum, asum and nrm2"),
+        (".aligned(24)", "Use a power of two up to 256"),
+        (".length_multiple(0)", "Use 1 to 2^24"),
+        ('.op("sum").shared_y()', "sum has no y"),
+        ('.sweep("a,b", {1})', "names a parameter 'a,b'"),
+        ('.sweep("a", {1, 1})', "declares mine.a=1 twice"),
+        ("".join(f'.sweep("p{i}", {{1, 2}})' for i in range(9)), "more than 256 combinations"),
+    ],
+)
+def test_a_claim_that_makes_no_sense_is_refused(tmp_path, options, message):
+    checked = check(tmp_path, "--kernel", write_kernel(tmp_path, "", options))
+    assert checked.status == 2
+    assert message in checked.stderr
+
+
+def test_an_unknown_parameter_is_named(tmp_path):
+    checked = check(tmp_path, "--kernel", write_kernel(tmp_path, 'sum += call.param("block");'))
+    assert 'no sweep("block"' in checked.stdout
+
+
+@pytest.mark.gpu
+def test_the_row_sums_of_the_manual_pass_with_each_parameter(tmp_path):
+    checked = check(tmp_path, "--kernel", ROOT / "examples/my_row_sums.cu")
+    assert "sum/f16/axis=1-timed" in passed(checked)
+    assert len({row["variant"] for row in checked.having(status="pass")}) == 3
