@@ -135,4 +135,17 @@ void add_flags(CLI::App& app, TuneRequest& r) {
             as_text);
 }
 
+void add_flags(CLI::App& app, RevealRequest& r) {
+  add_variant_flags(app, r.selection);
+  add_option(app, "--kernel", "FILE", "Your own kernels, in a .cu or .cpp file",
+             append_to(r.selection.kernel_files));
+  add_value(app, "--size", "N", "The length, which the order depends on", r.size, parse_size);
+  add_value(app, "--op", "dot|sum", "What the kernel computes (default: dot)", r.op, parse_op);
+  add_value(app, "--type", "f32|f64", "Of the elements (default: f32)", r.type, parse_type);
+  add_value(app, "--seed", "N", "Of the inputs that prove it (default: 1)", r.selection.seed,
+            integer_from(0, INT64_MAX));
+  add_value(app, "--out", "FILE",
+            "Save the tree, for `explain --tree` and `dotbench-report render`", r.out, as_text);
+}
+
 }  // namespace dotbench::bench

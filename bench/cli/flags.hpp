@@ -5,6 +5,7 @@
 
 #include "check/command.hpp"
 #include "explain/command.hpp"
+#include "reveal/command.hpp"
 #include "run/command.hpp"
 #include "tune/command.hpp"
 
@@ -46,6 +47,7 @@ void add_input_flags(CLI::App& app, Input& input);
 void add_flags(CLI::App& app, RunRequest& request);
 void add_flags(CLI::App& app, CheckRequest& request);
 void add_flags(CLI::App& app, ExplainRequest& request);
+void add_flags(CLI::App& app, RevealRequest& request);
 void add_flags(CLI::App& app, TuneRequest& request);
 
 }  // namespace dotbench::bench

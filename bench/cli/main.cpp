@@ -53,6 +53,7 @@ ExitStatus dispatch(const Words& arguments) {
   RunRequest run;
   CheckRequest check;
   ExplainRequest explain;
+  RevealRequest reveal;
   TuneRequest tune;
   run.command = arguments.empty() ? "dotbench" : "dotbench " + shell_command(arguments);
   add_command("run", "Judge the variants, time them and rank them", run, run_command);
@@ -62,6 +63,8 @@ ExitStatus dispatch(const Words& arguments) {
       "explain",
       "Give the exact answer for your data, and say whether your value is rounding or a mistake",
       explain, explain_command);
+  add_command("reveal", "Find the order in which a kernel adds, and prove it", reveal,
+              reveal_command);
   app.add_subcommand("list", "Show the variants, suites and devices")->callback(list_command);
   add_command("tune", "Measure launch shapes on this GPU and write the library's launch_table.inc",
               tune, tune_command);

@@ -61,6 +61,9 @@ class CaseRunner {
   std::optional<Kind> find_stream_fault(Changes& changes);
   std::optional<Kind> find_dependence_on_history(bool has_passed);
 
+  // order_probes.cpp
+  Verdict run(const RevealOrder& test);
+
   const Job& job_;
   const Problem& problem_;
   DeviceProblem& placed_;

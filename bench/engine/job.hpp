@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/budget.hpp"
+#include "judge/order/recover.hpp"
 #include "judge/reference.hpp"
 #include "model/verdict.hpp"
 #include "variants/user/kernels.hpp"
@@ -60,8 +61,11 @@ struct Timing {
 // Experiments on a variant that has given a wrong value. The verdict is the cause, if one shows.
 struct FindShortcut {};
 
-using Test =
-    std::variant<Forecast, StructureTest, PrecisionTest, RoundingTest, Timing, FindShortcut>;
+// Recovers the order in which a real dot or sum of vectors adds.
+struct RevealOrder {};
+
+using Test = std::variant<Forecast, StructureTest, PrecisionTest, RoundingTest, Timing,
+                          FindShortcut, RevealOrder>;
 
 // One variant on one problem.
 struct Job {
@@ -99,6 +103,7 @@ struct Outcome {
   std::optional<int> granted_threads = std::nullopt;
 
   std::vector<Measurement> measurements = {};
+  RecoveredOrder order = {};
 };
 
 // The Engine, or a stand-in for it.

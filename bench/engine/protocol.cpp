@@ -103,8 +103,11 @@ FIELDS(Errors, ulps, relative, kahan_relative, bound, relative_bound)
 FIELDS(Verdict, kind, evidence, value, exact, errors, structure_only, path)
 FIELDS(Spread, calls, distinct, ulps)
 FIELDS(Measurement, median_us, samples_us, checked_calls)
+FIELDS(Tree::Addition, left, right, bits)
+FIELDS(Tree, additions, fused, input_bits)
+FIELDS(RecoveredOrder, finding, tree, input_bits, accumulator_bits, trials, same_bits)
 FIELDS(Outcome, verdict, calls, cost, condition, reference_rel_error, spread, granted_threads,
-       measurements)
+       measurements, order)
 FIELDS(LowerPrecision, input_bits, accumulator_bits)
 FIELDS(KernelDeclaration, name, parameters, op, type, device, min_length, max_length,
        length_multiple, alignment, strided, row_wise, shared_y, repeatable, lower)

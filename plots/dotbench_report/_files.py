@@ -8,16 +8,21 @@ from pathlib import Path
 from ._model import InputError, Run
 
 
-def save(directory: Path, contents: Mapping[str, str | bytes], sources: Iterable[Run]) -> None:
+def save(
+    directory: Path,
+    contents: Mapping[str, str | bytes],
+    sources: Iterable[Run],
+    other_inputs: Iterable[Path] = (),
+) -> None:
     """Writes files by name, or none of them if one would replace a file of the `sources`."""
     # `new/..` names a place even before the folder `new` is made.
     folder = Path(os.path.realpath(directory))
     taken = [name for name in contents if (folder / name).exists()]
-    for file in (file for run in sources for file in run.files):
+    for path in (*(file.path for run in sources for file in run.files), *other_inputs):
         for name in taken:
-            if file.path.exists() and file.path.samefile(folder / name):
+            if path.exists() and path.samefile(folder / name):
                 raise InputError(
-                    f"writing {directory / name} would overwrite the input {file.path}. "
+                    f"writing {directory / name} would overwrite the input {path}. "
                     "Name another folder with --out."
                 )
     try:

@@ -22,6 +22,7 @@ from ._text import printable
 
 FORMAT = 1
 COMPARISON_KEY = "dotbench_comparison_format"
+TREE_KEY = "dotbench_tree_format"
 
 _MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
 _FLAT_KEYS = ("op", "type", "n", "batch", "incx", "incy", "layout", "data", "cache", "result_on")
@@ -38,6 +39,14 @@ class _BadRowError(Exception):
     pass
 
 
+class TreeFileError(InputError):
+    """The file is one of `dotbench reveal`, which only `render` can use, and only alone."""
+
+    def __init__(self, path: Path, document: Row) -> None:
+        super().__init__(f"{path} holds an order of addition and no results. Render it alone.")
+        self.document = document
+
+
 def read_file(path: Path) -> ResultFile:
     return _interpret(path, read_json(path))
 
@@ -51,7 +60,7 @@ def read_files(path: Path) -> list[ResultFile]:
         if any(part.startswith(".") for part in found.relative_to(path).parts):
             continue
         document = read_json(found)
-        if not (isinstance(document, dict) and COMPARISON_KEY in document):
+        if not (isinstance(document, dict) and document.keys() & {COMPARISON_KEY, TREE_KEY}):
             files.append(_interpret(found, document))
     if not files:
         raise InputError(f"{path} holds no result files (*.json or *.json.gz).")
@@ -90,6 +99,8 @@ def read_json(path: Path) -> Any:
 def _interpret(path: Path, document: Any) -> ResultFile:
     if not isinstance(document, dict):
         raise InputError(f"{path} is not a result file: it is not a JSON object.")
+    if TREE_KEY in document:
+        raise TreeFileError(path, document)
     context = document.get("context", {})
     if not isinstance(context, dict):
         raise InputError(f"{path} is not a result file: `context` is not an object.")

@@ -44,11 +44,23 @@ def _run(argv: Sequence[str] | None) -> int:
 
 def _render(arguments: argparse.Namespace) -> int:
     from ._charts.catalog import PLOTS
-    from ._render import load, render, select
+    from ._reading import TreeFileError
+    from ._render import IMAGE_FORMATS, load, render, select
+    from ._trees import render_tree
 
     _check_names("--plot", arguments.plot, list(PLOTS))
     _check_names("--format", arguments.format, _FORMATS)
-    runs = load(arguments.results, arguments.label)
+    try:
+        runs = load(arguments.results, arguments.label)
+    except TreeFileError as tree:
+        if len(arguments.results) > 1:
+            raise
+        formats = [ending for ending in arguments.format if ending in IMAGE_FORMATS]
+        drawn = render_tree(
+            arguments.results[0], tree.document, arguments.out, formats or ["png", "svg"]
+        )
+        _terminal.show("\n".join(map(str, drawn)))
+        return 0
     runs = select(runs, "--type", arguments.type, lambda result: result.case.type)
     runs = select(runs, "--variant", arguments.variant, lambda result: result.variant.name)
     plots = list(dict.fromkeys(arguments.plot))
@@ -103,7 +115,13 @@ def _parser() -> argparse.ArgumentParser:
 
     render = commands.add_parser("render", help="draw the plots and the page")
     render.set_defaults(command=_render)
-    render.add_argument("results", nargs="+", type=Path, metavar="RESULTS", help="result files")
+    render.add_argument(
+        "results",
+        nargs="+",
+        type=Path,
+        metavar="RESULTS",
+        help="result files, or one tree from `dotbench reveal`",
+    )
     render.add_argument("--out", required=True, type=Path, metavar="DIR", help="where to write")
     _add_list(render, "--plot", "only these plots, such as time,speedup,error")
     _add_list(

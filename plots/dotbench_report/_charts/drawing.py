@@ -7,7 +7,7 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -44,9 +44,13 @@ _LONGEST_LABEL = 60
 
 
 def draw(chart: Chart, formats: Iterable[str]) -> dict[str, bytes]:
+    return images_of(lambda: _figure(chart), formats)
+
+
+def images_of(make_figure: Callable[[], Figure], formats: Iterable[str]) -> dict[str, bytes]:
     with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # drawn as a box, and kept in SVG
-        figure = _figure(chart)
+        figure = make_figure()
         images = {}
         for ending in formats:
             buffer = io.BytesIO()
