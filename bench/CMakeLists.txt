@@ -20,6 +20,12 @@ if(DOTBENCH_HAS_OPENBLAS)
   target_link_libraries(dotbench_bench PUBLIC "${DOTBENCH_OPENBLAS_LIBRARY}")
 endif()
 
+if(DOTBENCH_HAS_LIBZIP)
+  set_source_files_properties(inputs/files/npz.cpp PROPERTIES COMPILE_DEFINITIONS DOTBENCH_HAS_LIBZIP)
+  target_include_directories(dotbench_bench SYSTEM PRIVATE "${DOTBENCH_LIBZIP_INCLUDE_DIR}")
+  target_link_libraries(dotbench_bench PUBLIC "${DOTBENCH_LIBZIP_LIBRARY}")
+endif()
+
 # libcuda is not linked: the program must start on a machine without a driver.
 if(DOTBENCH_HAS_CUDA)
   # Only for the benchmark: the library's headers must compile without it.

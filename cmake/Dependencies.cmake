@@ -40,6 +40,15 @@ if(DOTBENCH_BUILD_TESTS)
     INSTALL_GTEST)
 endif()
 
+# libzip is optional, and reads .npz. Debian's CMake package for it fails without its programs.
+find_library(DOTBENCH_LIBZIP_LIBRARY zip)
+find_path(DOTBENCH_LIBZIP_INCLUDE_DIR zipconf.h)
+if(DOTBENCH_LIBZIP_LIBRARY AND DOTBENCH_LIBZIP_INCLUDE_DIR)
+  set(DOTBENCH_HAS_LIBZIP ON)
+else()
+  message(STATUS "libzip was not found: building without .npz files")
+endif()
+
 # OpenBLAS is an optional peer. Its own cblas.h is the one beside openblas_config.h.
 find_library(DOTBENCH_OPENBLAS_LIBRARY openblas)
 find_path(DOTBENCH_OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas-pthread openblas)

@@ -118,7 +118,7 @@ void add_case_flags(CLI::App& app, Selection& s) {
 }
 
 void add_input_flags(CLI::App& app, Input& input) {
-  add_value(app, "--x", "FILE", "The file that holds x: .npy, text, or raw binary with --type",
+  add_value(app, "--x", "FILE", "The file that holds x: .npy, .npz, .safetensors, text or raw",
             input.x_file, as_text);
   add_value(app, "--y", "FILE",
             "The file that holds y (default: the second column of x's, or x itself)", input.y_file,

@@ -25,8 +25,9 @@ struct Source {
 Type choose_type(const ArrayFile& x, const ArrayFile& y, Op op) {
   const std::optional<Type> of_x = x.stored_type();
   const std::optional<Type> of_y = y.stored_type();
-  if (x.is_raw() || y.is_raw()) {
-    throw UsageError((x.is_raw() ? x : y).name() +
+  for (const ArrayFile* file : {&x, &y}) {
+    if (!file->is_raw() || file->stored_type()) continue;
+    throw UsageError(file->name() +
                      ": raw binary does not say what it holds. Pass --type, such as --type f32.");
   }
   if (of_x && of_y && of_x != of_y) {
@@ -72,13 +73,15 @@ class Loader {
     validate(problem_);
     if (const auto excess = too_many_terms(problem_))
       throw UsageError("this call " + *excess + ".");
+    const std::array<Index, 2> columns = {printed_columns(x_),
+                                          operation_.reads_y() ? printed_columns(y_) : 0};
     // Where workers read them.
     problem_.x.data = move_to_shared(std::move(x_.contents->bytes));
     if (operation_.reads_y()) {
       problem_.y.data = y_.contents == x_.contents ? problem_.x.data
                                                    : move_to_shared(std::move(y_.contents->bytes));
     }
-    return {std::move(problem_), std::move(overrun_), overrun_by_base_, std::move(notes_)};
+    return {std::move(problem_), std::move(overrun_), overrun_by_base_, std::move(notes_), columns};
   }
 
  private:
@@ -87,6 +90,13 @@ class Loader {
   bool is_blas_call() const {
     const bool has_vector_flags = input_.n || input_.incx || input_.incy || !input_.offsets.empty();
     return has_vector_flags && !describes_a_view() && !operation_.takes_matrices();
+  }
+
+  Index printed_columns(const Source& source) const {
+    const Shape& shape = source.contents->shape;
+    const bool is_told = !input_.shapes.empty() || !input_.orders.empty() ||
+                         !input_.offsets.empty() || is_blas_call();
+    return source.contents->is_text && shape.size() == 2 && !is_told ? shape[1] : 0;
   }
 
   // A flag that changed nothing would let the user believe in a call that was never judged.
@@ -133,6 +143,20 @@ class Loader {
     x_ = y_ = {input_.x_file, std::make_shared<Contents>(read(std::move(x), element))};
     if (y) y_ = {input_.y_file, std::make_shared<Contents>(read(std::move(*y), element))};
     if (input_.y_file.empty() && operation_.reads_y()) share_one_file();
+    reject_row_numbers(x_);
+    reject_row_numbers(y_);
+  }
+
+  // They would be added in with the data.
+  void reject_row_numbers(const Source& source) const {
+    const Contents& table = *source.contents;
+    if (!table.counts_its_rows || table.shape.size() != 2 || describes_a_view() || is_blas_call())
+      return;
+    const std::string& name = table.first_column_name;
+    throw UsageError(fmt::format(
+        "{}: its first column{} seems to hold row numbers. Pass --slice :,1: to leave it out, or "
+        "--slice :,: to use it.",
+        source.name, name.empty() ? "" : ", " + files::excerpt(name) + ","));
   }
 
   void share_one_file() {
@@ -145,6 +169,8 @@ class Loader {
       y_ = line_of(whole, dimension, 1, size_of(problem_.type));
       notes_.push_back(whole.name + ": its two " + (dimension == 1 ? "columns" : "rows") +
                        " are x and y");
+      if (whole.contents->counts_its_rows)
+        notes_.push_back(whole.name + ": x counts its rows. If it is no data, pass --slice :,1:");
     } else if (is_table && shape[1] > 2 && !is_blas_call()) {
       throw UsageError(fmt::format(
           "{}: there are {} columns, so which are x and y? Choose two, as in --slice :,0:1 --slice "
@@ -309,7 +335,37 @@ class Loader {
   std::vector<std::string> notes_;
 };
 
+// Each element and each step of the view move to where a column-major buffer has them.
+void store_by_columns(Array& array, Index columns, std::size_t element_bytes) {
+  const Index rows = array.capacity / columns;
+  const auto moved = [&](Index at) { return at / columns + at % columns * rows; };
+  const auto bytes = std::make_shared<std::vector<std::byte>>(array.capacity * element_bytes);
+  const auto* from = static_cast<const std::byte*>(array.data.get());
+  for (Index at = 0; at < array.capacity; ++at) {
+    std::memcpy(&(*bytes)[moved(at) * element_bytes], from + at * element_bytes, element_bytes);
+  }
+  array.data = std::shared_ptr<const void>(bytes, bytes->data());
+  array.offset = moved(array.offset);
+  for (int d = 0; d < array.layout.rank; ++d)
+    array.layout.strides[d] = moved(array.layout.strides[d]);
+}
+
 }  // namespace
+
+std::vector<std::string> Input::paths() const {
+  std::vector<std::string> paths;
+  for (const std::string& file : files()) paths.push_back(files::ArrayPath(file).file);
+  return paths;
+}
+
+std::optional<Problem> stored_by_columns(const LoadedProblem& loaded) {
+  const auto [of_x, of_y] = loaded.printed_columns;
+  if (of_x == 0 && of_y == 0) return std::nullopt;
+  Problem problem = loaded.problem;
+  if (of_x > 0) store_by_columns(problem.x, of_x, size_of(problem.type));
+  if (of_y > 0) store_by_columns(problem.y, of_y, size_of(problem.type));
+  return problem;
+}
 
 LoadedProblem load_input(const Input& input, Op op, std::optional<Type> type) {
   return Loader(input, op).load(type);

@@ -1,6 +1,7 @@
 // The user's own files and the flags that describe their layout, turned into a problem.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,7 @@ struct Input {
   files::DecimalMark decimal = files::DecimalMark::detect;
 
   std::vector<std::string> files() const { return {x_file, y_file, index_file}; }
+  std::vector<std::string> paths() const;  // The same without the :NAME of an array.
 };
 
 // The operation that the files imply, where none is named.
@@ -40,11 +42,17 @@ struct LoadedProblem {
   std::string overrun;
   bool overrun_by_base = false;
   std::vector<std::string> notes;  // How the files were understood.
+  // The columns of x's and y's text, where that alone gave a matrix its shape. Otherwise 0.
+  std::array<Index, 2> printed_columns = {};
 };
 
-// Without a type: that of the .npy files, or else f64 (c128 for dotc). Both throw
+// Without a type: that which the files state, or else f64 (c128 for dotc). Both throw
 // UsageError; the second does so for an overrun too, and prints the notes.
 LoadedProblem load_input(const Input& input, Op op, std::optional<Type> type);
 Problem load_problem(const Input& input, Op op, std::optional<Type> type);
+
+// A text does not say how the program that printed it stores its matrices. This is the same problem
+// with those stored by columns, if it has any.
+std::optional<Problem> stored_by_columns(const LoadedProblem& loaded);
 
 }  // namespace dotbench::bench

@@ -23,7 +23,7 @@ bool sizes_chosen(const RunRequest& request) {
 }
 
 std::vector<ResultFile> result_files(const RunRequest& request, Words inputs) {
-  for (const std::string& file : request.choice.input.files()) inputs.push_back(file);
+  for (const std::string& file : request.choice.input.paths()) inputs.push_back(file);
   std::vector<ResultFile> files;
   if (request.out) files.emplace_back(OutputFile(*request.out, inputs));
   if (request.benchmark_out && request.benchmark_out != request.out) {

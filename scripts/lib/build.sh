@@ -55,7 +55,8 @@ build_project() {
   # A folder that was configured has its libraries, so an offline run does not ask for them again.
   if [[ ! -e $build/cmake_install.cmake ]]; then
     need_libraries benchmark/benchmark.h=libbenchmark-dev CLI/CLI.hpp=libcli11-dev \
-      nlohmann/json.hpp=nlohmann-json3-dev fmt/core.h=libfmt-dev openblas_config.h=libopenblas-dev
+      nlohmann/json.hpp=nlohmann-json3-dev fmt/core.h=libfmt-dev openblas_config.h=libopenblas-dev \
+      zipconf.h=libzip-dev
     options=(-DDOTBENCH_BUILD_TESTS=OFF)
   fi
   if [[ $target != dotbench ]]; then

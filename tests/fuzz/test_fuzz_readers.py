@@ -4,6 +4,7 @@ DOTBENCH_FUZZ_RUNS sets the number of inputs for each reader, for a longer searc
 """
 
 import io
+import json
 import os
 import shutil
 import subprocess
@@ -24,6 +25,9 @@ TEXTS = [
     "x;y;note\n1;2,5;ok\n3;4;ok\n",
     "[(1,2) 3-4j]\n",
     "1,234.5\n\u22122\u00a0000\n",
+    ",0\n0,1.5\n1,2\n",
+    '"x"\n"1" 1.5\n',
+    "array([[1. +2.j, -3.],\n [4., 5.]], dtype=complex64)",
 ]
 
 
@@ -36,6 +40,12 @@ def npy_seeds():
         file = io.BytesIO()
         np.save(file, np.arange(6).astype(dtype).reshape(2, 3).T)
         yield file.getvalue()
+
+
+def safetensors_seeds():
+    for dtype, size in [("BF16", 12), ("F32", 24), ("I8", 6)]:
+        header = json.dumps({"x": {"dtype": dtype, "shape": [2, 3], "data_offsets": [0, size]}})
+        yield len(header).to_bytes(8, "little") + header.encode() + bytes(range(size))
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +78,7 @@ def fuzzer(tmp_path_factory):
 
 
 @pytest.mark.xdist_group("fuzzer")  # It is built once.
-@pytest.mark.parametrize("seeds", [text_seeds, npy_seeds])
+@pytest.mark.parametrize("seeds", [text_seeds, npy_seeds, safetensors_seeds])
 def test_no_input_breaks_a_reader(fuzzer, seeds, tmp_path):
     for number, seed in enumerate(seeds()):
         for options in range(8):

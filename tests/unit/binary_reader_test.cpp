@@ -116,6 +116,52 @@ TEST(RawReader, DoesNotTakeOtherFormatsForNumbers) {
   EXPECT_THAT(refusal("1.5\n2.5\n3.5\n4.5\n", {}, "x.bin"), HasSubstr("holds text"));
 }
 
+TEST(RawReader, NamesEachKnownFormatWhateverTheFileIsCalled) {
+  const std::pair<std::string, const char*> cases[] = {
+      {"\x89HDF\r\n\x1a\n", "h5py"},
+      {"MATLAB 5.0 MAT-f", "loadmat"},
+      {"MATLAB 7.3 MAT-f", "h5py"},
+      {"CDF\x02zzzz", "NetCDF"},
+      {"\x80\x04zzzzz.", "pickle"},
+      {"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46", "PyTorch"},
+      {"\xef\xbb\xbf%%MatrixMarket matrix\n1 1\n", "Matrix Market"}};
+  for (const auto& [contents, name] : cases) {
+    EXPECT_THAT(refusal(contents, {}, "x.bin"), HasSubstr(name));
+  }
+  EXPECT_THAT(refusal(bytes_of(1.0), {}, "x.mat"), HasSubstr("MATLAB"));
+  EXPECT_THAT(values_of(read_as("1 2\n", {}, DecimalMark::detect, "x.mat")), ElementsAre(1, 2));
+}
+
+std::string safetensors_of(const std::string& array, const std::string& data) {
+  const std::string header = R"({"x": {)" + array + "}}";
+  return bytes_of(std::uint64_t{header.size()}) + header + data;
+}
+
+TEST(SafetensorsReader, RefusesEveryTruncation) {
+  const std::string whole = safetensors_of(
+      R"("dtype": "F64", "shape": [], "data_offsets": [8, 16])", bytes_of(1.0) + bytes_of(2.0));
+  ASSERT_THAT(values_of(read_as(whole, {}, DecimalMark::detect, "x.bin")), ElementsAre(2));
+  for (std::size_t size = 0; size < whole.size(); ++size) {
+    const char* name = size > 8 ? "x.bin" : "x.safetensors";
+    EXPECT_THAT(refusal(whole.substr(0, size), {}, name), HasSubstr(name)) << size;
+  }
+}
+
+TEST(SafetensorsReader, RefusesWithTheCause) {
+  const std::pair<std::string, const char*> cases[] = {
+      {R"("dtype": "F8_E4M3", "shape": [8], "data_offsets": [0, 8])", "dtype is 'F8_E4M3'"},
+      {R"("dtype": 3, "shape": [1], "data_offsets": [0, 8])", "no dtype"},
+      {R"("dtype": "F64", "data_offsets": [0, 8])", "no shape"},
+      {R"("dtype": "F64", "shape": [-1], "data_offsets": [0, 8])", "whole numbers"},
+      {R"("dtype": "F64", "shape": [2], "data_offsets": [0, 8])", "do not span"},
+      {R"("dtype": "F64", "shape": [1], "data_offsets": [8, 16])", "truncated"},
+      {R"("dtype": "F64", "shape": [4294967296, 4294967296])", "more than 2^63 bytes"},
+      {R"("dtype")", "not a JSON object"}};
+  for (const auto& [array, cause] : cases) {
+    EXPECT_THAT(refusal(safetensors_of(array, bytes_of(1.0))), HasSubstr(cause));
+  }
+}
+
 TEST(ArrayFile, KeepsToTheMemoryLimit) {
   ReadOptions options;
   options.max_bytes = 1000;

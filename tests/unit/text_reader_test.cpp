@@ -39,6 +39,12 @@ TEST(TextReader, ReadsOneTableHoweverItIsSaved) {
            "x;y;note\n1,5;-2;ok\n0,25;4;ok\n"s,
            "\xef\xbc\x91.5 -2\n0.25 4\n"s,
            ",x,y\n,1.5,-2\n,0.25,4\n"s,
+           ",0,1\n0,1.5,-2\n1,0.25,4\n"s,
+           "\t0\t1\n0\t1.5\t-2\n1\t0.25\t4\n"s,
+           "\"x\" \"y\"\n\"1\" 1.5 -2\n\"2\" 0.25 4\n"s,
+           "array([[ 1.5 , -2.  ],\n       [ 0.25,  4.  ]], dtype=float32)"s,
+           "tensor([[ 1.5000,\r\n -2.0000],\r\n [ 0.2500,  4.0000]], device='cuda:0')\r\n"s,
+           "np.array([[1.5,-2],[0.25,4]])"s,
        }) {
     SCOPED_TRACE(text);
     const Contents contents = read_as(text);
@@ -48,7 +54,8 @@ TEST(TextReader, ReadsOneTableHoweverItIsSaved) {
 }
 
 TEST(TextReader, ReadsARowOrAColumnAsAVector) {
-  for (const char* text : {"1,2,3", "1 2 3", "1;2;3", "[1, 2, 3]", "x\n1\n\n2\n3\n", "1,\n2,\n3"}) {
+  for (const char* text : {"1,2,3", "1 2 3", "1;2;3", "[1, 2, 3]", "x\n1\n\n2\n3\n", "1,\n2,\n3",
+                           "array([1, 2,\n 3])", ",0\n0,1\n1,2\n2,3\n"}) {
     SCOPED_TRACE(text);
     EXPECT_THAT(values_of(read_as(text)), ElementsAre(1, 2, 3));
     EXPECT_THAT(read_as(text).shape, ElementsAre(3));
@@ -142,6 +149,11 @@ TEST(TextReader, RefusesWithTheLineAndTheCause) {
       {"1\n1e999\n", "line 2: '1e999' does not fit f64"},
       {"1\n1+2j\n", "line 2: '1+2j' is a complex number"},
       {"1\n" + std::string(2000, '1'), "longer than 1200 characters"},
+      {"array([1., 2., ..., 9.])", "printed with '...'"},
+      {"array([[1., 2.],\n [3., 4x]])", "line 2: '4x' is not a number"},
+      {"array([1., 2.", "no closing bracket"},
+      {"array([[[1.]]])", "2 dimensions"},
+      {"array([1.])\narray([2.])", "more than one array"},
       {"x y\n# nothing\n", "no numbers"},
       {"", "empty"}};
   for (const auto& [text, cause] : cases) EXPECT_THAT(refusal(text), HasSubstr(cause)) << text;
@@ -158,7 +170,7 @@ TEST(TextReader, ReadsSpecialAndTinyValues) {
 
 TEST(TextReader, ReadsComplexNumbers) {
   for (const char* text : {"1+2j\n-3e-0-4j", " (1+2j)\n (-3-4j)", "1+2i,-3-4i", "1 2\n-3 -4",
-                           "(1,2)\n(-3, -4)", "1 2 -3 -4"}) {
+                           "(1,2)\n(-3, -4)", "1 2 -3 -4", "array([ 1. +2.j, -3.-4. j])"}) {
     const Contents contents = read_as(text, {Scalar::f64, 2});
     EXPECT_THAT(values_of(contents), ElementsAre(1, 2, -3, -4)) << text;
     EXPECT_THAT(contents.shape, ElementsAre(2)) << text;

@@ -1,5 +1,7 @@
 #include "inputs/files/array_file.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
@@ -8,6 +10,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "inputs/files/foreign_formats.hpp"
 #include "inputs/files/text.hpp"
 #include "inputs/files/text_lines.hpp"
 #include "support/errors.hpp"
@@ -28,36 +31,30 @@ auto naming(const std::string& name, Work&& work) {
   }
 }
 
-bool has_extension(const std::string& name, std::initializer_list<std::string_view> extensions) {
-  std::string extension = std::filesystem::path(name).extension().string();
+std::string extension_of(const std::string& path) {
+  std::string extension = std::filesystem::path(path).extension().string();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return std::find(extensions.begin(), extensions.end(), extension) != extensions.end();
-}
-
-// These would otherwise pass as raw binary.
-void reject_containers(std::string_view start) {
-  static constexpr std::pair<std::string_view, const char*> kContainers[] = {
-      {"PK\x03\x04", "a zip archive, such as .npz, .xlsx or .pt"},
-      {"\x1f\x8b\x08", "compressed with gzip"},
-      {"\xfd\x37zXZ", "compressed with xz"},
-      {"\x28\xb5\x2f\xfd", "compressed with zstd"},
-      {"\x89HDF\r\n", "an HDF5 file"},
-      {"MATLAB ", "a MATLAB file"},
-      {"PAR1", "a Parquet file"},
-      {"\xd0\xcf\x11\xe0", "an Excel workbook"}};
-  for (const auto& [magic, what] : kContainers) {
-    if (start.substr(0, magic.size()) == magic) {
-      throw UsageError(std::string("the file is ") + what + ". Save each array as .npy or text.");
-    }
-  }
+  return extension;
 }
 
 }  // namespace
 
+ArrayPath::ArrayPath(const std::string& text) : file(text) {
+  std::error_code error;
+  if (std::filesystem::exists(text, error)) return;
+  for (std::size_t at = text.find(':'); at != text.npos; at = text.find(':', at + 1)) {
+    if (!std::filesystem::is_regular_file(text.substr(0, at), error)) continue;
+    file = text.substr(0, at);
+    array = text.substr(at + 1);
+    return;
+  }
+}
+
 ArrayFile::ArrayFile(const std::string& path) : name_(path) {
   naming(name_, [this] {
-    open();
-    identify();
+    const ArrayPath parts(name_);
+    open(parts.file);
+    identify(parts);
   });
 }
 
@@ -65,15 +62,15 @@ ArrayFile::ArrayFile(std::string name, const std::string& contents)
     : name_(std::move(name)),
       in_(std::make_unique<std::istringstream>(contents)),
       size_(contents.size()) {
-  naming(name_, [this] { identify(); });
+  naming(name_, [this] { identify(ArrayPath(name_)); });
 }
 
-void ArrayFile::open() {
+void ArrayFile::open(const std::string& path) {
   std::error_code error;
-  if (std::filesystem::is_directory(name_, error)) throw UsageError("this is a folder, not a file");
-  auto file = std::make_unique<std::ifstream>(name_, std::ios::binary);
+  if (std::filesystem::is_directory(path, error)) throw UsageError("this is a folder, not a file");
+  auto file = std::make_unique<std::ifstream>(path, std::ios::binary);
   if (!*file) throw UsageError(std::string("cannot open the file: ") + std::strerror(errno));
-  size_ = std::filesystem::file_size(name_, error);
+  size_ = std::filesystem::file_size(path, error);
   if (!error) {
     in_ = std::move(file);
     return;
@@ -91,33 +88,65 @@ void ArrayFile::open() {
   in_ = std::move(copy);
 }
 
-void ArrayFile::identify() {
+void ArrayFile::identify(const ArrayPath& path) {
   if (size_ == 0) throw UsageError("the file is empty");
   std::string start(std::min<std::size_t>(size_, 4096), '\0');
   read_bytes(*in_, start.data(), start.size());
+  const auto last_byte = static_cast<char>(in_->seekg(-1, std::ios::end).get());
   in_->seekg(0);
+  const std::string extension = extension_of(path.file);
+  const bool is_npy = start.rfind(kNpyMagic, 0) == 0;
+  const bool is_safetensors = looks_like_safetensors(start, size_);
+  if (!is_npy && !is_safetensors) reject_foreign_format({path.file, extension, start, last_byte});
 
-  reject_containers(start);
-  if (start.rfind(kNpyMagic, 0) == 0 || has_extension(name_, {".npy"})) {
-    format_ = Format::npy;
+  if (start.rfind("PK\x03\x04", 0) == 0 || (!is_npy && extension == ".npz")) {
+    std::error_code error;
+    if (!std::filesystem::is_regular_file(path.file, error)) {
+      throw UsageError("a zip archive, such as .npz, cannot come through a pipe. Name its file.");
+    }
+    NpzMember member = open_npz(path.file, path.array);
+    in_ = std::move(member.in);
+    header_ = read_npy_header(*in_, member.size);
+  } else if (is_safetensors || extension == ".safetensors") {
+    header_ = read_safetensors_header(*in_, size_, path.array);
+  } else if (path.array) {
+    throw UsageError("only .npz and .safetensors files hold arrays by name");
+  } else if (is_npy || extension == ".npy") {
     header_ = read_npy_header(*in_, size_);
-  } else if (has_extension(name_, {".bin", ".raw", ".f16", ".bf16", ".f32", ".f64"})) {
-    if (start.size() >= 12 && start.find_first_not_of("0123456789+-.,;eE \t\r\n") == start.npos) {
-      throw UsageError("the file is named as a raw dump, but holds text. Name it .txt.");
-    }
-    format_ = Format::raw;
-  } else if (!looks_like_text(start)) {
-    if (has_extension(name_, {".txt", ".csv", ".tsv"})) {
-      throw UsageError("the file is named as text, but holds binary data. Name a raw dump .bin.");
-    }
-    format_ = Format::raw;
+  } else {
+    identify_bare_numbers(start, extension);
+  }
+}
+
+void ArrayFile::identify_bare_numbers(const std::string& start, const std::string& extension) {
+  for (const Type type : kAllTypes) {
+    if (extension == std::string(".") + row_of(type).name) named_type_ = type;
+  }
+  const bool named_raw = named_type_ || extension == ".bin" || extension == ".raw";
+  format_ = named_raw || !looks_like_text(start) ? Format::raw : Format::text;
+  if (named_raw && start.size() >= 12 &&
+      start.find_first_not_of("0123456789+-.,;eE \t\r\n") == start.npos) {
+    throw UsageError("the file is named as a raw dump, but holds text. Name it .txt.");
+  }
+  if (is_raw() && (extension == ".txt" || extension == ".csv" || extension == ".tsv")) {
+    throw UsageError("the file is named as text, but holds binary data. Name a raw dump .bin.");
   }
 }
 
 Contents ArrayFile::read(const ReadOptions& options) && {
   return naming(name_, [&] {
-    if (format_ == Format::npy) return read_npy_data(*in_, *header_, options);
-    if (format_ == Format::raw) return read_raw(*in_, size_, options);
+    if (header_) {
+      Contents contents = read_npy_data(*in_, *header_, options);
+      in_->peek();  // An archive's checksum is tested at its end.
+      return contents;
+    }
+    if (named_type_ && element_of(*named_type_).scalar != options.element.scalar) {
+      throw UsageError(fmt::format(
+          "its name says that it holds {}, but it would be read as {}. Change --type, or name it "
+          ".bin.",
+          row_of(*named_type_).name, options.element.name()));
+    }
+    if (is_raw()) return read_raw(*in_, size_, options);
     if (size_ > std::min(kMaxTextBytes, options.max_bytes)) {
       throw UsageError("a text file must fit in memory and in 4 GiB. Save the data as .npy.");
     }

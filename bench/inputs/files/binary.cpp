@@ -80,6 +80,13 @@ Contents read_npy_data(std::istream& in, const NpyHeader& header, const ReadOpti
   if (header.kind == 'c' && element.parts == 1) {
     throw UsageError("the array is complex, and cannot be read as " + element.name());
   }
+  // NumPy has no bfloat16, so people save its bits as integers.
+  if (!header.type() && header.item_bytes == 2 && element.scalar_bytes() == 2) {
+    throw UsageError(fmt::format(
+        "are its 16-bit integers the bit patterns of {}? If so, save the array as a.view('{}'). If "
+        "they are numbers, save it as a.astype('float32').",
+        element.name(), element.scalar == Scalar::bf16 ? "V2" : "float16"));
+  }
   require_room(header.count, options);
   Contents contents;
   contents.shape = header.shape.empty() ? std::vector<Index>{1} : header.shape;

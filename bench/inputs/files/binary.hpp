@@ -11,6 +11,7 @@ namespace dotbench::bench::files {
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 inline constexpr std::size_t kMaxNpyHeaderBytes = 1U << 16U;
 
+// It describes an array of a .safetensors file too.
 struct NpyHeader {
   char kind = 'f';  // NumPy's letter: f, c, i, u, b, or V for bfloat16, which NumPy lacks.
   std::size_t item_bytes = 0;
@@ -20,6 +21,10 @@ struct NpyHeader {
   std::size_t count = 0;
 
   std::optional<Type> type() const;  // Nothing for integers.
+  std::size_t data_bytes() const { return count * item_bytes; }
+
+  // Sets `count` too. Throws UsageError for too many dimensions or bytes.
+  void set_shape(std::vector<Index> lengths);
 };
 
 // `in` stands at the start of a file of `size` bytes. Throws UsageError unless the rest of the file

@@ -81,14 +81,13 @@ void require_room(std::size_t count, const ReadOptions& options) {
                                count, options.element.bytes(), options.max_bytes >> 20U));
 }
 
-std::string excerpt(std::string_view text) {
-  constexpr std::size_t kLongest = 40;
+std::string excerpt(std::string_view text, std::size_t longest) {
   std::string shown = "'";
-  for (const char c : text.substr(0, kLongest)) {
+  for (const char c : text.substr(0, longest)) {
     const bool printable = c >= ' ' && c <= '~';
     shown += printable ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<std::uint8_t>(c));
   }
-  return shown + (text.size() > kLongest ? "...'" : "'");
+  return shown + (text.size() > longest ? "...'" : "'");
 }
 
 }  // namespace dotbench::bench::files

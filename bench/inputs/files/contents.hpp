@@ -31,14 +31,19 @@ struct ReadOptions {
   DecimalMark decimal = DecimalMark::detect;
   bool expects_matrix = false;  // Settles "1,2" over "3,4" as two columns.
   std::size_t max_bytes = SIZE_MAX;
+  bool keeps_digits = false;  // Fills Contents::printed.
 };
 
 struct Contents {
   std::vector<std::byte> bytes;  // In the order of the file.
   std::vector<Index> shape;
   bool column_major = false;
+  bool is_text = false;
   bool has_column_names = false;
-  std::vector<std::string> notes;  // What the reader decided, for the user to see.
+  bool counts_its_rows = false;      // The first column goes 0, 1, 2 or 1, 2, 3 to its end.
+  std::string first_column_name;     // If it has one.
+  std::vector<std::string> printed;  // Each number of a text, with a decimal point.
+  std::vector<std::string> notes;    // What the reader decided, for the user to see.
 };
 
 // Writes one part, rounded to nearest. False if a finite number is too large for the format, or an
@@ -49,6 +54,6 @@ bool store(Scalar scalar, long double value, std::byte* to);
 void require_room(std::size_t count, const ReadOptions& options);
 
 // A piece of a file in quotes, cut short and safe to print.
-std::string excerpt(std::string_view text);
+std::string excerpt(std::string_view text, std::size_t longest = 40);
 
 }  // namespace dotbench::bench::files

@@ -100,6 +100,7 @@ void parse_dtype(std::string_view dtype, NpyHeader& header) {
 
 NpyHeader parse_dictionary(std::string_view text) {
   NpyHeader header;
+  std::vector<Index> shape;
   Literal literal(text);
   std::set<std::string_view> keys;
   literal.expect("{");
@@ -113,28 +114,15 @@ NpyHeader parse_dictionary(std::string_view text) {
     } else if (key == "fortran_order") {
       header.fortran_order = literal.boolean();
     } else if (key == "shape") {
-      header.shape = literal.lengths();
+      shape = literal.lengths();
     } else {
       throw UsageError("the .npy header has the unknown key " + excerpt(key));
     }
   });
   literal.expect_end();
   if (keys.size() < 3) throw UsageError("the .npy header lacks descr, fortran_order or shape");
+  header.set_shape(std::move(shape));
   return header;
-}
-
-// Zero lengths are left out of the overflow check, so that every product of lengths is safe.
-std::size_t count_elements(const NpyHeader& header) {
-  Index bytes = static_cast<Index>(header.item_bytes);
-  std::size_t count = 1;
-  for (const Index length : header.shape) {
-    if (length > INT64_MAX / bytes) {
-      throw UsageError("the .npy header promises more than 2^63 bytes, which no file holds");
-    }
-    bytes *= std::max<Index>(length, 1);
-    count *= length;
-  }
-  return count;
 }
 
 }  // namespace
@@ -144,6 +132,24 @@ std::optional<Type> NpyHeader::type() const {
   if (kind == 'c') return item_bytes == 8 ? Type::c64 : Type::c128;
   if (kind != 'f') return std::nullopt;
   return item_bytes == 2 ? Type::f16 : (item_bytes == 4 ? Type::f32 : Type::f64);
+}
+
+// Zero lengths are left out of the overflow check, so that every product of lengths is safe.
+void NpyHeader::set_shape(std::vector<Index> lengths) {
+  shape = std::move(lengths);
+  if (shape.size() > detail::kMaxRank) {
+    throw UsageError(fmt::format("the array has {} dimensions, and the limit is {}. Reshape it.",
+                                 shape.size(), detail::kMaxRank));
+  }
+  Index bytes = static_cast<Index>(item_bytes);
+  count = 1;
+  for (const Index length : shape) {
+    if (length > INT64_MAX / bytes) {
+      throw UsageError("the header promises more than 2^63 bytes, which no file holds");
+    }
+    bytes *= std::max<Index>(length, 1);
+    count *= length;
+  }
 }
 
 NpyHeader read_npy_header(std::istream& in, std::size_t size) {
@@ -172,12 +178,7 @@ NpyHeader read_npy_header(std::istream& in, std::size_t size) {
   }
 
   NpyHeader header = parse_dictionary(read_part(length));
-  if (header.shape.size() > detail::kMaxRank) {
-    throw UsageError(fmt::format("the array has {} dimensions, and the limit is {}. Reshape it.",
-                                 header.shape.size(), detail::kMaxRank));
-  }
-  header.count = count_elements(header);
-  const std::size_t promised = header.count * header.item_bytes;
+  const std::size_t promised = header.data_bytes();
   if (promised != size) {
     throw UsageError(fmt::format(
         "the .npy header promises {} elements in {} bytes, but the file holds {} bytes of data: {}",

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "inputs/files/number_text.hpp"
+#include "inputs/files/printed_array.hpp"
 #include "inputs/files/text_dialect.hpp"
 #include "inputs/files/text_header.hpp"
 #include "support/errors.hpp"
@@ -27,6 +28,7 @@ class Table {
       fail_at(line, excerpt(field) + " is a complex number. Pass --type c64 or c128.");
     }
     has_complex_ = has_complex_ || number->is_complex;
+    if (options_.keeps_digits) keep_digits(field);
     if (size_ + element.bytes() > bytes_.size()) grow();
     for (int part = 0; part < element.parts; ++part, size_ += scalar_bytes_) {
       if (!store(element.scalar, number->parts[part], &bytes_[size_])) {
@@ -37,6 +39,8 @@ class Table {
 
   Contents finish(Index rows, Index columns) && {
     Contents contents;
+    contents.is_text = true;
+    contents.printed = std::move(printed_);
     if (options_.element.parts == 2 && !has_complex_) {
       pair_up(columns == 1 ? rows : columns);
       contents.notes.emplace_back("took each two numbers as a real and an imaginary part");
@@ -49,6 +53,11 @@ class Table {
   }
 
  private:
+  void keep_digits(std::string_view field) {
+    std::string& digits = printed_.emplace_back(field);
+    std::replace(digits.begin(), digits.end(), mark_, '.');
+  }
+
   void grow() {
     const std::size_t count = size_ / options_.element.bytes();
     require_room(count + 1, options_);
@@ -92,6 +101,7 @@ class Table {
   char mark_;
   std::size_t scalar_bytes_ = options_.element.scalar_bytes();
   std::vector<std::byte> bytes_;
+  std::vector<std::string> printed_;
   std::size_t size_ = 0;
   bool has_complex_ = false;
 };
@@ -111,7 +121,7 @@ Contents read_table(const Preamble& preamble, const ReadOptions& options) {
   bool labelled = false;
   if (preamble.header) {
     check_header(*preamble.header, first, dialect.separator, width);
-    labelled = margin == 0 && has_row_labels(*preamble.header, dialect.separator, width);
+    labelled = margin == 0 && has_row_labels(*preamble.header, first, dialect.separator, width);
   }
   const std::size_t skipped = labelled ? 1 : margin;
 
@@ -119,6 +129,8 @@ Contents read_table(const Preamble& preamble, const ReadOptions& options) {
   Index rows = 0;
   Line line;
   Index last_number = 0;
+  const Index first_count = skipped < width && fields[skipped] == "1" ? 1 : 0;
+  bool counts_its_rows = width > skipped + 1;
   for (LineReader reader = preamble.data; reader.next(line);) {
     split_fields(line.text, dialect.separator, fields);
     if (fields.empty() && line.text.size() > 2) continue;  // A row of quoted empty cells.
@@ -133,6 +145,7 @@ Contents read_table(const Preamble& preamble, const ReadOptions& options) {
       fail_at(line, fmt::format("this row has {} value{}, but line {} has {}", fields.size(),
                                 fields.size() == 1 ? "" : "s", first.number, width));
     }
+    counts_its_rows = counts_its_rows && fields[skipped] == std::to_string(first_count + rows - 1);
   }
   if (width == skipped) throw UsageError("the file holds no numbers");
 
@@ -140,8 +153,11 @@ Contents read_table(const Preamble& preamble, const ReadOptions& options) {
   if (preamble.header) {
     split_fields(preamble.header->text, dialect.separator, fields);
     contents.has_column_names = fields.size() == width;
+    if (contents.has_column_names) contents.first_column_name = fields[skipped];
     contents.notes.push_back(fmt::format("passed over the text above line {}", first.number));
   }
+  // The first column of a small matrix may count by chance.
+  contents.counts_its_rows = counts_its_rows && rows >= (preamble.header ? 3 : 5);
   const bool has_gaps = last_number - first.number >= rows;
   if (width == 1 && has_gaps) contents.notes.emplace_back("passed over lines without a number");
   if (labelled) contents.notes.emplace_back("took the unnamed first column as row labels");
@@ -153,6 +169,11 @@ Contents read_table(const Preamble& preamble, const ReadOptions& options) {
 
 Contents read_text(std::string text, const ReadOptions& options) {
   normalize_text(text);
+  if (std::optional<std::string> table = table_of_printed_array(text)) {
+    Contents contents = read_table({LineReader(*table), std::nullopt}, options);
+    contents.notes.emplace_back("read a printed array, which may lack digits that the array had");
+    return contents;
+  }
   if (const auto preamble = find_numbers(text)) return read_table(*preamble, options);
   const std::optional<std::string> numbers = without_text_columns(text);
   const auto preamble = numbers ? find_numbers(*numbers) : std::nullopt;

@@ -57,6 +57,18 @@ void reject_an_empty_column(const Line& header, const Line& first_row) {
   fail_at(first_row, "the column " + excerpt(names[values.size()]) + " has no value");
 }
 
+// pandas heads a frame without column names ",0,1,2", and labels its first row 0.
+bool numbers_the_columns(const Line& header, const Line& first_row) {
+  const char separator = header.raw[0];
+  if (separator != ',' && separator != ';' && separator != '\t') return false;
+  Fields names;
+  split_fields(header.raw.substr(1), separator, names);
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    if (names[column] != std::to_string(column)) return false;
+  }
+  return !names.empty() && first_row.raw.substr(0, 2) == std::string{'0', separator};
+}
+
 }  // namespace
 
 bool is_number(std::string_view field) {
@@ -70,7 +82,8 @@ std::optional<Preamble> find_numbers(std::string_view text) {
   for (LineReader reader = preamble.data; reader.next(line); preamble.data = reader) {
     split_fields(line.text, kAnySeparator, fields);
     if (!fields.empty() && std::all_of(fields.begin(), fields.end(), is_empty_or_number)) {
-      return preamble;
+      Line next;
+      if (!LineReader(reader).next(next) || !numbers_the_columns(line, next)) return preamble;
     }
     preamble.header = line;
   }
@@ -133,13 +146,19 @@ std::optional<std::string> without_text_columns(std::string_view text) {
 }
 
 void check_header(const Line& header, const Line& first_row, char separator, std::size_t columns) {
+  if (numbers_the_columns(header, first_row)) return;
   reject_a_broken_row(header, first_row, separator, columns);
   reject_an_empty_column(header, first_row);
 }
 
-bool has_row_labels(const Line& header, char separator, std::size_t columns) {
+bool has_row_labels(const Line& header, const Line& first_row, char separator,
+                    std::size_t columns) {
   Fields names;
   split_fields(header.text, separator, names);
+  const bool only_label_is_quoted =
+      first_row.text[0] == '"' &&
+      std::count(first_row.text.begin(), first_row.text.end(), '"') == 2;
+  if (only_label_is_quoted && header.text[0] == '"' && names.size() + 1 == columns) return true;
   const bool after_a_tab = separator == kBlanks && header.raw[0] == '\t';
   if (after_a_tab) names.insert(names.begin(), "");
   return columns > 1 && names.size() == columns && names[0].empty();

@@ -26,7 +26,7 @@ std::optional<std::string> without_text_columns(std::string_view text);
 // Throws if `header` is rather a first row with a slip in it, or names a column that is empty.
 void check_header(const Line& header, const Line& first_row, char separator, std::size_t columns);
 
-// Data frames write their row labels under an empty name.
-bool has_row_labels(const Line& header, char separator, std::size_t columns);
+// Data frames write their row labels under an empty name. R's tables quote them, under no name.
+bool has_row_labels(const Line& header, const Line& first_row, char separator, std::size_t columns);
 
 }  // namespace dotbench::bench::files

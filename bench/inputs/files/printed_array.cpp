@@ -1,0 +1,57 @@
+#include "inputs/files/printed_array.hpp"
+
+#include <algorithm>
+
+#include "support/errors.hpp"
+
+namespace dotbench::bench::files {
+namespace {
+
+constexpr auto kNone = std::string_view::npos;
+
+// Where the outer bracket opens.
+std::size_t find_opening(std::string_view text) {
+  const std::size_t first = std::min(text.find_first_not_of(" \t\r\n"), text.size());
+  for (const std::string_view call : {"array([", "np.array([", "Array([", "tensor(["}) {
+    if (text.substr(first, call.size()) == call) return first + call.size() - 1;
+  }
+  return kNone;
+}
+
+}  // namespace
+
+std::optional<std::string> table_of_printed_array(std::string_view text) {
+  const std::size_t opening = find_opening(text);
+  if (opening == kNone) return std::nullopt;
+  if (text.find("...") != kNone) {
+    throw UsageError("the array was printed with '...' for some of its numbers. Save it as .npy.");
+  }
+  std::string table(std::count(text.begin(), text.begin() + opening, '\n'), '\n');
+  std::size_t depth = 0;
+  std::size_t line_ends = 0;
+  for (std::size_t at = opening; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '[') {
+      if (++depth > 2) throw UsageError("a printed array may have 2 dimensions. Save it as .npy.");
+      if (at > opening && text[at - 1] != '[')
+        table.append(std::max<std::size_t>(line_ends, 1), '\n');
+      line_ends = 0;
+    } else if (c == ']' && --depth == 0) {
+      if (text.find('[', at) != kNone) throw UsageError("the file holds more than one array");
+      return table;
+    } else if (c == '\n') {
+      ++line_ends;
+    } else if (c == ',' || c == ' ') {
+      // NumPy pads the parts of a complex number, as in 1. +2.j and 1.+2. j.
+      const std::size_t next = text.find_first_not_of(' ', at + 1);
+      const bool pads = c == ' ' && next != kNone && text.substr(next, 1).find_first_of("+-j") == 0;
+      if (!pads) table += ' ';
+      at = std::min(next, text.size()) - 1;
+    } else if (c != ']' && c != '\r') {
+      table += c;
+    }
+  }
+  throw UsageError("the printed array has no closing bracket");
+}
+
+}  // namespace dotbench::bench::files
