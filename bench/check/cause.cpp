@@ -60,9 +60,17 @@ Finding experiment(Checker& checker, const CheckRow& row, Index length,
 struct Probe {
   Finding finding;
   std::vector<double> products;
+  bool takes_root = false;
 
-  double value() const {
+  double result() const {
     return finding.verdict.value.empty() ? kNotMeasured : finding.verdict.value[0];
+  }
+
+  // The sum behind the result, which is a whole number.
+  double value() const { return takes_root ? std::round(result() * result()) : result(); }
+
+  bool lacks_the_root() const {
+    return takes_root && result() == std::accumulate(products.begin(), products.end(), 0.0);
   }
 
   bool is_one_product() const {
@@ -108,8 +116,11 @@ std::vector<Probe> probe_lengths(Checker& checker, const CheckRow& row) {
     const Scalar scalar = natural_scalar(problem.type);
     const Problem integers = structure_problem(problem, {scalar, scalar}, 0);
     const ElementReader x(integers, Side::x);
-    const ElementReader y(integers, Side::y);
-    for (Index i = 0; i < length; ++i) probe.products.push_back(x[i].re * y[i].re);
+    const Operation& op = operation(problem.op);
+    const ElementReader y(integers, op.reads_y() ? Side::y : Side::x);
+    const auto keep = [&](int /*part*/, double a, double b) { probe.products.push_back(a * b); };
+    for (Index i = 0; i < length; ++i) op.for_each_product(1, x[i], y[i], keep);
+    probe.takes_root = op.takes_root();
     probes.push_back(probe);
   }
   return probes;
@@ -125,6 +136,9 @@ std::string cause_from_probes(const std::vector<Probe>& probes, const std::strin
   }
   if (all_failures([](const Probe& p) { return std::isnan(p.value()); })) {
     return "it reads past an end of x or y, or scratch that it has not written: both hold NaN";
+  }
+  if (all(std::mem_fn(&Probe::lacks_the_root))) {
+    return "it returns the sum of the squares: take the root";
   }
   for (Index lanes = 2; lanes <= kLargestTile; lanes *= 2) {
     if (!all([&](const Probe& p) { return p.counts_padding(lanes); })) continue;

@@ -70,7 +70,9 @@ std::optional<Kind> CaseRunner::find_dependence_on_history(bool has_passed) {
   if (all([](const Verdict& verdict) { return verdict.passed(); })) return std::nullopt;
   const Values& first = verdicts[0].value;
   const bool constant = all([&](const Verdict& verdict) { return verdict.value == first; });
-  if (constant && !first.empty() && first[0] != 0) return Kind::cached;
+  // Other integers may well have the same norm.
+  const bool should_vary = !all([&](const Verdict& v) { return v.exact == verdicts[0].exact; });
+  if (constant && should_vary && !first.empty() && first[0] != 0) return Kind::cached;
   if (has_passed && all([](const Verdict& verdict) { return verdict.failed(); }))
     return Kind::first_calls_only;
   return std::nullopt;

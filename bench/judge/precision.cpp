@@ -201,11 +201,16 @@ class Prober {
     return {{k, wide_in_x ? wide : narrow, wide_in_x ? narrow : wide}};
   }
 
+  static const char* formats_with(int bits) {
+    return bits == 11 ? ", as in TF32 or f16" : bits == 8 ? ", as in bf16" : "";
+  }
+
   void name_lost_bits(const char* where, int full, const std::function<Terms(int)>& of_width,
                       Verdict& verdict) const {
     const int bits = most_bits(full, [&](int tried) { return passes(of_width(tried)); });
     name(verdict, Kind::loses_bits,
-         fmt::format("its {} keep only {} of {} bits", where, bits, sums_.precision));
+         fmt::format("its {} keep only {} of {} bits{}", where, bits, sums_.precision,
+                     formats_with(bits)));
   }
 
   bool name_loss_in_lone_term(Index k, bool wide_in_x, Verdict& verdict) const {
@@ -221,11 +226,11 @@ class Prober {
     const bool in_inputs = op_.reads_y() && bits < wide_bits_ &&
                            passes({{k, of_bits(bits), of_bits(std::min(bits, full - bits))}});
     name(verdict, Kind::loses_bits,
-         fmt::format("its {} keep only {} of {} bits",
+         fmt::format("its {} keep only {} of {} bits{}",
                      in_inputs       ? "inputs"
                      : op_.reads_y() ? "products or sums"
                                      : "inputs or sums",
-                     bits, in_inputs ? inputs_.precision : sums_.precision));
+                     bits, in_inputs ? inputs_.precision : sums_.precision, formats_with(bits)));
     return true;
   }
 

@@ -1,11 +1,13 @@
 // What a variant's declared limits change, shown on altered copies of a CPU variant.
 #include "check/checker.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "check/cause.hpp"
 #include "unit/fake_variants.hpp"
 #include "variants/cpu_entries.hpp"
 
@@ -74,6 +76,48 @@ TEST(Checker, ChecksAVariantThatLeavesItsResultOnlyOnTheHost) {
     return cpu_sequential().prepare(call, device);
   };
   EXPECT_EQ(examine(variant, "dot/f32/lengths").verdict.status(), Status::pass);
+}
+
+// For a sum, an asum or a norm whose `result` follows from its terms.
+std::string cause_for(const std::string& op, float (*result)(std::vector<float> terms, Op op)) {
+  Variant variant = fakes::variant_of("faulty");
+  variant.prepare = [result](const Call& call, Device&) {
+    const auto run = [=, x = detail::as_vector(call.x.view<float>()), op = call.op](void* to) {
+      std::vector<float> terms;
+      const auto keep = [&](int, double a, double b) { terms.push_back(a * b); };
+      for (Index i = 0; i < x.size; ++i) operation(op).for_each_product(1, {x[i], 0}, {}, keep);
+      *static_cast<float*>(to) = result(terms, op);
+    };
+    return Kernel{run, {}};
+  };
+  const std::vector<Check> checks = battery({}, Depth::usual);
+  const auto named = [&](const Check& check) { return check.name == op + "/f32/lengths"; };
+  const Check& check = *std::find_if(checks.begin(), checks.end(), named);
+  fakes::LocalEngine engine;
+  Checker checker(engine.run_job(), {});
+  return investigate(checker, {&variant, &check, checker.check(variant, check)}).cause;
+}
+
+float reduced(const std::vector<float>& terms, Op op) {
+  const float sum = std::accumulate(terms.begin(), terms.end(), 0.0F);
+  return op == Op::nrm2 ? std::sqrt(sum) : sum;
+}
+
+TEST(Checker, NamesTheCauseInSumsAndNorms) {
+  const auto without_tail = [](std::vector<float> terms, Op op) {
+    terms.resize(terms.size() / 4 * 4);
+    return reduced(terms, op);
+  };
+  const auto padded = [](std::vector<float> terms, Op op) {
+    terms.resize((terms.size() + 7) / 8 * 8, 1);
+    return reduced(terms, op);
+  };
+  for (const char* op : {"sum", "asum", "nrm2"}) {
+    EXPECT_THAT(cause_for(op, without_tail), testing::HasSubstr("dropped tail")) << op;
+    EXPECT_THAT(cause_for(op, padded), testing::HasSubstr("padding is counted")) << op;
+  }
+  const auto without_root = [](std::vector<float> terms, Op) { return reduced(terms, Op::sum); };
+  EXPECT_THAT(cause_for("nrm2", without_root), testing::HasSubstr("take the root"));
 }
 
 }  // namespace
