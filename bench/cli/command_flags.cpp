@@ -109,17 +109,18 @@ void add_flags(CLI::App& app, CheckRequest& r) {
 }
 
 void add_flags(CLI::App& app, ExplainRequest& r) {
-  add_option(app, "X", "FILE", "x: .npy, text, or raw binary with --type", append_to(r.files));
-  add_option(app, "Y", "FILE", "y (default: the second column of X, or X itself)",
+  add_option(app, "X", "FILE[:NAME]",
+             "x: .npy, .npz, .safetensors, text, or raw binary with --type", append_to(r.files));
+  add_option(app, "Y", "FILE[:NAME]", "y (default: the second column of X, or X itself)",
              append_to(r.files));
-  add_option(app, "--got", "VALUES",
+  add_option(app, "--got", "VALUES|FILE",
              "The result that you got: a matrix row by row, a complex number as two",
              append_to(r.got));
   add_value(app, "--op", "OP",
             "dot (the default), dotc, gather, batched, iamax, iamin, gemm, sum, asum or nrm2", r.op,
             parse_op);
   add_value(app, "--type", "TYPE",
-            "f32, f64, f16, bf16, c64 or c128 (default: the .npy file's, or f64)", r.type,
+            "f32, f64, f16, bf16, c64 or c128 (default: the file's own, or f64)", r.type,
             parse_type);
   add_value(app, "--budget", "S",
             "Skip a variant that would take longer than this (default: 2 seconds)", r.budget,

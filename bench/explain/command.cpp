@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "engine/engine.hpp"
+#include "explain/got.hpp"
 #include "explain/report.hpp"
+#include "inputs/files/array_file.hpp"
 #include "support/output.hpp"
 
 namespace dotbench::bench {
@@ -66,8 +68,8 @@ std::vector<JudgedValue> judge_claims(const Explanation& explanation,
   }
   std::optional<LaunchShape> launch;
   if (!selection.launches.empty()) launch = selection.launches.back();
-  const diagnosis::RightAnswer right(explanation.loaded.problem, explanation.reference.exact,
-                                     launch);
+  diagnosis::RightAnswer right(explanation.loaded.problem, explanation.reference.exact, launch);
+  right.stored_by_columns = stored_by_columns(explanation.loaded);
   for (const auto& claim : claims) {
     judged.push_back({diagnosis::values_of(claim), diagnosis::diagnose(right, claim, known)});
   }
@@ -87,11 +89,13 @@ bool has_finding(const Explanation& explanation) {
 
 ExitStatus explain_command(const ExplainRequest& request) {
   const Input input = input_of(request);
-  const std::optional<OutputFile> out = output_if_named(request.out, input.files());
+  Words read_files = input.paths();
+  for (const std::string& got : request.got) read_files.push_back(files::ArrayPath(got).file);
+  const std::optional<OutputFile> out = output_if_named(request.out, read_files);
   Explanation explanation;
   explanation.loaded = load_input(input, request.op.value_or(implied_op(input)), request.type);
   const Problem& problem = explanation.loaded.problem;
-  const std::vector<diagnosis::Claim> claims = diagnosis::parse_claims(request.got, problem);
+  const std::vector<diagnosis::Claim> claims = read_claims(request.got, problem, input.decimal);
   run_variants(request, explanation);
   explanation.reference = compute_reference(problem);
   explanation.judged = judge_claims(explanation, claims, request.selection);

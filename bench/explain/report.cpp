@@ -28,7 +28,8 @@ std::string describe_view(const char* name, const Array& array) {
 
 std::string describe_problem(const LoadedProblem& loaded) {
   const Problem& problem = loaded.problem;
-  std::string text = fmt::format("{} in {}\n", name_of(problem.op), name_of(problem.type));
+  const std::string axis = problem.axis ? fmt::format(", along axis {}", *problem.axis) : "";
+  std::string text = fmt::format("{} in {}{}\n", name_of(problem.op), name_of(problem.type), axis);
   text += describe_view("x", problem.x);
   if (operation(problem.op).reads_y()) text += describe_view("y", problem.y);
   for (const std::string& note : loaded.notes) text += "  " + note + "\n";
@@ -82,8 +83,9 @@ std::string describe_judged(const Problem& problem, const JudgedValue& judged) {
   if (!judged.value.empty()) {
     text += "got        " + format_values(judged.value, problem.op, problem.type, 16) + "\n";
   }
-  text += fmt::format("verdict    {}{}\n", diagnosis::name_of(found.finding),
-                      found.mistake.empty() ? "" : ": " + found.mistake);
+  text += fmt::format("verdict    {}{}{}\n", diagnosis::name_of(found.finding),
+                      found.mistake.empty() ? "" : ": " + found.mistake,
+                      found.poor_order_only ? ", but only in a poor order" : "");
   text += "because    " + found.detail + "\n";
   if (!found.order.empty()) text += "order      " + found.order + "\n";
   if (!found.advice.empty()) text += "advice     " + found.advice + "\n";
@@ -97,7 +99,10 @@ std::string describe_judged(const Problem& problem, const JudgedValue& judged) {
 Json diagnosis_json(const Diagnosis& found) {
   Json json = {{"verdict", diagnosis::name_of(found.finding)}, {"reason", found.detail}};
   if (!found.mistake.empty()) json["mistake"] = found.mistake;
+  if (!found.matches_instead.empty()) json["matches_instead"] = found.matches_instead;
   if (!found.order.empty()) json["order"] = found.order;
+  json["poor_order_only"] = found.poor_order_only;
+  if (!found.advice.empty()) json["advice"] = found.advice;
   Json& others = json["also_fits"] = Json::array();
   for (const Cause& cause : found.others) {
     others.push_back(

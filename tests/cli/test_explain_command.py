@@ -1,78 +1,18 @@
 """`dotbench explain` on users' files. NumPy makes the wrong values, as a faulty program would."""
 
 import json
-import os
 import shlex
 import subprocess
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
-
-ROOT = Path(__file__).parents[2]
-BINARY = Path(os.environ.get("DOTBENCH_BINARY", ROOT / "build/dotbench")).resolve()
-
-
-class Explain:
-    def __init__(self, folder):
-        self.folder = folder
-
-    def save(self, data, name):
-        path = self.folder / name
-        if isinstance(data, str):
-            path = path.with_suffix(".txt")
-            path.write_text(data)
-        elif isinstance(data, bytes):
-            path = path.with_suffix(".bin")
-            path.write_bytes(data)
-        else:
-            path = path.with_suffix(".npy")
-            np.save(path, data)
-        return path
-
-    def call(self, arrays, flags="", got=None, index=None):
-        words = [self.save(array, name) for array, name in zip(arrays, "xy", strict=False)]
-        words += shlex.split(flags)
-        if "--device" not in flags:
-            words += ["--device", "cpu"]
-        if index is not None:
-            words += ["--index", self.save(index, "index")]
-        if got is not None:
-            text = got if isinstance(got, str) else ",".join(map(str, np.ravel(got).tolist()))
-            words.append(f"--got={text}")
-        command = [BINARY, "explain", *words, "--out", self.folder / "out.json"]
-        return subprocess.run(command, capture_output=True, text=True, timeout=300)
-
-    def __call__(self, *arrays, flags="", got=None, index=None):
-        done = self.call(arrays, flags, got, index)
-        assert done.returncode in (0, 1), done.stderr
-        found = json.loads((self.folder / "out.json").read_text())
-        assert done.returncode == (found.get("verdict") in ("mistake", "unexplained")), done.stdout
-        return found
-
-    def refusal(self, *arrays, flags="", got=None, index=None):
-        done = self.call(arrays, flags, got, index)
-        assert done.returncode == 2, done.stdout
-        assert done.stderr.count("\n") == 1
-        return done.stderr
+from explain_support import BINARY, ROOT, Explain, exact_of, in_one_loop, uniform
 
 
 @pytest.fixture
 def explain(tmp_path):
     return Explain(tmp_path)
-
-
-def exact_of(found):
-    return [float.fromhex(value) if isinstance(value, str) else value for value in found["exact"]]
-
-
-def uniform(shape, low=0.0, dtype=np.float32):
-    return np.random.default_rng(7).uniform(low, 1, (2, *np.atleast_1d(shape))).astype(dtype)
-
-
-def in_one_loop(products):
-    return np.cumsum(products, dtype=products.dtype)[-1]
 
 
 def documented_commands():
@@ -238,8 +178,9 @@ def test_keeps_rounding_apart_from_a_lost_block(explain):
 
 
 def test_finds_numpys_order(explain):
-    x, y = uniform(3001, -1)
-    found = explain(x, y, got=(x * y).sum())
+    # One sum is too near the exact one to tell orders apart. Many are not.
+    x, y = uniform((40, 3001), -1)
+    found = explain(x, y, flags="--op batched", got=(x * y).sum(axis=1))
     assert found["verdict"] == "rounding" and "NumPy" in found["order"]
 
 

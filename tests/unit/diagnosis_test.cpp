@@ -53,7 +53,7 @@ TEST(Diagnosis, SeldomGivesARandomWrongValueTheNameOfAMistake) {
     }
   }
   fmt::print("{} of {} random wrong values were given a name\n", named, tried);
-  EXPECT_LE(named, tried / 100);
+  EXPECT_LE(named, tried / 200);
 }
 
 TEST(Diagnosis, PassesOrdersThatItDoesNotSimulate) {

@@ -14,21 +14,23 @@
 namespace dotbench::bench::diagnosis {
 namespace {
 
-// A whole number below 100 is taken at its word: otherwise 0 would pass for 0.4.
+// A whole number below 100 is taken at its word: otherwise 0 would pass for 0.4. So is 0.0,
+// which is how Python prints zero.
 double slack_of(const std::string& text, double value) {
   if (!std::isfinite(value) || text.find_first_of("xX") != std::string::npos) return 0;
   const std::size_t end = std::min(text.find_first_of("eEdD"), text.size());
   const std::size_t point = text.find('.');
   const bool has_exponent = end < text.size();
   const double decimals = point < end ? static_cast<double>(end - point - 1) : 0;
-  if (has_exponent ? value == 0 : decimals == 0 && std::fabs(value) < 100) return 0;
+  if (value == 0 && (has_exponent || decimals <= 1)) return 0;
+  if (!has_exponent && decimals == 0 && std::fabs(value) < 100) return 0;
   const double exponent = has_exponent ? std::strtod(text.c_str() + end + 1, nullptr) : 0;
   return std::pow(10.0, exponent - decimals) / 2;
 }
 
 PrintedNumber parse_printed(const std::string& text, const Problem& problem) {
   const auto wide = files::parse_real(text, Scalar::f64);
-  if (!wide) throw UsageError("--got: " + files::excerpt(text) + " is not a number");
+  if (!wide) throw UsageError("--got: " + files::excerpt(text) + " is not a number, nor a file");
   const auto printed = static_cast<double>(*wide);
   if (operation(problem.op).gives_index()) {
     if (!std::isfinite(printed) || printed != std::floor(printed)) {
@@ -81,6 +83,20 @@ std::vector<Claim> parse_claims(const std::vector<std::string>& texts, const Pro
     claims[i / entries].push_back(parse_printed(words[i], problem));
   }
   return claims;
+}
+
+std::optional<Claim> stored_in(Type format, Claim claim, double ulps) {
+  for (PrintedNumber& number : claim) {
+    const double narrow = round_to(format, number.value);
+    if (!number.matches(narrow)) return std::nullopt;
+    if (!std::isfinite(narrow)) continue;
+    const double ulp = ulp_of(narrow, format_of(format));
+    if (2 * number.slack < ulp)
+      number = {narrow, narrow, 0};  // The digits tell which number it is.
+    number.slack += ulps * ulp;
+    number.step = ulp;
+  }
+  return claim;
 }
 
 Values values_of(const Claim& claim) {

@@ -1,6 +1,7 @@
 // A result that the user got somewhere, known only to the digits that were printed.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ struct PrintedNumber {
   double value = 0;  // In the result's format.
   double printed = 0;
   double slack = 0;  // Half a unit of the last digit.
+  double step = 0;   // Between the numbers of a 16-bit format that it may have been stored in.
 
   // Whether `number` could have been printed as this.
   bool matches(double number) const;
@@ -25,6 +27,9 @@ using Claim = std::vector<PrintedNumber>;
 std::vector<Claim> parse_claims(const std::vector<std::string>& texts, const Problem& problem);
 
 Values values_of(const Claim& claim);
+
+// The claim with slack for `ulps` of a 16-bit format, if each entry could be a number of it.
+std::optional<Claim> stored_in(Type format, Claim claim, double ulps = 0.5);
 
 // f32 or f64: the format of each entry of a sum over this type.
 constexpr Type real_type(Type type) {

@@ -12,11 +12,12 @@ namespace {
 double width_of_agreement(const Spread& spread, const PrintedNumber& number) {
   const auto width = [&](double value) {
     const double distance = std::fabs(value - number.value);
-    return spread.ulp + (distance == 0 ? 0 : 2 * std::max(distance, number.slack));
+    return std::max(spread.ulp, number.step) +
+           (distance == 0 ? 0 : 2 * std::max(distance, number.slack));
   };
   // The commonest orders come first, so a match with an early one counts for more.
   std::set<double> seen;
-  double least = width(spread.exact);
+  double least = std::min(width(spread.exact), 2 * width(spread.of_narrow_products));
   for (const double value : spread.values) {
     if (!std::isfinite(value) || !seen.insert(value).second) continue;
     least = std::min(least, 2 * static_cast<double>(seen.size()) * width(value));
@@ -29,25 +30,86 @@ double width_of_agreement(const Spread& spread, const PrintedNumber& number) {
 RightAnswer::RightAnswer(const Problem& problem, Values exact, std::optional<LaunchShape> launch)
     : problem(problem), exact(std::move(exact)), launch(launch) {
   if (operation(problem.op).gives_index()) return;
-  orders = common_orders(extent_of(problem).terms() * parts_of(problem.type), launch);
-  const Computation right(problem);
+  orders = common_orders(products_per_sum(problem), extent_of(problem).outputs, launch);
   for (Index entry = 0; entry < result_entries(problem); ++entry) {
-    spreads.emplace_back(Products(right, entry), orders);
+    spreads.emplace_back(*products(entry), orders);
   }
+}
+
+std::shared_ptr<const Products> RightAnswer::products(Index entry) const {
+  if (!kept_products_ || kept_entry_ != entry) {
+    kept_products_.reset();
+    kept_products_ = std::make_shared<const Products>(Computation(problem), entry);
+    kept_entry_ = entry;
+  }
+  return kept_products_;
+}
+
+const std::vector<NamedResult>& RightAnswer::sorted_results(Index entry) const {
+  std::vector<NamedResult>& results = sorted_results_[entry];
+  if (results.empty()) results = add_sorted(*products(entry));
+  return results;
 }
 
 void keep_better(std::optional<Fit>& best, std::optional<Fit> other) {
   if (other && (!best || other->chance < best->chance)) best = std::move(other);
 }
 
-// A wrong sum rounds about as badly, for its magnitude, as the right one.
+Comparison::Comparison(const RightAnswer& answer, const Claim& claim)
+    : answer(answer), claim(claim) {
+  if (entries() < 2) return;
+  std::pair<bool, double> furthest = {false, -1};
+  for (Index entry = 0; entry < entries(); ++entry) {
+    if (claim[entry].matches(answer.exact[entry])) continue;
+    const Spread& spread = answer.spreads[entry];
+    const double ratio = error(entry) / (claim[entry].slack + spread.good_radius + spread.ulp);
+    const std::pair own = {!spread.admits(claim[entry]), std::isnan(ratio) ? HUGE_VAL : ratio};
+    if (own <= furthest) continue;
+    furthest = own;
+    worst = entry;
+  }
+}
+
+// A value far smaller than the right one might have been of any size, so its own size counts.
+double Comparison::scale(Index entry) const {
+  const double size = std::fabs(claim[entry].value);
+  if (!std::isfinite(error(entry))) return size;
+  return size == 0 ? error(entry) : std::min(error(entry), size);
+}
+
+double Comparison::resolution(Index entry) const {
+  const PrintedNumber& number = claim[entry];
+  const bool is_whole = number.value == std::floor(number.value) &&
+                        (answer.spreads[entry].radius == 0 || number.slack == 0);
+  const double ulp = ulp_of(number.value, format_of(real_type(problem().type)));
+  return std::max({2 * number.slack, ulp, is_whole && number.value != 0 ? 1.0 : 0.0});
+}
+
+long double Comparison::sum_behind(double result) const {
+  const long double wide = result;
+  return operation(problem().op).takes_root() ? wide * std::fabs(wide) : wide;
+}
+
+long double Comparison::result_of(long double sum) const {
+  return operation(problem().op).takes_root() ? std::sqrt(sum) : sum;
+}
+
 bool Comparison::may_fit(Index entry, const Estimate& estimate) const {
+  return may_fit(entry, estimate, real_type(problem().type));
+}
+
+// A wrong sum rounds about as badly, for its magnitude, as the right one.
+bool Comparison::may_fit(Index entry, const Estimate& estimate, Type accumulator) const {
   if (!std::isfinite(estimate.sum)) return true;
   const Spread& right = answer.spreads[entry];
-  const double unit = std::ldexp(1.0, -format_of(real_type(problem().type)).precision);
-  const long double share = right.magnitude > 0 ? right.radius / right.magnitude : 0;
-  return std::fabs(claim[entry].value - estimate.sum) <=
-         claim[entry].slack + (4 * share + 64 * unit) * estimate.magnitude;
+  const int precision = format_of(accumulator).precision;
+  const int lost_bits = format_of(real_type(problem().type)).precision - precision;
+  const double reach =
+      std::ldexp(right.radius, lost_bits) + std::fabs(right.of_narrow_products - right.exact);
+  const double share = right.magnitude > 0 ? reach / right.magnitude : 0;
+  return std::fabs(claim[entry].value - result_of(estimate.sum)) <=
+         claim[entry].slack +
+             (2 * share + std::ldexp(16.0, -precision)) * result_of(estimate.magnitude);
 }
 
 std::optional<Fit> Comparison::fit(const Computation& wrong, std::string detail,
@@ -57,19 +119,22 @@ std::optional<Fit> Comparison::fit(const Computation& wrong, std::string detail,
     if (position != claim[0].value || position == answer.exact[0]) return std::nullopt;
     return Fit{std::move(detail)};
   }
+  // An entry that fits badly counts against the mistake, or else enough entries would prove any.
+  constexpr double kMostAgainst = 10;
   double chance = rivals;
   bool differs = false;
-  for (Index entry = 0; entry < static_cast<Index>(claim.size()); ++entry) {
+  for (Index turn = 0; turn < entries(); ++turn) {
+    const Index entry = (worst + turn) % entries();
     const Products products(wrong, entry);
-    if (!may_fit(entry, products.estimate())) return std::nullopt;
+    if (!may_fit(entry, products.estimate(), products.real_type())) return std::nullopt;
     const Spread spread(products, answer.orders);
     if (!spread.admits(claim[entry])) return std::nullopt;
     if (identical(spread.exact, answer.exact[entry])) continue;
     differs = true;
     // Agreeing on an infinity or NaN says little: many mistakes give those.
     const bool finite = std::isfinite(spread.exact) && std::isfinite(claim[entry].value);
-    const double scale = std::isfinite(error(entry)) ? error(entry) : std::fabs(spread.exact);
-    chance *= finite ? std::min(1.0, width_of_agreement(spread, claim[entry]) / scale) : 0.25;
+    const double width = width_of_agreement(spread, claim[entry]);
+    chance *= finite ? std::fmin(kMostAgainst, width / scale(entry)) : 0.1;
   }
   if (!differs) return std::nullopt;
   return Fit{std::move(detail), chance};

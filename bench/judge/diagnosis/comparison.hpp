@@ -1,6 +1,8 @@
 // One claimed result beside the right one, and the test of whether a wrong computation gives it.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,15 +12,27 @@
 namespace dotbench::bench::diagnosis {
 
 // The right computation. It is simulated once, for any number of claims.
-struct RightAnswer {
+class RightAnswer {
+ public:
   RightAnswer(const Problem& problem, Values exact,
               std::optional<LaunchShape> launch = std::nullopt);
+
+  // These two are worked out when first needed.
+  std::shared_ptr<const Products> products(Index entry) const;
+  const std::vector<NamedResult>& sorted_results(Index entry) const;
 
   Problem problem;
   Values exact;
   std::optional<LaunchShape> launch;
+  // The same problem, as a program holds it that stores by columns what a text shows by rows.
+  std::optional<Problem> stored_by_columns;
   std::vector<SummationOrder> orders;
   std::vector<Spread> spreads;  // One for each entry, and none for an index.
+
+ private:
+  mutable Index kept_entry_ = 0;
+  mutable std::shared_ptr<const Products> kept_products_;
+  mutable std::map<Index, std::vector<NamedResult>> sorted_results_;
 };
 
 struct Fit {
@@ -31,14 +45,28 @@ struct Fit {
 void keep_better(std::optional<Fit>& best, std::optional<Fit> other);
 
 struct Comparison {
+  Comparison(const RightAnswer& answer, const Claim& claim);
+
   const RightAnswer& answer;
   const Claim& claim;
+  Index worst = 0;  // The entry that lies furthest out. Searches look at it first.
 
   const Problem& problem() const { return answer.problem; }
+  Index entries() const { return static_cast<Index>(claim.size()); }
   double error(Index entry) const { return std::fabs(claim[entry].value - answer.exact[entry]); }
+
+  // The width of the range in which a value as wrong as this one might have fallen.
+  double scale(Index entry) const;
+  // The width of the values that cannot be told from the claim. Sums of whole numbers are whole.
+  double resolution(Index entry) const;
+
+  // Between a result and the sum behind it, which differ for a norm.
+  long double sum_behind(double result) const;
+  long double result_of(long double sum) const;
 
   // A quick test, which rules out most sums before their orders are simulated.
   bool may_fit(Index entry, const Estimate& estimate) const;
+  bool may_fit(Index entry, const Estimate& estimate, Type accumulator) const;
 
   // `rivals` counts the like computations that the caller tried and that are about as far off.
   std::optional<Fit> fit(const Computation& wrong, std::string detail, double rivals = 1) const;

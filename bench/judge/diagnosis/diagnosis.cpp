@@ -1,6 +1,7 @@
 #include "judge/diagnosis/diagnosis.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -26,15 +27,14 @@ std::vector<Suspect> find_suspects(const Comparison& comparison) {
   const std::vector<std::vector<Mistake>> tables =
       operation(comparison.problem().op).gives_index()
           ? std::vector{index_mistakes(), layout_mistakes()}
-          : std::vector{precision_mistakes(), layout_mistakes(), sum_mistakes()};
+          : std::vector{range_mistakes(), precision_mistakes(), layout_mistakes(), term_mistakes(),
+                        race_mistakes()};
   std::vector<Suspect> suspects;
   for (const std::vector<Mistake>& table : tables) {
     for (const Mistake& mistake : table) {
       const std::optional<Fit> fit = mistake.test(comparison);
       // Some member of a large family fits nearly any value, which is not worth a mention.
-      if (fit && (fit->chance <= kChanceForLayouts || mistake.most_chance == kChanceForLayouts)) {
-        suspects.push_back({mistake, *fit});
-      }
+      if (fit && fit->chance <= kChanceWorthAMention) suspects.push_back({mistake, *fit});
     }
   }
   std::stable_sort(suspects.begin(), suspects.end(), [](const Suspect& a, const Suspect& b) {
@@ -43,46 +43,17 @@ std::vector<Suspect> find_suspects(const Comparison& comparison) {
   return suspects;
 }
 
-template <class Holds>
-bool for_every_entry(const Claim& claim, Holds&& holds) {
-  for (std::size_t entry = 0; entry < claim.size(); ++entry) {
-    if (!holds(entry)) return false;
-  }
-  return true;
+bool prints_as_exact(const RightAnswer& answer, const Claim& claim) {
+  const auto matches = [](const PrintedNumber& number, double exact) {
+    return number.matches(exact);
+  };
+  return std::equal(claim.begin(), claim.end(), answer.exact.begin(), matches);
 }
 
-// An order that gives the very number is preferred to one that only prints the same.
-std::string find_order(const Comparison& comparison, const std::vector<KnownResult>& known,
-                       bool to_the_bit) {
-  const RightAnswer& answer = comparison.answer;
-  const auto gives_the_claim = [&](auto&& value_of) {
-    return for_every_entry(comparison.claim, [&](std::size_t entry) {
-      const PrintedNumber& number = comparison.claim[entry];
-      return to_the_bit ? identical(number.value, value_of(entry))
-                        : number.matches(value_of(entry));
-    });
-  };
-  for (std::size_t o = 0; o < answer.orders.size(); ++o) {
-    if (gives_the_claim([&](std::size_t entry) { return answer.spreads[entry].values[o]; })) {
-      return answer.orders[o].name;
-    }
-  }
-  for (const KnownResult& result : known) {
-    const bool finite = std::all_of(result.value.begin(), result.value.end(),
-                                    [](double value) { return std::isfinite(value); });
-    if (finite && gives_the_claim([&](std::size_t entry) { return result.value[entry]; })) {
-      return "that of the variant " + result.variant;
-    }
-  }
-  const Type type = answer.problem.type;
-  const auto in_16_bits = [&](std::size_t entry) {
-    const double narrow = round_to(type, answer.exact[entry]);
-    return std::isinf(narrow) ? answer.exact[entry] : narrow;
-  };
-  if (size_of(type) == 2 && !answer.orders.empty() && gives_the_claim(in_16_bits)) {
-    return "any, with the result rounded to " + bench::name_of(type);
-  }
-  return "";
+// No mistake can fit so small an error closely enough to outweigh rounding.
+bool is_too_close_to_tell(const Comparison& comparison) {
+  const Index entry = comparison.worst;
+  return comparison.resolution(entry) > kChanceWithinRounding * comparison.error(entry);
 }
 
 std::string share_of(double part, double exact) {
@@ -91,42 +62,78 @@ std::string share_of(double part, double exact) {
   return fmt::format("{:.3g} ({:.3g}%)", part, percent);
 }
 
+// "entries 1, 2 are right, and 3, 4 are not; ", where there are both kinds.
+std::string describe_entries(const Comparison& comparison) {
+  constexpr std::size_t kMostListed = 8;
+  std::vector<Index> right;
+  std::vector<Index> wrong;
+  for (Index entry = 0; entry < comparison.entries(); ++entry) {
+    const bool admitted = comparison.answer.spreads[entry].admits(comparison.claim[entry]);
+    (admitted ? right : wrong).push_back(entry + 1);
+  }
+  if (right.empty() || wrong.empty()) return "";
+  const auto list = [&](const std::vector<Index>& entries) {
+    const std::size_t shown = std::min(entries.size(), kMostListed);
+    const std::string rest =
+        shown < entries.size() ? fmt::format(" and {} more", entries.size() - shown) : "";
+    return fmt::format("{}{}", fmt::join(entries.begin(), entries.begin() + shown, ", "), rest);
+  };
+  return fmt::format("right entries: {}; wrong entries: {}; ", list(right), list(wrong));
+}
+
 // Speaks of the entry that lies furthest out.
-std::string describe_error(const Comparison& comparison) {
+std::string describe_error(const Comparison& comparison, const Claim& printed) {
   const RightAnswer& answer = comparison.answer;
   if (answer.spreads.empty()) return fmt::format("the right index is {}", answer.exact[0]);
-  const auto excess = [&](std::size_t entry) {
-    if (comparison.claim[entry].matches(answer.exact[entry])) return -HUGE_VAL;
-    const double error = comparison.error(static_cast<Index>(entry));
-    return std::isnan(error) ? HUGE_VAL : error - answer.spreads[entry].radius;
-  };
-  std::size_t worst = 0;
-  for (std::size_t entry = 1; entry < comparison.claim.size(); ++entry) {
-    if (excess(entry) > excess(worst)) worst = entry;
-  }
+  const Index worst = comparison.worst;
   const Spread& spread = answer.spreads[worst];
   const std::string it = comparison.claim.size() == 1 ? "it" : fmt::format("entry {}", worst + 1);
-  const double error = comparison.error(static_cast<Index>(worst));
+  const double error = comparison.error(worst);
   if (!std::isfinite(error)) {
     return fmt::format("{} is {}, and the exact result is {}", it, comparison.claim[worst].value,
                        spread.exact);
   }
   std::string off = fmt::format("{} is off by {}", it, share_of(error, spread.exact));
-  if (const double slack = comparison.claim[worst].slack; slack > error / 10) {
+  if (const double slack = printed[worst].slack; slack > error / 10) {
     off += fmt::format(", give or take {:.3g} for the digits not given", slack);
   }
   if (spread.radius == 0) return off + ", and nothing in this sum is ever rounded";
+  if (!spread.admits_without_poor_orders(comparison.claim[worst]) &&
+      spread.worst_error > spread.worst_good_error) {
+    return fmt::format("{}; good orders of addition are off by up to {}, and poor ones by {}", off,
+                       share_of(spread.worst_good_error, spread.exact),
+                       share_of(spread.worst_error, spread.exact));
+  }
   return fmt::format("{}; {} simulated orders of addition are off by up to {}", off,
                      answer.orders.size(), share_of(spread.worst_error, spread.exact));
 }
 
-std::string describe_agreement(const Comparison& comparison) {
+std::string describe_agreement(const RightAnswer& answer, const Claim& claim) {
   std::size_t coarsest = 0;
-  for (std::size_t entry = 1; entry < comparison.claim.size(); ++entry) {
-    if (comparison.claim[entry].slack > comparison.claim[coarsest].slack) coarsest = entry;
+  for (std::size_t entry = 1; entry < claim.size(); ++entry) {
+    if (claim[entry].slack > claim[coarsest].slack) coarsest = entry;
   }
   return "it agrees with the exact result in the digits given, which would hide an error of " +
-         share_of(comparison.claim[coarsest].slack, comparison.answer.exact[coarsest]);
+         share_of(claim[coarsest].slack, answer.exact[coarsest]);
+}
+
+void call_it_rounding(const Comparison& comparison, const Claim& printed, const Rounding& rounding,
+                      Diagnosis& diagnosis) {
+  const Op op = comparison.problem().op;
+  diagnosis.finding = Finding::rounding;
+  diagnosis.detail = describe_error(comparison, printed);
+  diagnosis.order = rounding.order;
+  diagnosis.poor_order_only = !rounding.poor_order.empty();
+  if (diagnosis.poor_order_only) {
+    diagnosis.detail += ". Only a poor order errs this much, for example " + rounding.poor_order;
+    diagnosis.advice =
+        "Unless your program adds in such an order, it has a bug: run it on small integers. ";
+  }
+  if (operation(op).gives_index()) return;
+  diagnosis.advice += fmt::format(
+      "For the same bits everywhere, round only once: dotbench's exact_{} does so on any GPU and "
+      "CPU.",
+      operation(op).sums_elements() || op == Op::dotc ? bench::name_of(op) : "dot");
 }
 
 void blame(const Mistake& mistake, const std::string& detail, Diagnosis& diagnosis) {
@@ -134,6 +141,38 @@ void blame(const Mistake& mistake, const std::string& detail, Diagnosis& diagnos
   diagnosis.mistake = mistake.name;
   diagnosis.advice = mistake.advice;
   diagnosis.detail = detail;
+}
+
+// Names the best explanation other than rounding, if one is at most `most_chance` to be chance.
+void look_for_a_cause(const Comparison& comparison, double most_chance, Diagnosis& diagnosis) {
+  std::vector<Suspect> suspects = find_suspects(comparison);
+  const auto cause = std::find_if(suspects.begin(), suspects.end(), [&](const Suspect& suspect) {
+    return suspect.convincing() && suspect.fit.chance <= most_chance;
+  });
+  const std::optional<Fit> question =
+      comparison.answer.spreads.empty() ? std::nullopt : fit_another_question(comparison);
+  // In doubt, nobody is accused.
+  if (question && question->chance <= std::min(most_chance, kChanceForSearches) &&
+      (cause == suspects.end() || question->chance <= 100 * cause->fit.chance)) {
+    diagnosis.matches_instead = question->detail;
+    diagnosis.detail = fmt::format("it is not the {} that was asked for, but it is {}",
+                                   bench::name_of(comparison.problem().op), question->detail);
+    diagnosis.advice = "Check that --op names what your program computes.";
+    return;
+  }
+  const bool found = cause != suspects.end();
+  if (found) {
+    blame(cause->mistake, cause->fit.detail, diagnosis);
+    suspects.erase(cause);
+  } else if (question && question->chance <= kChanceWorthAMention && most_chance >= 1) {
+    diagnosis.others.push_back({"another_question", "it equals " + question->detail, false});
+  }
+  for (const Suspect& suspect : suspects) {
+    // Beside a good explanation, a loose fit is only noise.
+    if (!suspect.convincing() && (found || most_chance < 1)) continue;
+    diagnosis.others.push_back(
+        {suspect.mistake.name, suspect.fit.detail, found && suspect.convincing()});
+  }
 }
 
 }  // namespace
@@ -145,54 +184,49 @@ const char* name_of(Finding finding) {
 
 Diagnosis diagnose(const RightAnswer& answer, const Claim& claim,
                    const std::vector<KnownResult>& known) {
-  const Comparison comparison{answer, claim};
   Diagnosis diagnosis;
-  if (for_every_entry(claim, [&](std::size_t entry) {
-        return claim[entry].value == answer.exact[entry] ||
-               identical(claim[entry].value, answer.exact[entry]);
-      })) {
+  if (same_numbers(values_of(claim), answer.exact)) {
     diagnosis.finding = Finding::exact;
     diagnosis.detail =
         answer.spreads.empty() ? "it is the right index" : "it is the exact result, rounded once";
     return diagnosis;
   }
 
-  const bool prints_as_exact = for_every_entry(
-      claim, [&](std::size_t entry) { return claim[entry].matches(answer.exact[entry]); });
-  const bool within_spread =
-      !answer.spreads.empty() && for_every_entry(claim, [&](std::size_t entry) {
-        return answer.spreads[entry].admits(claim[entry]);
-      });
-  diagnosis.order = find_order(comparison, known, true);
-  const bool to_the_bit = !diagnosis.order.empty();
-  if (!to_the_bit && !prints_as_exact) diagnosis.order = find_order(comparison, known, false);
-  const bool is_rounding = within_spread || !diagnosis.order.empty();
-
-  std::vector<Suspect> suspects = find_suspects(comparison);
-  const auto is_the_cause = [&](const Suspect& suspect) {
-    if (prints_as_exact || !suspect.convincing()) return false;
-    if (suspect.mistake.despite_rounding || !is_rounding) return true;
-    return !to_the_bit && suspect.fit.chance <= kChanceWithinRounding;
-  };
-  const auto cause = std::find_if(suspects.begin(), suspects.end(), is_the_cause);
-  if (cause != suspects.end()) {
-    blame(cause->mistake, cause->fit.detail, diagnosis);
-    if (is_rounding && !cause->mistake.despite_rounding) {
-      diagnosis.others.push_back({"rounding", describe_error(comparison), false});
-    }
-    suspects.erase(cause);
-  } else if (prints_as_exact && !to_the_bit) {
+  // A result of 16-bit data may be stored in 16 bits, and the sum behind a norm too.
+  const Operation& op = operation(answer.problem.op);
+  const Type type = answer.problem.type;
+  std::optional<Claim> stored;
+  if (size_of(type) == 2 && !op.gives_index())
+    stored = stored_in(type, claim, op.takes_root() ? 1 : 0.5);
+  const Comparison comparison(answer, stored ? *stored : claim);
+  const Rounding rounding = find_rounding(comparison, claim, known);
+  const bool as_exact = prints_as_exact(answer, claim);
+  if (as_exact && !rounding.to_the_bit) {
     diagnosis.finding = Finding::exact;
-    diagnosis.detail = describe_agreement(comparison);
-  } else {
-    diagnosis.finding = is_rounding ? Finding::rounding : Finding::unexplained;
-    diagnosis.detail = describe_error(comparison);
+    diagnosis.detail = describe_agreement(answer, claim);
+    return diagnosis;
   }
-  for (const Suspect& suspect : suspects) {
-    // Beside a good explanation, a loose fit from a search is only noise.
-    const bool searched = suspect.mistake.most_chance == kChanceForSearches;
-    if (searched && !suspect.convincing() && diagnosis.finding != Finding::unexplained) continue;
-    diagnosis.others.push_back({suspect.mistake.name, suspect.fit.detail, suspect.convincing()});
+  if (!as_exact && !op.gives_index()) {
+    if (const std::optional<Fit> stall = kSumStoppedGrowing.test(comparison)) {
+      blame(kSumStoppedGrowing, stall->detail, diagnosis);
+      diagnosis.order = rounding.order;
+      return diagnosis;
+    }
+  }
+
+  const bool is_settled =
+      as_exact || (rounding.explains && (rounding.to_the_bit || !rounding.order.empty() ||
+                                         is_too_close_to_tell(comparison)));
+  if (!is_settled)
+    look_for_a_cause(comparison, rounding.explains ? kChanceWithinRounding : 1, diagnosis);
+  if (!diagnosis.detail.empty()) {
+    if (rounding.explains)
+      diagnosis.others.push_back({"rounding", describe_error(comparison, claim), false});
+  } else if (rounding.explains) {
+    call_it_rounding(comparison, claim, rounding, diagnosis);
+  } else {
+    diagnosis.detail =
+        (op.gives_index() ? "" : describe_entries(comparison)) + describe_error(comparison, claim);
   }
   return diagnosis;
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "inputs/input.hpp"
-#include "judge/diagnosis/comparison.hpp"
+#include "judge/diagnosis/rounding.hpp"
 
 namespace dotbench::bench::diagnosis {
 
@@ -23,16 +23,12 @@ struct Cause {
 struct Diagnosis {
   Finding finding = Finding::unexplained;
   std::string detail;
-  std::string order;    // An order of addition that gives the value, if one does.
-  std::string mistake;  // This and `advice` come with Finding::mistake.
+  std::string order;  // The order of addition that the value shows, if it shows one.
+  bool poor_order_only = false;
+  std::string mistake;
+  std::string matches_instead;  // The question that an unexplained value is the right answer to.
   std::string advice;
   std::vector<Cause> others;  // What else fits.
-};
-
-// What a real implementation returned, which passed the judge.
-struct KnownResult {
-  std::string variant;
-  Values value;
 };
 
 Diagnosis diagnose(const RightAnswer& answer, const Claim& claim,

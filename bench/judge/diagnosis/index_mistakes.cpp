@@ -50,18 +50,18 @@ std::optional<Fit> last_of_ties(const Comparison& comparison) {
 }  // namespace
 
 const Mistake kLengthPastTheView = {
-    "length_past_view", kChanceForLayouts, length_past_the_view,
+    "length_past_view", kChanceForOneOutcome, length_past_the_view,
     "n counts the elements that are visited, not those that are stored: pass (length - 1) / "
     "|increment| + 1."};
 
 std::vector<Mistake> index_mistakes() {
   return {
       kLengthPastTheView,
-      {"buffer_position", kChanceForLayouts, buffer_position,
+      {"buffer_position", kChanceForOneOutcome, buffer_position,
        "BLAS counts the elements that it visits: index i stands for x[(i - 1) * incx]."},
-      {"wrong_magnitude", kChanceForLayouts, wrong_magnitude,
+      {"wrong_magnitude", kChanceForOneOutcome, wrong_magnitude,
        "BLAS compares |x|, and |re| + |im| for complex numbers."},
-      {"last_of_ties", kChanceForLayouts, last_of_ties,
+      {"last_of_ties", kChanceForOneOutcome, last_of_ties,
        "BLAS returns the first of equal elements. Compare the indices when the values tie."},
   };
 }

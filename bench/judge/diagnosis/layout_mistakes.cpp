@@ -10,6 +10,9 @@
 namespace dotbench::bench::diagnosis {
 namespace {
 
+constexpr const char* kStoredByColumns =
+    ", by a program that stores by columns what the text shows by rows";
+
 // Changes how an operand is read, or returns false where it makes no sense.
 using Misreading = std::function<bool(Array&)>;
 
@@ -64,9 +67,15 @@ void for_each_misreading(const Problem& right, const Misreading& misread, See&& 
 std::optional<Fit> fit_misreading(const Comparison& comparison, const char* detail,
                                   const Misreading& misread) {
   std::optional<Fit> best;
-  for_each_misreading(comparison.problem(), misread, [&](const Problem& wrong, const char* which) {
-    keep_better(best, comparison.fit(Computation(wrong), fmt::format(fmt::runtime(detail), which)));
-  });
+  const auto try_storage = [&](const Problem& right, const char* remark) {
+    for_each_misreading(right, misread, [&](const Problem& wrong, const char* which) {
+      const std::string text = fmt::format(fmt::runtime(detail), which) + remark;
+      keep_better(best, comparison.fit(Computation(wrong), text));
+    });
+  };
+  try_storage(comparison.problem(), "");
+  if (const auto& other = comparison.answer.stored_by_columns)
+    try_storage(*other, kStoredByColumns);
   return best;
 }
 
@@ -74,7 +83,7 @@ std::optional<Fit> view_as_contiguous(const Comparison& comparison) {
   const Problem& problem = comparison.problem();
   const bool one_result =
       extent_of(problem).outputs == 1 && operation(problem.op).pairing != Pairing::matrices;
-  const bool alone = operation(problem.op).gives_index();
+  const bool alone = !operation(problem.op).reads_y();
   const bool has_gaps = !is_dense(problem.x.layout) || (!alone && !is_dense(problem.y.layout));
   std::optional<Fit> best;
   for (const bool from_the_start : {false, true}) {
@@ -150,8 +159,7 @@ std::optional<Fit> fit_reordered(const Comparison& comparison, const Problem& pr
   return best;
 }
 
-std::optional<Fit> wrong_matrix_order(const Comparison& comparison) {
-  const Problem& right = comparison.problem();
+std::optional<Fit> fit_other_order(const Comparison& comparison, const Problem& right) {
   std::optional<Fit> best;
   for_each_misreading(right, flip_order, [&](const Problem& wrong, const std::string& which) {
     const bool by_rows = order_of((which == "y" ? right.y : right.x).layout) == Order::row;
@@ -166,6 +174,14 @@ std::optional<Fit> wrong_matrix_order(const Comparison& comparison) {
         fit_reordered(comparison, wrong, detail + ", and the result is listed in the other order");
   });
   return best;
+}
+
+std::optional<Fit> wrong_matrix_order(const Comparison& comparison) {
+  std::optional<Fit> fit = fit_other_order(comparison, comparison.problem());
+  if (fit || !comparison.answer.stored_by_columns) return fit;
+  fit = fit_other_order(comparison, *comparison.answer.stored_by_columns);
+  if (fit) fit->detail += kStoredByColumns;
+  return fit;
 }
 
 std::optional<Fit> wrong_result_order(const Comparison& comparison) {
@@ -193,22 +209,22 @@ std::optional<Fit> wrong_index_base(const Comparison& comparison) {
 }  // namespace
 
 const Mistake kWrongIndexBase = {
-    "wrong_index_base", kChanceForLayouts, wrong_index_base,
+    "wrong_index_base", kChanceForOneOutcome, wrong_index_base,
     "BLAS, cuBLAS's iamax and iamin, and Fortran count from 1. C and NumPy count from 0."};
 
 std::vector<Mistake> layout_mistakes() {
   return {
-      {"view_as_contiguous", kChanceForLayouts, view_as_contiguous,
+      {"view_as_contiguous", kChanceForOneOutcome, view_as_contiguous,
        "No single increment describes this view. Pack it first, or use a call that takes a stride "
        "for each dimension."},
-      {"ignored_stride", kChanceForLayouts, ignored_stride,
+      {"ignored_stride", kChanceForOneOutcome, ignored_stride,
        "Element i is x[i * incx], and with a negative increment x[(i + 1 - n) * incx]."},
-      {"ignored_offset", kChanceForLayouts, ignored_offset,
+      {"ignored_offset", kChanceForOneOutcome, ignored_offset,
        "Pass a pointer to the first element of the view, not of the buffer."},
-      {"wrong_matrix_order", kChanceForLayouts, wrong_matrix_order,
+      {"wrong_matrix_order", kChanceForOneOutcome, wrong_matrix_order,
        "cuBLAS and Fortran are column-major; C and NumPy are row-major. For row-major C = A B in a "
        "column-major call, pass B first and A second."},
-      {"wrong_result_order", kChanceForLayouts, wrong_result_order,
+      {"wrong_result_order", kChanceForOneOutcome, wrong_result_order,
        "Entry (i, j) of a column-major result is c[i + j * ldc]; of a row-major one, c[i * ldc + "
        "j]."},
       kWrongIndexBase,

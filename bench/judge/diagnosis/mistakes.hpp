@@ -8,26 +8,34 @@
 
 namespace dotbench::bench::diagnosis {
 
-// The most chance of coincidence at which a mistake is still named. One that follows from the
-// layout has a single outcome and is likely from the start; one that is searched for has many.
-inline constexpr double kChanceForLayouts = 0.3;
-inline constexpr double kChanceForSearches = 0.05;
+// The most chance of coincidence at which a mistake is still named. One that has a single outcome,
+// as a misread layout has, is likely from the start; one that is searched for has many.
+inline constexpr double kChanceForOneOutcome = 0.1;
+inline constexpr double kChanceForSearches = 0.02;
+// Up to this, a fit is mentioned as one that may be chance.
+inline constexpr double kChanceWorthAMention = 0.3;
 
 struct Mistake {
   const char* name;
   double most_chance;
   std::optional<Fit> (*test)(const Comparison&);
   const char* advice;
-  bool despite_rounding = false;  // It is named even if an order of addition gives the value.
 };
 
 std::vector<Mistake> layout_mistakes();  // For every operation.
 std::vector<Mistake> index_mistakes();   // For iamax and iamin.
-std::vector<Mistake> sum_mistakes();     // For the others, as are these two:
+std::vector<Mistake> term_mistakes();    // For the others, as are the rest.
+std::vector<Mistake> race_mistakes();
 std::vector<Mistake> precision_mistakes();
+std::vector<Mistake> range_mistakes();
 
 // These two are also what makes a call leave its buffer.
 extern const Mistake kLengthPastTheView;
 extern const Mistake kWrongIndexBase;
+// This one is named even if an order of addition gives the value.
+extern const Mistake kSumStoppedGrowing;
+
+// No mistake in the arithmetic: the detail is what was computed instead, such as "the mean of x".
+std::optional<Fit> fit_another_question(const Comparison& comparison);
 
 }  // namespace dotbench::bench::diagnosis

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "dotbench/cpu/machine.hpp"
 
@@ -12,11 +11,27 @@ namespace {
 
 using Method = SummationOrder::Method;
 
-template <class Real>
+struct KeepsAllBits {
+  template <class Real>
+  Real operator()(Real value) const {
+    return value;
+  }
+};
+
+struct KeepsBitsOf {
+  Type format;
+
+  template <class Real>
+  Real operator()(Real value) const {
+    return static_cast<Real>(round_to(format, value));
+  }
+};
+
+template <class Real, class Keep = KeepsAllBits>
 class Simulation {
  public:
-  Simulation(const Factors<Real>& factors, const SummationOrder& order)
-      : x_(factors.x), y_(factors.y), size_(factors.size), order_(order) {}
+  Simulation(const Factors<Real>& factors, const SummationOrder& order, Keep keep = {})
+      : x_(factors.x), y_(factors.y), size_(factors.size), order_(order), keep_(keep) {}
 
   Real run() const {
     switch (order_.method) {
@@ -36,8 +51,11 @@ class Simulation {
 
  private:
   Real add(Real sum, Index i) const {
-    return order_.fused ? std::fma(x_[i], y_[i], sum) : sum + detail::multiply_once(x_[i], y_[i]);
+    return order_.fused ? keep_(std::fma(x_[i], y_[i], sum))
+                        : plus(sum, keep_(detail::multiply_once(x_[i], y_[i])));
   }
+
+  Real plus(Real a, Real b) const { return keep_(a + b); }
 
   Real loop(Real sum, Index first, Index end) const {
     return detail::host::with_widest_vectors([&] {
@@ -58,11 +76,13 @@ class Simulation {
     });
   }
 
-  static Real tree(Real* sums, Index count) {
+  Real tree(Real* sums, Index count) const {
     Index step = 1;
     while (2 * step < count) step *= 2;
     for (; step > 0; step /= 2) {
-      for (Index i = 0; i < std::min(step, count - step); ++i) sums[i] += sums[i + step];
+      for (Index i = 0; i < std::min(step, count - step); ++i) {
+        sums[i] = plus(sums[i], sums[i + step]);
+      }
     }
     return count > 0 ? sums[0] : 0;
   }
@@ -79,8 +99,10 @@ class Simulation {
       if (one_term_each) deal(sums.data(), active, first, first + active);
       blocks.push_back(tree(&sums[one_term_each ? 0 : first], active));
     }
-    return order_.blocks_in_a_tree ? tree(blocks.data(), static_cast<Index>(blocks.size()))
-                                   : std::accumulate(blocks.begin(), blocks.end(), Real{0});
+    if (order_.blocks_in_a_tree) return tree(blocks.data(), static_cast<Index>(blocks.size()));
+    Real sum = 0;
+    for (const Real block : blocks) sum = plus(sum, block);
+    return sum;
   }
 
   Real reversed() const {
@@ -110,7 +132,7 @@ class Simulation {
       return piece * (size_ / order_.blocks) + std::min(piece, size_ % order_.blocks);
     };
     Real sum = 0;
-    for (Index p = 0; p < order_.blocks; ++p) sum += loop(0, start(p), start(p + 1));
+    for (Index p = 0; p < order_.blocks; ++p) sum = plus(sum, loop(0, start(p), start(p + 1)));
     return sum;
   }
 
@@ -118,19 +140,21 @@ class Simulation {
     if (count < 8) return loop(0, first, first + count);
     if (count > 128) {
       const Index half = count / 16 * 8;
-      return pairwise(first, half) + pairwise(first + half, count - half);
+      return plus(pairwise(first, half), pairwise(first + half, count - half));
     }
     Real s[8];
     const Index end = first + count / 8 * 8;
     deal(s, 8, first, end);
-    return loop(((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7])), end,
-                first + count);
+    const Real low = plus(plus(s[0], s[1]), plus(s[2], s[3]));
+    const Real high = plus(plus(s[4], s[5]), plus(s[6], s[7]));
+    return loop(plus(low, high), end, first + count);
   }
 
   const Real* x_;
   const Real* y_;
   Index size_;
   const SummationOrder& order_;
+  Keep keep_;
 };
 
 void add_both_ways(std::vector<SummationOrder>& orders, SummationOrder order) {
@@ -155,10 +179,55 @@ void add_launch(std::vector<SummationOrder>& orders, Index blocks, Index threads
   }
 }
 
+bool is_poor(const SummationOrder& order, Index products) {
+  constexpr Index kFewestGoodSums = 32;
+  constexpr Index kLongestGoodLoop = 1024;
+  const bool is_one_loop = order.method == Method::reversed || order.method == Method::shuffled;
+  const Index sums = is_one_loop ? 1 : order.blocks * order.threads;
+  return order.method != Method::pairwise && sums > 0 && sums < kFewestGoodSums &&
+         products / sums > kLongestGoodLoop;
+}
+
+template <class Real>
+std::vector<NamedResult> sorted_sums(const Factors<Real>& factors, const Products& products) {
+  Factors<Real> terms;
+  std::vector<Real>& sorted = terms.own_x;
+  for (Index i = 0; i < factors.size; ++i) {
+    sorted.push_back(detail::multiply_once(factors.x[i], factors.y[i]));
+    if (std::isnan(sorted.back())) sorted.back() = HUGE_VAL;  // NaN cannot be sorted.
+  }
+  terms.own_y.assign(sorted.size(), 1);
+  terms.x = sorted.data();
+  terms.y = terms.own_y.data();
+  terms.size = factors.size;
+
+  std::vector<NamedResult> results;
+  const auto add_both_directions = [&](const char* key) {
+    for (const char* direction : {"rising", "falling"}) {
+      for (const Index lanes : {1, 4, 8, 16, 32, 64}) {
+        const SummationOrder order{"", Method::grid, 1, lanes};
+        const std::string how = lanes == 1 ? "one loop" : fmt::format("{} vector lanes", lanes);
+        results.push_back({fmt::format("{} over terms sorted by {} {}", how, direction, key),
+                           products.finish(Simulation(terms, order).run())});
+      }
+      std::reverse(sorted.begin(), sorted.end());
+    }
+  };
+  std::sort(sorted.begin(), sorted.end());
+  add_both_directions("value");
+  const auto positives = std::lower_bound(sorted.begin(), sorted.end(), Real{0});
+  std::reverse(sorted.begin(), positives);
+  std::inplace_merge(sorted.begin(), positives, sorted.end(),
+                     [](Real a, Real b) { return std::fabs(a) < std::fabs(b); });
+  add_both_directions("magnitude");
+  return results;
+}
+
 }  // namespace
 
-std::vector<SummationOrder> common_orders(Index products, std::optional<LaunchShape> launch) {
-  const bool is_long = products > kLongSum;
+std::vector<SummationOrder> common_orders(Index products, Index outputs,
+                                          std::optional<LaunchShape> launch) {
+  const bool is_long = products * outputs > kLongSum;
   std::vector<SummationOrder> orders;
   add_both_ways(orders, {"one loop from first to last"});
   orders.push_back({"one loop from last to first", Method::reversed});
@@ -170,21 +239,38 @@ std::vector<SummationOrder> common_orders(Index products, std::optional<LaunchSh
     if (!is_long && threads >= 256) add_launch(orders, 1, threads);
   }
   if (!is_long) add_launch(orders, 32, 256);
-  for (const Index lanes : {2, 4, 8, 16, 32}) {
-    if (is_long && lanes != 16) continue;
-    add_both_ways(orders, {fmt::format("{} vector lanes", lanes), Method::grid, 1, lanes});
+  for (const Index lanes : {2, 4, 8, 16, 32, 64}) {
+    const SummationOrder in_lanes{fmt::format("{} vector lanes", lanes), Method::grid, 1, lanes};
+    if (is_long) {
+      orders.push_back(in_lanes);
+    } else {
+      add_both_ways(orders, in_lanes);
+    }
+    if (is_long && lanes > 8) continue;
     orders.push_back(
         {fmt::format("{} threads, each with a contiguous piece", lanes), Method::pieces, lanes});
   }
   for (Index seed = 1; seed <= (is_long ? 2 : 8); ++seed) {
-    orders.push_back({"a random order, such as atomics give", Method::shuffled, seed});
+    orders.push_back({"a random order, as atomics give", Method::shuffled, seed});
   }
+  for (SummationOrder& order : orders) order.poor = is_poor(order, products);
   return orders;
 }
 
 double add_in_order(const Products& products, const SummationOrder& order) {
-  return products.visit(
-      [&](const auto& factors) -> double { return Simulation(factors, order).run(); });
+  return products.visit([&](const auto& factors) -> double {
+    return products.finish(Simulation(factors, order).run());
+  });
+}
+
+double add_in_16_bits(const Products& products, const SummationOrder& order, Type format) {
+  return products.visit([&](const auto& factors) {
+    return round_to(format, products.finish(Simulation(factors, order, KeepsBitsOf{format}).run()));
+  });
+}
+
+std::vector<NamedResult> add_sorted(const Products& products) {
+  return products.visit([&](const auto& factors) { return sorted_sums(factors, products); });
 }
 
 }  // namespace dotbench::bench::diagnosis

@@ -24,14 +24,27 @@ struct SummationOrder {
   Index threads = 1;
   bool fused = false;
   bool blocks_in_a_tree = false;  // Rather than in turn.
+  bool poor = false;              // It has few running sums, and each is long.
 };
 
 // Longer sums get fewer simulations, to keep the time short.
 inline constexpr Index kLongSum = Index{1} << 22U;
 
-// The plain loop comes first.
-std::vector<SummationOrder> common_orders(Index products, std::optional<LaunchShape> launch);
+// For `outputs` sums of that many products each. The commonest come first, from the plain loop on.
+std::vector<SummationOrder> common_orders(Index products, Index outputs,
+                                          std::optional<LaunchShape> launch);
 
 double add_in_order(const Products& products, const SummationOrder& order);
+
+// The same with every sum, and every product that is not fused, rounded to `format`.
+double add_in_16_bits(const Products& products, const SummationOrder& order, Type format);
+
+struct NamedResult {
+  std::string name;
+  double value = 0;
+};
+
+// What the rounded products give once they are sorted in each of the usual ways.
+std::vector<NamedResult> add_sorted(const Products& products);
 
 }  // namespace dotbench::bench::diagnosis

@@ -1,5 +1,8 @@
-// Sums in a format that is too narrow for them.
+// Inputs and sums in a format that has too few bits for them.
 #include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
 
 #include "judge/diagnosis/mistakes.hpp"
 #include "model/names.hpp"
@@ -7,24 +10,41 @@
 namespace dotbench::bench::diagnosis {
 namespace {
 
-// Fusing, or another order of arrival, moves a stalled sum a little.
-bool is_near(const PrintedNumber& number, double stall, double exact) {
-  return std::fabs(number.value - stall) <= number.slack + std::fabs(exact - stall) / 500;
+bool is_narrower(Type narrow, const Problem& problem) {
+  return format_of(narrow).precision < format_of(problem.type).precision;
+}
+
+// How likely any value is to look like a number of that format. Nothing if the claim does not.
+std::optional<double> chance_of_format(const Comparison& comparison, Type format) {
+  double chance = 1;
+  for (Index entry = 0; entry < comparison.entries(); ++entry) {
+    const PrintedNumber& number = comparison.claim[entry];
+    if (!number.matches(round_to(format, number.value))) return std::nullopt;
+    if (number.value == 0 || !std::isfinite(number.value)) continue;
+    chance *= std::min(1.0, comparison.resolution(entry) / ulp_of(number.value, format_of(format)));
+  }
+  return chance;
 }
 
 std::optional<Fit> stalled_in(const Comparison& comparison, Type accumulator) {
+  if (!chance_of_format(comparison, accumulator)) return std::nullopt;
+  const bool is_usual = accumulator == real_type(comparison.problem().type);
   std::optional<Fit> fit;
-  for (Index entry = 0; entry < static_cast<Index>(comparison.claim.size()); ++entry) {
-    const Products products(Computation(comparison.problem()), entry);
+  for (Index entry = 0; entry < comparison.entries(); ++entry) {
     const PrintedNumber& number = comparison.claim[entry];
-    const double exact = comparison.answer.exact[entry];
-    const std::optional<double> stall = find_stall(products, accumulator, exact);
-    if (stall && is_near(number, *stall, exact)) {
+    const Spread& spread = comparison.answer.spreads[entry];
+    const std::optional<double> stall =
+        is_usual ? spread.stall : find_stall(*comparison.answer.products(entry), accumulator);
+    // Fusing, or another order of arrival, moves a stalled sum a little.
+    const double reach = number.slack + comparison.scale(entry) / 500;
+    const bool stands_out =
+        comparison.resolution(entry) <= kChanceForOneOutcome * comparison.error(entry);
+    if (stall && stands_out && std::fabs(number.value - *stall) <= reach) {
       fit = Fit{fmt::format(
-          "a running sum in {} stopped growing near {:.9g}, where the terms are too small to "
-          "change it",
+          "a running sum in {} stopped growing, because the terms became too small to change it. "
+          "That gives {:.9g}",
           name_of(accumulator), *stall)};
-    } else if (!comparison.answer.spreads[entry].admits(number)) {
+    } else if (!spread.admits(number)) {
       return std::nullopt;
     }
   }
@@ -41,47 +61,180 @@ std::optional<Fit> sum_stopped_growing(const Comparison& comparison) {
 }
 
 std::optional<Fit> single_precision(const Comparison& comparison) {
-  if (real_type(comparison.problem().type) != Type::f64) return std::nullopt;
+  if (!is_narrower(Type::f32, comparison.problem())) return std::nullopt;
+  const std::optional<double> chance = chance_of_format(comparison, Type::f32);
+  const Spread& right = comparison.answer.spreads[comparison.worst];
+  const double worst_case = 0x1p-22 * static_cast<double>(products_per_sum(comparison.problem()));
+  if (!chance || comparison.error(comparison.worst) > worst_case * right.magnitude) return {};
   Computation wrong(comparison.problem());
   wrong.in_float = true;
   bool beyond_double = false;
-  for (Index entry = 0; entry < static_cast<Index>(comparison.claim.size()); ++entry) {
+  bool is_close = true;
+  for (Index entry = 0; entry < comparison.entries(); ++entry) {
     const PrintedNumber& number = comparison.claim[entry];
-    if (!number.matches(round_to(Type::f32, number.value))) return std::nullopt;
-    if (!Spread(Products(wrong, entry), comparison.answer.orders).admits(number))
-      return std::nullopt;
+    const Spread spread(Products(wrong, entry), comparison.answer.orders);
+    if (!spread.admits(number)) return std::nullopt;
+    const auto matches = [&](double value) { return number.matches(value); };
+    is_close = is_close && (spread.admits_without_poor_orders(number) ||
+                            std::any_of(spread.values.begin(), spread.values.end(), matches));
     beyond_double = beyond_double || !comparison.answer.spreads[entry].admits(number);
   }
   if (!beyond_double) return std::nullopt;
-  // It is a range, not one outcome, so any exact fit comes first.
-  return Fit{"this is within the rounding of float, but not of double", kChanceForSearches / 10};
+  // It is a range, not one outcome, so any exact fit comes first. The range of poor orders is so
+  // wide that the digits must show a float too.
+  return Fit{"this is within the rounding of float, but not of double",
+             std::clamp(is_close ? 0 : *chance, kChanceForSearches / 10, kChanceWorthAMention)};
 }
 
-std::optional<Fit> overflow_in_16_bits(const Comparison& comparison) {
-  const Type type = comparison.problem().type;
-  if (size_of(type) != 2) return std::nullopt;
-  bool overflowed = false;
-  for (std::size_t entry = 0; entry < comparison.claim.size(); ++entry) {
-    const double narrow = round_to(type, comparison.answer.exact[entry]);
-    if (!comparison.claim[entry].matches(narrow)) return std::nullopt;
-    overflowed =
-        overflowed || (std::isinf(narrow) && std::isfinite(comparison.answer.exact[entry]));
+// A float without its lowest `kDropped` bits, after `kBias` was added to them.
+template <unsigned kDropped, std::uint32_t kBias, bool kTiesToEven = false>
+double cut_float(double value) {
+  auto bits = detail::bit_cast<std::uint32_t>(detail::to_float(value));
+  if (std::isnan(value)) return value;
+  bits += kBias + (kTiesToEven ? bits >> kDropped & 1U : 0);
+  return detail::bit_cast<float>(bits >> kDropped << kDropped);
+}
+
+struct NarrowInputs {
+  Narrowing narrows;
+  const char* how;
+  double rarity = 1;  // It must fit this many times better.
+};
+
+// `format` has the bits that are kept. A result may be stored in it too, unless it stands for TF32.
+std::optional<Fit> fit_narrow_inputs(const Comparison& comparison, Type format, bool holds_result,
+                                     std::initializer_list<NarrowInputs> ways) {
+  const Problem& problem = comparison.problem();
+  if (!is_narrower(format, problem)) return std::nullopt;
+  const Spread& right = comparison.answer.spreads[comparison.worst];
+  const double reach = std::ldexp(right.magnitude, 3 - format_of(format).precision) + right.radius;
+  const bool keeps_range = format != Type::f16 || !holds_result;
+  if (keeps_range && comparison.error(comparison.worst) > reach) return std::nullopt;
+
+  const std::optional<Claim> stored =
+      holds_result ? stored_in(format, comparison.claim) : std::nullopt;
+  const char* operands = operation(problem.op).reads_y() ? "x and y" : "x";
+  std::optional<Fit> best;
+  for (const auto& [narrows, how, rarity] : ways) {
+    const Estimate estimate = comparison.answer.products(comparison.worst)->estimate(narrows);
+    Computation wrong(problem);
+    wrong.narrows = narrows;
+    wrong.in_float = true;
+    const std::string detail = fmt::format("this is the result for {} {}", operands, how);
+    if (comparison.may_fit(comparison.worst, estimate, Type::f32)) {
+      keep_better(best, comparison.fit(wrong, detail, rarity));
+    }
+    if (!stored) continue;
+    std::optional<Fit> fit =
+        Comparison(comparison.answer, *stored).fit(wrong, detail + ", stored in that format too");
+    if (fit)
+      fit->chance =
+          rarity * std::min(fit->chance, 1.0) * chance_of_format(comparison, format).value_or(1);
+    keep_better(best, fit);
   }
-  if (!overflowed) return std::nullopt;
-  return Fit{"the result overflowed " + name_of(type)};
+  return best;
+}
+
+std::optional<Fit> inputs_rounded_to_tf32(const Comparison& comparison) {
+  return fit_narrow_inputs(comparison, Type::f16, false,
+                           {{cut_float<13, 0xfff, true>, "rounded to TF32's 11 bits"},
+                            {cut_float<13, 0x1000>, "rounded to TF32's 11 bits"},
+                            {cut_float<13, 0>, "cut off at TF32's 11 bits", 5}});
+}
+
+std::optional<Fit> inputs_rounded_to_bf16(const Comparison& comparison) {
+  return fit_narrow_inputs(comparison, Type::bf16, true,
+                           {{cut_float<16, 0x7fff, true>, "rounded to bf16"},
+                            {cut_float<16, 0>, "cut off at bf16's 8 bits", 20}});
+}
+
+std::optional<Fit> inputs_rounded_to_f16(const Comparison& comparison) {
+  const Narrowing to_f16 = [](double value) { return round_to(Type::f16, value); };
+  return fit_narrow_inputs(comparison, Type::f16, true, {{to_f16, "rounded to f16"}});
+}
+
+// The evidence is an order that gives the very number, or digits that show the format in a value
+// that is no further off than such sums are.
+std::optional<Fit> accumulated_in(const Comparison& comparison, Type format) {
+  constexpr double kCostOfARange = 50;
+  constexpr double kFavourForOneLoop = 3;  // It is how most such sums are written.
+  const std::optional<double> format_chance = chance_of_format(comparison, format);
+  if (!format_chance) return std::nullopt;
+  const std::vector<SummationOrder>& orders = comparison.answer.orders;
+  const auto is_pairwise = [](const SummationOrder& order) {
+    return order.method == SummationOrder::Method::pairwise;
+  };
+  const std::size_t tried =
+      std::find_if(orders.begin(), orders.end(), is_pairwise) - orders.begin() + 1;
+  std::vector<double> chances(tried, 1);  // Infinite once the order has missed an entry.
+  bool in_range = true;
+  for (Index entry = 0; entry < comparison.entries(); ++entry) {
+    const PrintedNumber& number = comparison.claim[entry];
+    const Spread& right = comparison.answer.spreads[entry];
+    const double ulp = ulp_of(number.value, format_of(format));
+    const double got = round_to(format, number.value);
+    std::set<double> rivals;
+    double worst = 0;
+    for (std::size_t o = 0; o < tried; ++o) {
+      const double value = add_in_16_bits(*comparison.answer.products(entry), orders[o], format);
+      const double error = std::fabs(value - right.exact);
+      if (error < std::fabs(right.exact) / 4 + right.magnitude / 100)
+        worst = std::max(worst, error);
+      if (std::fabs(value - got) <= comparison.scale(entry) / 2 + number.slack)
+        rivals.insert(value);
+      const double width = std::max(ulp, comparison.resolution(entry));
+      const double chance = static_cast<double>(rivals.size()) * width / comparison.scale(entry);
+      const bool gives = std::isfinite(value) && (value == got || number.matches(value));
+      chances[o] =
+          gives && std::isfinite(chances[o]) ? chances[o] * std::fmin(chance, 1.0) : HUGE_VAL;
+    }
+    in_range = in_range && comparison.error(entry) <= kMargin * worst + 2 * ulp;
+    if (!in_range && std::isinf(*std::min_element(chances.begin(), chances.end()))) return {};
+  }
+  chances[0] /= kFavourForOneLoop;
+  const auto best = std::min_element(chances.begin(), chances.end());
+  if (*best <= 1) {
+    return Fit{fmt::format("this is the sum in {}, added as {}", name_of(format),
+                           orders[best - chances.begin()].name),
+               *best * *format_chance};
+  }
+  return Fit{fmt::format("this is a number of {0}, as far off as sums in {0} are", name_of(format)),
+             kCostOfARange * *format_chance};
+}
+
+std::optional<Fit> narrow_accumulator(const Comparison& comparison) {
+  const Type type = comparison.problem().type;
+  if (size_of(type) == 2) return accumulated_in(comparison, type);
+  std::optional<Fit> best = accumulated_in(comparison, Type::f16);
+  keep_better(best, accumulated_in(comparison, Type::bf16));
+  return best;
 }
 
 }  // namespace
 
+const Mistake kSumStoppedGrowing = {
+    "sum_stopped_growing", kChanceForOneOutcome, sum_stopped_growing,
+    "Add in a tree, in blocks, with Kahan's method or in a wider type."};
+
 std::vector<Mistake> precision_mistakes() {
   return {
-      {"sum_stopped_growing", kChanceForSearches, sum_stopped_growing,
-       "Add in a tree, in blocks, with Kahan's method or in a wider type.", true},
       {"single_precision", kChanceForSearches, single_precision,
        "If your program works in float on purpose, pass --type f32 or c64. If not, look for a "
        "float among its variables."},
-      {"overflow_in_16_bits", kChanceForSearches, overflow_in_16_bits,
-       "Keep the sum and the result in float: f16 ends at 65,504."},
+      {"inputs_rounded_to_tf32", kChanceForOneOutcome, inputs_rounded_to_tf32,
+       "Turn TF32 off. PyTorch: torch.set_float32_matmul_precision('highest') and "
+       "torch.backends.cudnn.allow_tf32 = False. JAX: precision='highest'. Triton: "
+       "input_precision='ieee'. cuBLAS and cuDNN: NVIDIA_TF32_OVERRIDE=0."},
+      {"inputs_rounded_to_bf16", kChanceForOneOutcome, inputs_rounded_to_bf16,
+       "Look for a cast or for mixed precision. PyTorch: torch.autocast(device, enabled=False) and "
+       "torch.set_float32_matmul_precision('highest'). JAX: precision='highest'."},
+      {"inputs_rounded_to_f16", kChanceForOneOutcome, inputs_rounded_to_f16,
+       "Look for a cast or for mixed precision. PyTorch: torch.autocast(device, enabled=False). "
+       "cuBLAS: CUBLAS_COMPUTE_32F, not CUBLAS_COMPUTE_32F_FAST_16F."},
+      {"narrow_accumulator", kChanceForOneOutcome, narrow_accumulator,
+       "Keep the running sum in float. NumPy and PyTorch: sum(dtype=float32). cuBLAS: "
+       "CUBLAS_COMPUTE_32F. For PyTorch's matmul, also turn off "
+       "torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction and its bf16 twin."},
   };
 }
 

@@ -1,6 +1,9 @@
 #include "judge/diagnosis/products.hpp"
 
-#include "dotbench/core/exact_sum.hpp"
+#include <algorithm>
+#include <limits>
+
+#include "dotbench/core/exact_root.hpp"
 #include "model/problem.hpp"
 #include "model/types.hpp"
 
@@ -12,67 +15,106 @@ bool is_contiguous_vector(const Array& array) {
 }
 
 template <class Real>
+bool can_read_in_place(const Computation& computation) {
+  const Problem& problem = computation.problem;
+  const Operation& op = operation(problem.op);
+  const bool has_y = op.takes_root() || (op.elementwise() && is_contiguous_vector(problem.y));
+  return has_y && is_contiguous_vector(problem.x) && parts_of(problem.type) == 1 &&
+         size_of(problem.type) == sizeof(Real) && !computation.keeps && !computation.narrows &&
+         computation.padding == 0;
+}
+
+template <class Real>
 Factors<Real> factors_of(const Computation& computation, Index entry) {
   const Problem& problem = computation.problem;
   const Operation& op = operation(problem.op);
   const Index length = computation.length.value_or(extent_of(problem).length);
-  const int parts = parts_of(problem.type);
+  const Side other = op.reads_y() ? Side::y : Side::x;
+  const Array& second = array_of(problem, other);
   Factors<Real> factors;
-  if (op.elementwise() && parts == 1 && size_of(problem.type) == sizeof(Real) &&
-      !computation.keeps && is_contiguous_vector(problem.x) && is_contiguous_vector(problem.y)) {
+  if (can_read_in_place<Real>(computation)) {
     factors.x = static_cast<const Real*>(problem.x.data.get()) + problem.x.offset;
-    factors.y = static_cast<const Real*>(problem.y.data.get()) + problem.y.offset;
+    factors.y = static_cast<const Real*>(second.data.get()) + second.offset;
     factors.size = length;
     return factors;
   }
 
   const ElementReader x(problem, Side::x);
-  const ElementReader y(problem, Side::y);
-  const Index y_size = problem.y.layout.size();
-  const Index place = entry / parts;
+  const ElementReader y(problem, other);
+  const Index y_size = second.layout.size();
+  const int parts = parts_of(problem.type);
+  const Index place = entry / result_parts(problem);
+  const Index wanted = entry % result_parts(problem);
   const Index output = computation.shown_outputs.empty() ? place : computation.shown_outputs[place];
-  const auto push = [&](double a, double b) {
-    factors.own_x.push_back(static_cast<Real>(a));
-    factors.own_y.push_back(static_cast<Real>(b));
+  const Narrowing narrows = computation.narrows;
+  const auto push = [&](int part, double a, double b) {
+    if (part != wanted) return;
+    factors.own_x.push_back(static_cast<Real>(narrows != nullptr ? narrows(a) : a));
+    factors.own_y.push_back(static_cast<Real>(narrows != nullptr ? narrows(b) : b));
   };
+  factors.own_x.reserve(length * parts + computation.padding * parts);
+  factors.own_y.reserve(factors.own_x.capacity());
   for (Index k = 0; k < length; ++k) {
     if (computation.keeps && !computation.keeps(k)) continue;
     const TermPositions at = op.term(problem, output, k);
     // A wrong base reads just outside y, where there is usually a zero.
     if (at.y < 0 || at.y >= y_size) continue;
-    if (parts == 1) {
-      push(x[at.x].re, y[at.y].re);
-    } else {
-      detail::for_real_products(detail::conjugated(x[at.x], op.conjugates), y[at.y],
-                                static_cast<int>(entry % parts), push);
-    }
+    op.for_each_product(parts, x[at.x], y[at.y], push);
   }
+  for (Index k = 0; k < computation.padding; ++k) op.for_each_product(parts, {1, 0}, {1, 0}, push);
   factors.x = factors.own_x.data();
   factors.y = factors.own_y.data();
   factors.size = static_cast<Index>(factors.own_x.size());
   return factors;
 }
 
+// A sound norm keeps its squares in range. A power of two does so, and changes no rounding.
 template <class Real>
-double exact_sum_of(const Factors<Real>& factors) {
+int scale_into_range(Factors<Real>& factors) {
+  Real largest = 0;
+  for (Index i = 0; i < factors.size; ++i) largest = std::max(largest, std::fabs(factors.x[i]));
+  if (largest == 0 || std::isinf(largest)) return 0;
+  const int exponent = std::ilogb(largest);
+  if (std::abs(exponent) < std::numeric_limits<Real>::max_exponent / 4) return 0;
+  std::vector<Real> scaled(factors.x, factors.x + factors.size);
+  for (Real& value : scaled) value = std::ldexp(value, -exponent);
+  factors.own_x = std::move(scaled);
+  factors.x = factors.y = factors.own_x.data();
+  return exponent;
+}
+
+template <class Real>
+Real exact_result(const Factors<Real>& factors, bool takes_root, int scale) {
   ExactSum<Real> sum{};
   for (Index i = 0; i < factors.size; ++i) sum.add(factors.x[i], factors.y[i]);
-  return sum.round();
+  if (!takes_root) return sum.round();
+  Real root = 0;
+  detail::round_root(sum, root);
+  return std::ldexp(root, scale);
 }
 
 }  // namespace
 
 Products::Products(const Computation& computation, Index entry)
-    : per_term_(parts_of(computation.problem.type)) {
-  if (natural_scalar(computation.problem.type) == Scalar::f64 && !computation.in_float) {
+    : element_type_(computation.problem.type),
+      per_term_(operation(computation.problem.op).summand == Summand::value
+                    ? 1
+                    : parts_of(element_type_)),
+      takes_root_(operation(computation.problem.op).takes_root()) {
+  if (natural_scalar(element_type_) == Scalar::f64 && !computation.in_float) {
     factors_ = factors_of<double>(computation, entry);
   } else {
     factors_ = factors_of<float>(computation, entry);
   }
+  if (takes_root_) scale_ = std::visit([](auto& f) { return scale_into_range(f); }, factors_);
 }
 
 Index Products::size() const {
   return visit([](const auto& factors) { return factors.size; });
+}
+
+Estimate Products::term(Index k) const {
+  return visit([&](const auto& f) { return term_of(f, k, std::ldexp(1.0L, 2 * scale_)); });
 }
 
 Estimate Products::estimate() const {
@@ -81,8 +123,29 @@ Estimate Products::estimate() const {
   return total;
 }
 
+// Narrow factors have few bits, so that a double holds each product and a short sum of them.
+Estimate Products::estimate(Narrowing narrows) const {
+  constexpr Index kRun = 1024;
+  const double unit = std::ldexp(1.0, scale_);
+  Estimate total;
+  visit([&](const auto& factors) {
+    for (Index first = 0; first < factors.size; first += kRun) {
+      double sum = 0;
+      double magnitude = 0;
+      for (Index i = first; i < std::min(first + kRun, factors.size); ++i) {
+        const double product = narrows(unit * factors.x[i]) * narrows(unit * factors.y[i]);
+        sum += product;
+        magnitude += std::fabs(product);
+      }
+      total.add({sum, magnitude});
+    }
+  });
+  return total;
+}
+
 double Products::exact() const {
-  return visit([](const auto& factors) { return exact_sum_of(factors); });
+  return visit(
+      [&](const auto& factors) -> double { return exact_result(factors, takes_root_, scale_); });
 }
 
 }  // namespace dotbench::bench::diagnosis

@@ -1,4 +1,5 @@
-// The real products behind one entry of a result, for a right computation or a wrong one.
+// The real products behind one entry of a result, for a right computation or a wrong one. A term
+// of `sum` is x times 1, and a term of `nrm2` is x times x.
 #pragma once
 
 #include <cmath>
@@ -11,6 +12,8 @@
 
 namespace dotbench::bench::diagnosis {
 
+using Narrowing = double (*)(double);
+
 // What a program may really have computed.
 struct Computation {
   explicit Computation(Problem of) : problem(std::move(of)) {}
@@ -18,8 +21,10 @@ struct Computation {
   Problem problem;
   std::optional<Index> length;       // Only the first terms of each sum.
   std::function<bool(Index)> keeps;  // Only these terms.
+  Index padding = 0;                 // Further terms of 1.
   std::vector<Index> shown_outputs;  // Which output the user saw at each place, if not in order.
   bool in_float = false;             // Although the data is double.
+  Narrowing narrows = nullptr;       // What is left of each element.
 };
 
 // Contiguous real vectors are read where they lie. All else is copied.
@@ -32,7 +37,7 @@ struct Factors {
   std::vector<Real> own_y;
 };
 
-// Far more precise than the result, but not exact.
+// Of a sum before any root is taken. Far more precise than the result, but not exact.
 struct Estimate {
   long double sum = 0;
   long double magnitude = 0;
@@ -48,36 +53,63 @@ class Products {
   Products(const Computation& computation, Index entry);
   Products(Products&&) = default;
 
+  // The factors of a norm may be scaled, so that their squares stay in range.
   template <class Visitor>
   auto visit(Visitor&& visitor) const {
     return std::visit(visitor, factors_);
   }
 
+  // The result that a sum of those factors' products gives.
+  template <class Real>
+  Real finish(Real sum) const {
+    return takes_root_ ? std::ldexp(std::sqrt(sum), scale_) : sum;
+  }
+
   Index size() const;
   Index terms() const { return size() / per_term_; }
+  Type element_type() const { return element_type_; }
   Type real_type() const { return factors_.index() == 0 ? Type::f32 : Type::f64; }
+  bool takes_root() const { return takes_root_; }
 
-  // Calls `see(k, term)` in order. A part of a complex term is two products.
+  // These three undo the scale. A complex term may be two products.
+  Estimate term(Index k) const;
+
+  template <class See>
+  void for_each_product(See&& see) const {
+    const long double unit = std::ldexp(1.0L, 2 * scale_);
+    visit([&](const auto& factors) {
+      for (Index i = 0; i < factors.size; ++i) see(unit * factors.x[i] * factors.y[i]);
+    });
+  }
+
+  // Calls `see(k, term)` in order.
   template <class See>
   void for_each_term(See&& see) const {
+    const long double unit = std::ldexp(1.0L, 2 * scale_);
     visit([&](const auto& factors) {
-      for (Index i = 0, k = 0; i < factors.size; ++k) {
-        Estimate term;
-        for (int p = 0; p < per_term_; ++p, ++i) {
-          const long double product = static_cast<long double>(factors.x[i]) * factors.y[i];
-          term.add({product, std::fabs(product)});
-        }
-        see(k, term);
-      }
+      for (Index k = 0, end = terms(); k < end; ++k) see(k, term_of(factors, k, unit));
     });
   }
 
   Estimate estimate() const;
-  double exact() const;
+  Estimate estimate(Narrowing narrows) const;
+  double exact() const;  // The result, rounded once.
 
  private:
+  template <class Real>
+  Estimate term_of(const Factors<Real>& factors, Index k, long double unit) const {
+    const Index i = k * per_term_;
+    const long double first = unit * factors.x[i] * factors.y[i];
+    if (per_term_ == 1) return {first, std::fabs(first)};
+    const long double second = unit * factors.x[i + 1] * factors.y[i + 1];
+    return {first + second, std::fabs(first) + std::fabs(second)};
+  }
+
   std::variant<Factors<float>, Factors<double>> factors_;
+  Type element_type_;
   int per_term_;
+  bool takes_root_;
+  int scale_ = 0;
 };
 
 }  // namespace dotbench::bench::diagnosis

@@ -5,22 +5,39 @@
 namespace dotbench::bench::diagnosis {
 namespace {
 
+// Then no order rounds, if `step` is the last place of the sum of the magnitudes.
 template <class Real>
-bool one_loop_rounds(const Factors<Real>& factors) {
-  Real sum = 0;
+bool are_multiples_of(const Factors<Real>& factors, double step) {
   for (Index i = 0; i < factors.size; ++i) {
     const Real product = detail::multiply_once(factors.x[i], factors.y[i]);
-    const detail::RoundedSum<Real> next = detail::two_sum(sum, product);
-    if (next.error != 0 || std::fma(factors.x[i], factors.y[i], -product) != 0) return true;
-    sum = next.sum;
+    const bool is_exact = std::fma(factors.x[i], factors.y[i], -product) == 0;
+    if (!is_exact || std::fmod(product, step) != 0) return false;
   }
-  return false;
+  return true;
+}
+
+// Products that overflow or underflow 16 bits are more than rounding, and do not count.
+double add_narrow_products(const Products& products, double exact, double magnitude) {
+  const Type type = products.element_type();
+  if (size_of(type) != 2) return exact;
+  double sum = 0;
+  products.for_each_product([&](long double p) { sum += round_to(type, static_cast<double>(p)); });
+  const double result = products.takes_root() ? std::sqrt(sum) : sum;
+  const double reach = std::ldexp(magnitude, -format_of(type).precision);
+  return std::fabs(result - exact) <= reach ? round_to(Type::f32, result) : exact;
+}
+
+bool is_within(const Spread& spread, const PrintedNumber& number, double radius) {
+  const double distance = std::min(std::fabs(number.value - spread.exact),
+                                   std::fabs(number.value - spread.of_narrow_products));
+  return number.matches(spread.exact) || distance <= radius + number.slack;
 }
 
 }  // namespace
 
-std::optional<double> find_stall(const Products& products, Type accumulator, double exact) {
+std::optional<double> find_stall(const Products& products, Type accumulator) {
   const Index last_tenth = products.terms() - products.terms() / 10;
+  long double whole = 0;
   double sum = 0;
   double peak = 0;
   Estimate lost;
@@ -28,6 +45,7 @@ std::optional<double> find_stall(const Products& products, Type accumulator, dou
   Index late_terms = 0;
   Index late_losses = 0;
   products.for_each_term([&](Index k, const Estimate& exact_term) {
+    whole += exact_term.sum;
     const double term = round_to(accumulator, static_cast<double>(exact_term.sum));
     if (term == 0) return;
     const double next = round_to(accumulator, sum + term);
@@ -43,6 +61,7 @@ std::optional<double> find_stall(const Products& products, Type accumulator, dou
     }
   });
 
+  const auto exact = static_cast<double>(whole);
   const double error = std::fabs(exact - sum);
   const auto explains_the_error = [&](const Estimate& terms) {
     return std::fabs(terms.sum) >= std::max<long double>(error / 2, 0.9 * terms.magnitude);
@@ -52,32 +71,53 @@ std::optional<double> find_stall(const Products& products, Type accumulator, dou
       explains_the_error(lost) && 2 * late_losses > late_terms && error >= std::fabs(exact) / 100;
   const bool cancelled = std::fabs(sum) < peak / 2;
   const bool matters = std::isfinite(error) && error >= 4 * ulp_of(sum, format_of(accumulator));
-  if (matters && !cancelled && (stopped || all_but_stopped)) return sum;
-  return std::nullopt;
+  if (!matters || cancelled || !(stopped || all_but_stopped)) return std::nullopt;
+  return products.takes_root() ? round_to(accumulator, std::sqrt(sum)) : sum;
 }
 
 Spread::Spread(const Products& products, const std::vector<SummationOrder>& orders)
-    : exact(products.exact()), magnitude(products.estimate().magnitude) {
+    : exact(products.exact()), of_narrow_products(exact) {
   for (const SummationOrder& order : orders) values.push_back(add_in_order(products, order));
   if (!std::isfinite(exact)) return;
-  ulp = ulp_of(exact, format_of(products.real_type()));
-  const std::optional<double> stall = find_stall(products, products.real_type(), exact);
+  const FloatFormat format = format_of(products.real_type());
+  ulp = ulp_of(exact, format);
+  magnitude = products.takes_root() ? exact : static_cast<double>(products.estimate().magnitude);
+  of_narrow_products = add_narrow_products(products, exact, magnitude);
+  stall = find_stall(products, products.real_type());
   // Where one loop stalls, so do a few vector lanes, only later.
-  const double too_far =
-      stall ? std::min(std::fabs(*stall - exact) / 8, std::fabs(exact) / 1000) : HUGE_VAL;
-  for (const double value : values) {
-    const double error = std::fabs(value - exact);
-    if (error < too_far) worst_error = std::max(worst_error, error);
+  const double too_far = stall ? std::fabs(*stall - exact) / 8 : HUGE_VAL;
+  for (std::size_t o = 0; o < orders.size(); ++o) {
+    const double error = std::fabs(values[o] - exact);
+    if (!(error < too_far)) continue;
+    worst_error = std::max(worst_error, error);
+    if (!orders[o].poor) worst_good_error = std::max(worst_good_error, error);
   }
-  if (worst_error > 0 || products.visit([](const auto& f) { return one_loop_rounds(f); })) {
-    radius = kMargin * worst_error + 2 * ulp;
-  }
+  const double step = ulp_of(magnitude, format);
+  const auto never_rounds = [&](const auto& factors) { return are_multiples_of(factors, step); };
+  if (worst_error == 0 && !products.takes_root() && products.visit(never_rounds)) return;
+  // Adding the positive and the negative terms apart errs by so much. A good order of a long sum
+  // never holds so large a partial sum.
+  const double apart = 2 * step;
+  const double share = std::min(1.0, 32 / std::sqrt(static_cast<double>(products.size())));
+  radius = kMargin * worst_error + apart;
+  good_radius = kMargin * worst_good_error + std::max(2 * ulp, share * apart);
+}
+
+bool Spread::is_beside(const PrintedNumber& number, double value) const {
+  if (!std::isfinite(value) || radius == 0) return false;
+  const double distance = std::fabs(number.value - value);
+  return distance <= number.slack + 2 * ulp + std::fabs(value - exact) / 500;
 }
 
 bool Spread::admits(const PrintedNumber& number) const {
-  const auto matches = [&](double value) { return number.matches(value); };
-  return matches(exact) || std::any_of(values.begin(), values.end(), matches) ||
-         std::fabs(number.value - exact) <= radius + number.slack;
+  const auto gives = [&](double value) {
+    return number.matches(value) || is_beside(number, value);
+  };
+  return is_within(*this, number, radius) || std::any_of(values.begin(), values.end(), gives);
+}
+
+bool Spread::admits_without_poor_orders(const PrintedNumber& number) const {
+  return is_within(*this, number, good_radius);
 }
 
 }  // namespace dotbench::bench::diagnosis

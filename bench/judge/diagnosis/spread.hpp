@@ -1,5 +1,5 @@
-// How far the order of addition really moves one sum. This is far less than the worst-case bound,
-// which would let a lost block pass as rounding.
+// How far the order of addition really moves one result. This is far less than the worst-case
+// bound, which would let a lost block pass as rounding.
 #pragma once
 
 #include <optional>
@@ -13,22 +13,30 @@ namespace dotbench::bench::diagnosis {
 // Rounding may stray this many times as far as the worst simulated order.
 inline constexpr double kMargin = 3;
 
-// Where one loop with a real `accumulator` ends, if its sum becomes too large to feel the terms.
-std::optional<double> find_stall(const Products& products, Type accumulator, double exact);
+// The result of one loop with a real `accumulator`, if its sum gets too large to feel the terms.
+std::optional<double> find_stall(const Products& products, Type accumulator);
 
 struct Spread {
   Spread(const Products& products, const std::vector<SummationOrder>& orders);
 
   bool admits(const PrintedNumber& number) const;
+  bool admits_without_poor_orders(const PrintedNumber& number) const;
+  // Whether it is `value`, give or take another way to add the last few partial sums.
+  bool is_beside(const PrintedNumber& number, double value) const;
 
   double exact = 0;
+  // With each product rounded to 16 bits first, as (x * y).sum() does. Otherwise it is `exact`.
+  double of_narrow_products = 0;
   double ulp = 0;
-  long double magnitude = 0;
-  Values values;  // One for each order.
-  // The largest error among them. An order that stalled is a mistake, and does not count.
+  double magnitude = 0;  // The result if no term were negative.
+  Values values;         // One for each order.
+  std::optional<double> stall;
+  // The largest errors among them. An order that stalled does not count.
   double worst_error = 0;
-  // 0 where no product and no sum is ever rounded, as with small integers.
+  double worst_good_error = 0;
+  // Both are 0 where no product and no sum is ever rounded, as with small integers.
   double radius = 0;
+  double good_radius = 0;
 };
 
 }  // namespace dotbench::bench::diagnosis

@@ -1,0 +1,109 @@
+// A value may be the right answer to another question, such as the norm or the mean.
+#include <algorithm>
+
+#include "judge/diagnosis/mistakes.hpp"
+#include "model/problem.hpp"
+
+namespace dotbench::bench::diagnosis {
+namespace {
+
+struct Totals {
+  long double sum = 0;
+  long double moduli = 0;
+  long double squares = 0;
+  double largest = 0;
+
+  void add(Complex<double> z) {
+    const double modulus = z.im == 0 ? std::fabs(z.re) : std::hypot(z.re, z.im);
+    sum += z.re;
+    moduli += modulus;
+    squares += static_cast<long double>(modulus) * modulus;
+    largest = std::max(largest, modulus);
+  }
+};
+
+struct Answer {
+  std::string question;
+  long double value;
+};
+
+void add_answers(std::vector<Answer>& answers, const std::string& name, const Totals& totals,
+                 long double n) {
+  answers.insert(answers.end(), {{"the norm of " + name, std::sqrt(totals.squares)},
+                                 {"the sum of " + name, totals.sum},
+                                 {"the mean of " + name, totals.sum / n},
+                                 {"the sum of the squares of " + name, totals.squares},
+                                 {"the mean of the squares of " + name, totals.squares / n},
+                                 {"the root mean square of " + name, std::sqrt(totals.squares / n)},
+                                 {"the sum of |" + name + "|", totals.moduli},
+                                 {"the mean of |" + name + "|", totals.moduli / n},
+                                 {"the largest |" + name + "|", totals.largest}});
+}
+
+// The same questions in the same order for every entry.
+std::vector<Answer> other_answers(const RightAnswer& right, Index entry) {
+  const Problem& problem = right.problem;
+  const Operation& op = operation(problem.op);
+  const Index length = extent_of(problem).length;
+  const auto n = static_cast<long double>(length);
+  const long double exact = right.exact[entry];
+  std::vector<Answer> answers;
+  if (result_parts(problem) == 2) {
+    return {{op.reads_y() ? "the mean of the products" : "the mean of x", exact / n}};
+  }
+  const ElementReader x(problem, Side::x);
+  const ElementReader y(problem, op.reads_y() ? Side::y : Side::x);
+  Totals of_x;
+  Totals of_y;
+  for (Index k = 0; k < length; ++k) {
+    const TermPositions at = op.term(problem, entry, k);
+    of_x.add(x[at.x]);
+    if (op.reads_y()) of_y.add(y[at.y]);
+  }
+  add_answers(answers, "x", of_x, n);
+  if (!op.reads_y()) return answers;
+  add_answers(answers, "y", of_y, n);
+  const long double distance = of_x.squares + of_y.squares - 2 * exact;
+  answers.insert(answers.end(),
+                 {{"the mean of the products", exact / n},
+                  {"the sum of |x * y|", right.spreads[entry].magnitude},
+                  {"the cosine of x and y", exact / std::sqrt(of_x.squares * of_y.squares)},
+                  {"the distance between x and y", std::sqrt(distance)},
+                  {"the squared distance between x and y", distance}});
+  return answers;
+}
+
+}  // namespace
+
+std::optional<Fit> fit_another_question(const Comparison& comparison) {
+  const Problem& problem = comparison.problem();
+  // About what one loop errs by, and more than any better order does.
+  const double share = std::ldexp(8 * std::sqrt(static_cast<double>(products_per_sum(problem))),
+                                  -format_of(real_type(problem.type)).precision);
+  std::vector<std::optional<Fit>> fits;
+  for (Index entry = 0; entry < comparison.entries(); ++entry) {
+    const PrintedNumber& number = comparison.claim[entry];
+    const std::vector<Answer> answers = other_answers(comparison.answer, entry);
+    // Each question was one more try.
+    for (std::size_t q = fits.size(); q < answers.size(); ++q)
+      fits.emplace_back(Fit{answers[q].question, 2});
+    for (std::size_t q = 0; q < fits.size(); ++q) {
+      const auto value = static_cast<double>(answers[q].value);
+      const double distance = std::fabs(number.value - value);
+      if (!fits[q] || !std::isfinite(value) ||
+          !(distance <= number.slack + share * std::fabs(value))) {
+        fits[q].reset();
+      } else {
+        const double width = std::max(comparison.resolution(entry), 2 * distance);
+        fits[q]->chance *= number.value == 0 ? 1 : std::min(1.0, width / comparison.scale(entry));
+      }
+    }
+    if (std::none_of(fits.begin(), fits.end(), [](const auto& fit) { return fit.has_value(); }))
+      break;
+  }
+  std::optional<Fit> best;
+  for (const std::optional<Fit>& fit : fits) keep_better(best, fit);
+  return best;
+}
+
+}  // namespace dotbench::bench::diagnosis

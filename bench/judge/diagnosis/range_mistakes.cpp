@@ -1,0 +1,166 @@
+// Numbers that leave the range of their format.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "judge/diagnosis/mistakes.hpp"
+#include "model/names.hpp"
+
+namespace dotbench::bench::diagnosis {
+namespace {
+
+// Whether every entry is right or is what `spoiled(entry)` says, and at least one is the latter.
+template <class Spoiled>
+bool some_entries_are(const Comparison& comparison, Spoiled&& spoiled) {
+  bool any = false;
+  for (Index entry = 0; entry < comparison.entries(); ++entry) {
+    if (comparison.answer.spreads[entry].admits(comparison.claim[entry])) continue;
+    if (!spoiled(entry)) return false;
+    any = true;
+  }
+  return any;
+}
+
+std::optional<Fit> overflow_in_16_bits(const Comparison& comparison) {
+  const Type type = comparison.problem().type;
+  const auto overflows = [&](Index entry) {
+    const double narrow = round_to(type, comparison.answer.exact[entry]);
+    return std::isinf(narrow) && comparison.claim[entry].matches(narrow);
+  };
+  if (size_of(type) != 2 || !some_entries_are(comparison, overflows)) return std::nullopt;
+  return Fit{"the result overflowed " + name_of(type)};
+}
+
+// The format in which a plain sqrt(sum(x * x)) holds its squares.
+Type type_of_squares(const Problem& problem) {
+  return size_of(problem.type) == 2 ? problem.type : real_type(problem.type);
+}
+
+std::optional<Fit> squares_overflow(const Comparison& comparison) {
+  const Type type = type_of_squares(comparison.problem());
+  const auto overflows = [&](Index entry) {
+    const double norm = comparison.answer.exact[entry];
+    return comparison.claim[entry].value == HUGE_VAL && std::isfinite(round_to(type, norm)) &&
+           std::isinf(round_to(type, norm * norm));
+  };
+  if (!operation(comparison.problem().op).takes_root()) return std::nullopt;
+  if (!some_entries_are(comparison, overflows)) return std::nullopt;
+  return Fit{
+      fmt::format("the sum of the squares overflows {}, although the norm fits", name_of(type))};
+}
+
+// The norms that are left if tiny squares become subnormal, if they are flushed to zero, and if
+// only their sum is stored in `type`.
+Values norms_after_underflow(const Products& products, Type type) {
+  const long double least_normal = std::ldexp(1.0L, format_of(type).least_exponent);
+  long double gradual = 0;
+  long double flushed = 0;
+  long double whole = 0;
+  products.for_each_product([&](long double square) {
+    const bool tiny = square < least_normal;
+    gradual += tiny ? round_to(type, static_cast<double>(square)) : square;
+    flushed += tiny ? 0 : square;
+    whole += square;
+  });
+  if (whole < least_normal) whole = round_to(type, static_cast<double>(whole));
+  return {static_cast<double>(std::sqrt(gradual)), static_cast<double>(std::sqrt(flushed)),
+          static_cast<double>(std::sqrt(whole))};
+}
+
+std::optional<Fit> squares_underflow(const Comparison& comparison) {
+  const Type type = type_of_squares(comparison.problem());
+  double chance = 0.1;  // With such data it is likelier than any other mistake that fits.
+  const auto underflows = [&](Index entry) {
+    const PrintedNumber& number = comparison.claim[entry];
+    const double reach = number.slack + comparison.answer.spreads[entry].radius;
+    for (const double norm : norms_after_underflow(*comparison.answer.products(entry), type)) {
+      const double distance = std::fabs(number.value - norm);
+      if (!(distance <= reach)) continue;
+      chance *= (comparison.resolution(entry) + 2 * distance) / comparison.scale(entry);
+      return true;
+    }
+    return false;
+  };
+  if (!operation(comparison.problem().op).takes_root()) return std::nullopt;
+  if (!some_entries_are(comparison, underflows)) return std::nullopt;
+  return Fit{fmt::format("the squares underflow {}, although the norm fits", name_of(type)),
+             chance};
+}
+
+struct IntegerFormat {
+  int bits;
+  bool is_signed;
+
+  long double wrap(std::uint64_t value) const {
+    const int unused = 64 - bits;
+    if (is_signed) return static_cast<std::int64_t>(value << unused) >> unused;
+    return value << unused >> unused;
+  }
+};
+
+struct WrappedSums {
+  long double whole;     // The sum wraps.
+  long double products;  // Only each product does, as in NumPy's (x * y).sum().
+};
+
+// Nothing unless every factor is an integer of that format.
+std::optional<WrappedSums> wrapped_sums(const Products& products, IntegerFormat format) {
+  const auto bits_of = [&](double factor) -> std::optional<std::uint64_t> {
+    if (!(std::fabs(factor) < 0x1p63)) return std::nullopt;
+    const auto bits = static_cast<std::uint64_t>(static_cast<std::int64_t>(factor));
+    return format.wrap(bits) == factor ? std::optional(bits) : std::nullopt;
+  };
+  return products.visit([&](const auto& factors) -> std::optional<WrappedSums> {
+    std::uint64_t sum = 0;
+    long double of_products = 0;
+    for (Index i = 0; i < factors.size; ++i) {
+      const auto x = bits_of(factors.x[i]);
+      const auto y = bits_of(factors.y[i]);
+      if (!x || !y) return std::nullopt;
+      sum += *x * *y;
+      of_products += format.wrap(*x * *y);
+    }
+    return WrappedSums{format.wrap(sum), of_products};
+  });
+}
+
+std::optional<Fit> integer_wrap(const Comparison& comparison) {
+  for (const int bits : {32, 64, 16, 8}) {
+    for (const bool is_signed : {true, false}) {
+      double chance = 4;
+      const auto wraps = [&](Index entry) {
+        const auto sums = wrapped_sums(*comparison.answer.products(entry), {bits, is_signed});
+        const PrintedNumber& number = comparison.claim[entry];
+        const auto gives = [&](long double sum) {
+          return number.matches(static_cast<double>(comparison.result_of(sum)));
+        };
+        chance *= std::max(1.0, comparison.resolution(entry)) / std::ldexp(1.0, bits);
+        return sums && (gives(sums->whole) || gives(sums->products));
+      };
+      if (!some_entries_are(comparison, wraps)) continue;
+      return Fit{fmt::format("this is what is left modulo 2^{}, as in {}int{}", bits,
+                             is_signed ? "" : "u", bits),
+                 chance};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Mistake> range_mistakes() {
+  return {
+      {"overflow_in_16_bits", kChanceForOneOutcome, overflow_in_16_bits,
+       "Keep the sum and the result in float: f16 ends at 65,504."},
+      {"squares_overflow", kChanceForOneOutcome, squares_overflow,
+       "Divide x by its largest magnitude first, or call BLAS's nrm2, scipy.linalg.norm or "
+       "dotbench's nrm2, which scale."},
+      {"squares_underflow", kChanceForOneOutcome, squares_underflow,
+       "Divide x by its largest magnitude first, or call BLAS's nrm2, scipy.linalg.norm or "
+       "dotbench's nrm2, which scale."},
+      {"integer_wrap", kChanceForSearches, integer_wrap,
+       "Widen the integers before they are multiplied, as with x.astype('int64'), or use doubles."},
+  };
+}
+
+}  // namespace dotbench::bench::diagnosis

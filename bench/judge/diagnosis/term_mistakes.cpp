@@ -1,0 +1,227 @@
+// Sums that lost terms, gained some, or multiplied the wrong way.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "judge/diagnosis/mistakes.hpp"
+#include "judge/diagnosis/searches.hpp"
+#include "model/problem.hpp"
+
+namespace dotbench::bench::diagnosis {
+namespace {
+
+constexpr Index kWarp = 32;
+
+// What is left by a loop that ends one short, by a rounded-down count of blocks or vectors, and by
+// a launch without a grid-stride loop.
+std::set<Index> usual_lengths(const RightAnswer& answer, Index length) {
+  std::set<Index> units = {100, 1000, 300 * 256};
+  for (Index unit = 2; unit < length; unit *= 2) units.insert(unit);
+  if (const auto& launch = answer.launch) {
+    units.insert({launch->threads, Index{launch->blocks} * launch->threads});
+  }
+  std::set<Index> lengths = {length - 1};
+  for (const Index unit : units) {
+    lengths.insert((length - 1) / unit * unit);
+    if (unit >= 32) lengths.insert(unit);
+  }
+  return lengths;
+}
+
+std::optional<Fit> dropped_tail(const Comparison& comparison) {
+  const Index entry = comparison.worst;
+  const auto products = comparison.answer.products(entry);
+  const Index length = products->terms();
+  const std::set<Index> usual = usual_lengths(comparison.answer, length);
+  auto next_usual = usual.upper_bound(0);
+  std::multimap<long double, Index> candidates;  // By their distance from the claim.
+  double usual_rivals = 0;
+  double rivals = 0;
+  Estimate sum;
+  Estimate nearest_sum{HUGE_VALL, 0};
+  Index nearest = 0;
+  const long double got = comparison.sum_behind(comparison.claim[entry].value);
+  const Rivals as_wrong(comparison, entry);
+  products->for_each_term([&](Index k, const Estimate& term) {
+    if (k + 1 == length) return;
+    sum.add(term);
+    const bool rival = as_wrong.include(sum.sum);
+    if (rival) ++rivals;
+    if (next_usual != usual.end() && *next_usual == k + 1) {
+      ++next_usual;
+      if (rival) ++usual_rivals;
+      if (std::isfinite(sum.sum - got) && comparison.may_fit(entry, sum)) {
+        candidates.emplace(std::fabs(sum.sum - got), k + 1);
+      }
+    }
+    if (std::fabs(sum.sum - got) < std::fabs(nearest_sum.sum - got)) {
+      nearest_sum = sum;
+      nearest = k + 1;
+    }
+  });
+
+  const auto fit_length = [&](Index kept, double among) {
+    Computation wrong(comparison.problem());
+    wrong.length = kept;
+    return comparison.fit(
+        wrong,
+        fmt::format("only the first {} of {} terms were added, and the last {} lost", kept, length,
+                    length - kept),
+        std::max(among, 1.0));
+  };
+  std::optional<Fit> best;
+  // Each costs as much as simulating the right sum.
+  const std::size_t most = length > kLongSum ? 2 : 6;
+  while (candidates.size() > most) candidates.erase(std::prev(candidates.end()));
+  for (const auto& [distance, kept] : candidates) keep_better(best, fit_length(kept, usual_rivals));
+  const double least_chance =
+      kUnusual * rivals * comparison.resolution(entry) / comparison.scale(entry);
+  if (nearest > 0 && usual.count(nearest) == 0 &&
+      (length <= kLongSum || least_chance <= kChanceWorthAMention) &&
+      comparison.may_fit(entry, nearest_sum)) {
+    keep_better(best, allowing_for_whole_numbers(fit_length(nearest, kUnusual * rivals), comparison,
+                                                 rivals));
+  }
+  return best;
+}
+
+// A block of `threads` whose last warp is not full. Each thread takes `run` terms at a time.
+Computation without_partial_warp(const Problem& problem, Index threads, Index run) {
+  Computation wrong(problem);
+  wrong.keeps = [=](Index k) { return k / run % threads < threads / kWarp * kWarp; };
+  return wrong;
+}
+
+std::optional<Fit> dropped_partial_warp(const Comparison& comparison) {
+  constexpr Index kRoundBlocks[] = {100, 200, 250, 500, 1000};
+  const auto describe = [](Index threads) {
+    return fmt::format(
+        "the last {} threads of each block of {}, which do not fill a warp, were lost",
+        threads % kWarp, threads);
+  };
+  const Problem& problem = comparison.problem();
+  const Index length = extent_of(problem).length;
+  std::optional<Fit> best;
+  if (const auto& launch = comparison.answer.launch) {
+    const Index threads = launch->threads;
+    if (threads < kWarp || threads % kWarp == 0) return std::nullopt;
+    const Index share = std::max<Index>(detail::divide_up(length, launch->blocks * threads), 1);
+    for (const Index run : std::set<Index>{1, 2, 4, share}) {
+      keep_better(
+          best, comparison.fit(without_partial_warp(problem, threads, run), describe(threads), 2));
+    }
+    return best;
+  }
+  const std::vector<Estimate> sums =
+      sums_of_threads(*comparison.answer.products(comparison.worst), 1000);
+  for (const Index threads : kRoundBlocks) {
+    const Computation wrong = without_partial_warp(problem, threads, 1);
+    Estimate sum;
+    for (Index k = 0; k < 1000; ++k) sum.add(wrong.keeps(k) ? sums[k] : Estimate{});
+    if (threads > length || !comparison.may_fit(comparison.worst, sum)) continue;
+    keep_better(best, comparison.fit(wrong, describe(threads), 4));
+  }
+  return allowing_for_whole_numbers(best, comparison, 4);
+}
+
+std::optional<Fit> padding_counted(const Comparison& comparison) {
+  const Index length = extent_of(comparison.problem()).length;
+  std::set<Index> tiles;
+  for (Index lanes = 4; lanes <= 8192 || lanes < 2 * length; lanes *= 2) tiles.insert(lanes);
+  if (const auto& launch = comparison.answer.launch) {
+    tiles.insert({launch->threads, Index{launch->blocks} * launch->threads});
+  }
+  // Only a real part gains from it.
+  const Index entry = comparison.worst - comparison.worst % result_parts(comparison.problem());
+  const long double excess = comparison.sum_behind(comparison.claim[entry].value) -
+                             comparison.sum_behind(comparison.answer.exact[entry]);
+  const auto unused = [&](Index lanes) { return (lanes - length % lanes) % lanes; };
+  // Of several tiles that leave as many lanes unused, the largest is likeliest to be the block.
+  const Index lanes = *std::min_element(tiles.rbegin(), tiles.rend(), [&](Index a, Index b) {
+    return std::fabs(unused(a) - excess) < std::fabs(unused(b) - excess);
+  });
+  if (unused(lanes) == 0 || !(std::fabs(unused(lanes) - excess) < excess / 4)) return std::nullopt;
+  Computation wrong(comparison.problem());
+  wrong.padding = unused(lanes);
+  const std::string detail =
+      fmt::format("the {} unused lanes of a last block of {} each added 1", wrong.padding, lanes);
+  return allowing_for_whole_numbers(comparison.fit(wrong, detail), comparison, 1);
+}
+
+// Each call has added its sum to what the calls before it left.
+std::optional<Fit> result_not_cleared(const Comparison& comparison) {
+  constexpr double kMostCalls = 100'000;
+  const Values& exact = comparison.answer.exact;
+  const Type type = real_type(comparison.problem().type);
+  const long double ratio = comparison.sum_behind(comparison.claim[comparison.worst].value) /
+                            comparison.sum_behind(exact[comparison.worst]);
+  if (!(ratio >= 1.5 && ratio <= kMostCalls)) return std::nullopt;
+  const Index calls = std::llround(ratio);
+  double chance = 1;  // A wrong factor scales all entries alike, so only one of them is evidence.
+  for (Index entry = 0; entry < comparison.entries(); ++entry) {
+    const PrintedNumber& number = comparison.claim[entry];
+    const Spread& right = comparison.answer.spreads[entry];
+    const long double sum = comparison.sum_behind(exact[entry]);
+    double in_turn = 0;
+    for (Index call = 0; call < calls; ++call)
+      in_turn = round_to(type, static_cast<double>(in_turn + sum));
+    const auto expected = static_cast<double>(comparison.result_of(calls * sum));
+    const auto distance =
+        static_cast<double>(std::fmin(std::fabs(number.value - expected),
+                                      std::fabs(number.value - comparison.result_of(in_turn))));
+    const double reach = right.radius == 0 ? 0 : right.radius + ulp_of(expected, format_of(type));
+    if (!(distance <= number.slack + static_cast<double>(calls) * reach)) return std::nullopt;
+    const auto step = static_cast<double>(comparison.result_of((calls + 1) * sum) - expected);
+    chance =
+        std::fmin(chance, std::max(comparison.resolution(entry), 2 * distance) / std::fabs(step));
+  }
+  // Few calls are likelier than many.
+  return Fit{fmt::format("this is the sum of {} calls", calls), chance * (1 + std::log(calls))};
+}
+
+std::optional<Fit> fit_other_conjugation(const Comparison& comparison, Op from, Op to, bool swap,
+                                         const char* detail) {
+  if (comparison.problem().op != from || parts_of(comparison.problem().type) != 2)
+    return std::nullopt;
+  Computation wrong(comparison.problem());
+  wrong.problem.op = to;
+  if (swap) std::swap(wrong.problem.x, wrong.problem.y);
+  return comparison.fit(wrong, detail);
+}
+
+std::optional<Fit> missing_conjugate(const Comparison& comparison) {
+  return fit_other_conjugation(comparison, Op::dotc, Op::dot, false, "x was not conjugated");
+}
+
+std::optional<Fit> wrong_conjugate(const Comparison& comparison) {
+  const Op op = comparison.problem().op == Op::dotc ? Op::dotc : Op::dot;
+  std::optional<Fit> best =
+      fit_other_conjugation(comparison, op, Op::dotc, true, "y was conjugated");
+  keep_better(best,
+              fit_other_conjugation(comparison, Op::dot, Op::dotc, false, "x was conjugated"));
+  return best;
+}
+
+}  // namespace
+
+std::vector<Mistake> term_mistakes() {
+  return {
+      {"missing_conjugate", kChanceForOneOutcome, missing_conjugate,
+       "Use the conjugating call: cdotc or zdotc, or NumPy's vdot."},
+      {"wrong_conjugate", kChanceForOneOutcome, wrong_conjugate,
+       "dotc conjugates its first argument, and dot (dotu in BLAS) neither."},
+      {"dropped_tail", kChanceForSearches, dropped_tail,
+       "Round the number of blocks up and test i < n, or use a grid-stride loop."},
+      {"dropped_partial_warp", kChanceForSearches, dropped_partial_warp,
+       "Count the warps as (blockDim.x + 31) / 32, or use a multiple of 32 threads."},
+      {"padding_counted", kChanceForOneOutcome, padding_counted,
+       "Lanes past the end must add 0: mask them, as with tl.load(..., mask=i < n, other=0)."},
+      {"result_not_cleared", kChanceForSearches, result_not_cleared,
+       "Set the result to zero before each call, as with cudaMemsetAsync. In BLAS, pass beta = 0. "
+       "With Triton's autotuner, list it in reset_to_zero."},
+  };
+}
+
+}  // namespace dotbench::bench::diagnosis
