@@ -9,6 +9,7 @@ set(DOTBENCH_CCCL_DIR "" CACHE PATH "CCCL headers to use in place of the CUDA to
 option(DOTBENCH_WERROR "Treat compiler warnings as errors" OFF)
 option(DOTBENCH_BUILD_BENCH "Build the dotbench program" ${PROJECT_IS_TOP_LEVEL})
 option(DOTBENCH_BUILD_TESTS "Build the tests (needs DOTBENCH_BUILD_BENCH)" ${PROJECT_IS_TOP_LEVEL})
+option(DOTBENCH_BUILD_C "Build libdotbench.so" ${DOTBENCH_BUILD_BENCH})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -16,13 +17,20 @@ endif()
 
 add_subdirectory(kernels)
 
-if(DOTBENCH_BUILD_BENCH)
+if(DOTBENCH_BUILD_BENCH OR DOTBENCH_BUILD_C)
   set(CMAKE_CXX_STANDARD 17)
   set(CMAKE_CXX_STANDARD_REQUIRED ON)
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   include(cmake/Cuda.cmake)
   include(cmake/CompileOptions.cmake)
+endif()
+
+if(DOTBENCH_BUILD_C)
+  add_subdirectory(kernels/c)
+endif()
+
+if(DOTBENCH_BUILD_BENCH)
   include(cmake/Dependencies.cmake)
   add_subdirectory(bench)
 

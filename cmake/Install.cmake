@@ -1,10 +1,11 @@
-# Installs the headers, the CMake package and the program. A wheel gets the same layout under the
-# Python environment's prefix, so the program finds ../include in both.
+# Installs the headers, the CMake package, libdotbench.so and the program. A wheel gets the same
+# layout under the Python environment's prefix, so the program finds ../include in both.
 
 include(CMakePackageConfigHelpers)
 
 set(program_dir bin)
 set(include_dir include)
+set(library_dir lib)
 set(package_dir share/cmake/dotbench)
 set(data_root .)
 if(SKBUILD)
@@ -13,13 +14,18 @@ if(SKBUILD)
 endif()
 
 configure_package_config_file("${CMAKE_CURRENT_LIST_DIR}/dotbench-config.cmake.in"
-  dotbench-config.cmake INSTALL_DESTINATION ${package_dir} PATH_VARS include_dir)
+  dotbench-config.cmake INSTALL_DESTINATION ${package_dir} PATH_VARS include_dir library_dir)
 write_basic_package_version_file(dotbench-config-version.cmake
   COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY kernels/include/ DESTINATION "${data_root}/${include_dir}")
 install(FILES kernels/dotbench-openmp.cmake "${PROJECT_BINARY_DIR}/dotbench-config.cmake"
   "${PROJECT_BINARY_DIR}/dotbench-config-version.cmake" DESTINATION "${data_root}/${package_dir}")
+
+if(TARGET dotbench_c)
+  # Optional, because run_bench.sh builds the program alone.
+  install(TARGETS dotbench_c LIBRARY DESTINATION "${data_root}/${library_dir}" OPTIONAL)
+endif()
 
 if(TARGET dotbench)
   # The CUDA libraries are often outside the loader's path.

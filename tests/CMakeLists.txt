@@ -25,3 +25,18 @@ else()
   add_test(NAME GpuTests COMMAND "${CMAKE_COMMAND}" -E echo "built without CUDA")
   set_tests_properties(GpuTests PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "without CUDA")
 endif()
+
+# These reach the kernels only through libdotbench.so, as a C program does.
+if(TARGET dotbench::c)
+  add_executable(dotbench_c_tests c/interface_test.cpp)
+  target_link_libraries(dotbench_c_tests PRIVATE dotbench::c dotbench::options GTest::gmock
+    GTest::gtest_main)
+  gtest_discover_tests(dotbench_c_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit)
+  if(DOTBENCH_HAS_CUDA)
+    add_executable(dotbench_c_gpu_tests c/gpu_interface_test.cu)
+    target_link_libraries(dotbench_c_gpu_tests PRIVATE dotbench::c dotbench::options GTest::gmock
+      GTest::gtest_main)
+    gtest_discover_tests(dotbench_c_gpu_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+      PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+  endif()
+endif()

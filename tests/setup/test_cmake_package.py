@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 
 import pytest
@@ -6,6 +7,7 @@ from setup_support import BINARY, ROOT, copy_as_repository, git, run_consumer, s
 
 INCLUDE = ROOT / "kernels/include"
 FILES = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.*"))
+C_HEADER, C_LIBRARY = "dotbench/dotbench.h", BINARY.with_name("libdotbench.so")
 HEADERS = [name for name in FILES if not name.endswith(".inc")]
 
 
@@ -48,6 +50,7 @@ def test_fetch_content_builds_nothing_of_the_benchmark_and_leaves_the_build_type
     assert run_consumer("fetch_content", app, *pin) == "6\n"
     assert [path.name for path in app.glob("_deps/*-src")] == ["dotbench-src"]
     assert not (app / "_deps/dotbench-build/bench").exists()
+    assert not (app / "_deps/dotbench-build/kernels/c").exists()
     assert "CMAKE_BUILD_TYPE:STRING=Release" not in (app / "CMakeCache.txt").read_text()
 
 
@@ -55,7 +58,23 @@ def test_the_installed_program_starts_and_has_its_headers(tmp_path):
     succeed("cmake", "--install", BINARY.parent, "--prefix", tmp_path)
     assert succeed(tmp_path / "bin/dotbench", "--version") == succeed(BINARY, "--version")
     assert all((tmp_path / "include" / name).exists() for name in FILES)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["bin", "include", "share"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["bin", "include", "lib", "share"]
+
+
+def test_a_c_project_uses_the_installed_library(tmp_path):
+    succeed("cmake", "--install", BINARY.parent, "--prefix", tmp_path / "prefix")
+    prefix = (tmp_path / "prefix").rename(tmp_path / "moved prefix")
+    assert run_consumer("c", tmp_path / "app", f"-DCMAKE_PREFIX_PATH={prefix}") == "6\n"
+
+
+def test_the_c_library_exports_only_what_its_header_declares():
+    declared = re.findall(r"^\w.* (dotbench_\w+)\(", (INCLUDE / C_HEADER).read_text(), re.MULTILINE)
+    exported = succeed("nm", "--dynamic", "--defined-only", "--just-symbols", C_LIBRARY)
+    assert sorted(exported.split()) == sorted(declared)
+
+
+def test_the_c_library_needs_nothing_of_cuda_to_load():
+    assert "libcu" not in succeed("ldd", C_LIBRARY)
 
 
 def test_the_program_needs_no_driver_to_start():

@@ -1,0 +1,63 @@
+// Runs a step on the CPU. The build compiles this once for each element type.
+#pragma once
+
+#include "dotbench/cpu.hpp"
+#include "step.hpp"
+
+namespace dotbench::c {
+
+template <class T>
+void run_on_cpu(const Step& step, int threads) {
+  const View<T> x = step.x.view<T>();
+  const auto y = [&] { return step.y.view<T>(); };
+  const int last = step.x.rank - 1;
+  const bool exact = step.exact;
+  auto* const value = static_cast<Result<T>*>(step.result);
+  auto* const magnitude = static_cast<typename Magnitude<T>::Type*>(step.result);
+  auto* const position = static_cast<Index*>(step.result);
+  const auto gather = [&](const auto& index) {
+    *value = exact ? cpu::exact_gather(x, y(), index, step.base, threads)
+                   : cpu::gather(x, y(), index, step.base, threads);
+  };
+
+  switch (step.call) {
+    case Call::dot:
+      *value = exact ? cpu::exact_dot(x, y(), threads) : cpu::dot(x, y(), threads);
+      return;
+    case Call::dotc:
+      *value = exact ? cpu::exact_dotc(x, y(), threads) : cpu::dotc(x, y(), threads);
+      return;
+    case Call::batched:
+      return exact ? cpu::exact_batched(x, y(), value, threads)
+                   : cpu::batched(x, y(), value, threads);
+    case Call::gather32:
+      return gather(step.index.view<std::int32_t>());
+    case Call::gather64:
+      return gather(step.index.view<std::int64_t>());
+    case Call::iamax:
+      *position = cpu::iamax(x, threads);
+      return;
+    case Call::iamin:
+      *position = cpu::iamin(x, threads);
+      return;
+    case Call::sum:
+      *value = exact ? cpu::exact_sum(x, threads) : cpu::sum(x, threads);
+      return;
+    case Call::asum:
+      *magnitude = exact ? cpu::exact_asum(x, threads) : cpu::asum(x, threads);
+      return;
+    case Call::nrm2:
+      *magnitude = exact ? cpu::exact_nrm2(x, threads) : cpu::nrm2(x, threads);
+      return;
+    case Call::sum_rows:
+      return exact ? cpu::exact_sum(x, last, value, threads) : cpu::sum(x, last, value, threads);
+    case Call::asum_rows:
+      return exact ? cpu::exact_asum(x, last, magnitude, threads)
+                   : cpu::asum(x, last, magnitude, threads);
+    case Call::nrm2_rows:
+      return exact ? cpu::exact_nrm2(x, last, magnitude, threads)
+                   : cpu::nrm2(x, last, magnitude, threads);
+  }
+}
+
+}  // namespace dotbench::c

@@ -1,0 +1,19 @@
+// Takes the place of gpu.cu in a build without CUDA.
+#include "failure.hpp"
+#include "gpu.hpp"
+
+namespace dotbench::c {
+namespace {
+
+[[noreturn]] void fail() {
+  throw Failure(DOTBENCH_NO_CUDA,
+                "dotbench was built without CUDA, so it cannot use a GPU. Build it again with nvcc "
+                "on the PATH.");
+}
+
+}  // namespace
+
+void enqueue(const Step& /*step*/, int /*type*/, const dotbench_options& /*options*/) { fail(); }
+void wait_for_stream(const dotbench_options& /*options*/) { fail(); }
+
+}  // namespace dotbench::c

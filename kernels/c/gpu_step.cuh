@@ -1,0 +1,62 @@
+// Runs a step on the GPU. The build compiles this once for each element type.
+#pragma once
+
+#include "dotbench/gpu.cuh"
+#include "step.hpp"
+
+namespace dotbench::c {
+
+template <class T>
+void run_on_gpu(const Step& step, gpu::Scratch& scratch, cudaStream_t stream) {
+  const View<T> x = step.x.view<T>();
+  const auto y = [&] { return step.y.view<T>(); };
+  const int last = step.x.rank - 1;
+  const bool exact = step.exact;
+  auto* const value = static_cast<Result<T>*>(step.result);
+  auto* const magnitude = static_cast<typename Magnitude<T>::Type*>(step.result);
+  auto* const position = static_cast<Index*>(step.result);
+  const auto gather = [&](const auto& index) {
+    return exact ? gpu::exact_gather(x, y(), index, step.base, value, scratch, stream)
+                 : gpu::gather(x, y(), index, step.base, value, scratch, stream);
+  };
+
+  switch (step.call) {
+    case Call::dot:
+      return exact ? gpu::exact_dot(x, y(), value, scratch, stream)
+                   : gpu::dot(x, y(), value, scratch, stream);
+    case Call::dotc:
+      return exact ? gpu::exact_dotc(x, y(), value, scratch, stream)
+                   : gpu::dotc(x, y(), value, scratch, stream);
+    case Call::batched:
+      return exact ? gpu::exact_batched(x, y(), value, scratch, stream)
+                   : gpu::batched(x, y(), value, scratch, stream);
+    case Call::gather32:
+      return gather(step.index.view<std::int32_t>());
+    case Call::gather64:
+      return gather(step.index.view<std::int64_t>());
+    case Call::iamax:
+      return gpu::iamax(x, position, scratch, stream);
+    case Call::iamin:
+      return gpu::iamin(x, position, scratch, stream);
+    case Call::sum:
+      return exact ? gpu::exact_sum(x, value, scratch, stream)
+                   : gpu::sum(x, value, scratch, stream);
+    case Call::asum:
+      return exact ? gpu::exact_asum(x, magnitude, scratch, stream)
+                   : gpu::asum(x, magnitude, scratch, stream);
+    case Call::nrm2:
+      return exact ? gpu::exact_nrm2(x, magnitude, scratch, stream)
+                   : gpu::nrm2(x, magnitude, scratch, stream);
+    case Call::sum_rows:
+      return exact ? gpu::exact_sum(x, last, value, scratch, stream)
+                   : gpu::sum(x, last, value, scratch, stream);
+    case Call::asum_rows:
+      return exact ? gpu::exact_asum(x, last, magnitude, scratch, stream)
+                   : gpu::asum(x, last, magnitude, scratch, stream);
+    case Call::nrm2_rows:
+      return exact ? gpu::exact_nrm2(x, last, magnitude, scratch, stream)
+                   : gpu::nrm2(x, last, magnitude, scratch, stream);
+  }
+}
+
+}  // namespace dotbench::c

@@ -1,0 +1,92 @@
+// The C interface of libdotbench.so: dots, sums and norms on the CPU and the GPU.
+//
+// Any thread may call it. A GPU call is queued on a stream, and can be captured in a graph.
+#ifndef DOTBENCH_DOTBENCH_H
+#define DOTBENCH_DOTBENCH_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Statuses. After any but DOTBENCH_OK, dotbench_last_error() says what went wrong.
+enum {
+  DOTBENCH_OK = 0,
+  DOTBENCH_BAD_ARGUMENT = 1,
+  DOTBENCH_NO_CUDA = 2,  // The library was built for the CPU alone.
+  DOTBENCH_CUDA_ERROR = 3,
+  DOTBENCH_SYSTEM_ERROR = 4  // The host ran out of memory or threads.
+};
+
+// Types. A complex number is its two parts, aligned to their joint size.
+enum {
+  DOTBENCH_F16 = 1,
+  DOTBENCH_BF16 = 2,
+  DOTBENCH_F32 = 3,
+  DOTBENCH_F64 = 4,
+  DOTBENCH_C64 = 5,
+  DOTBENCH_C128 = 6,
+  DOTBENCH_I32 = 7,  // The integers are only for indices and positions.
+  DOTBENCH_I64 = 8
+};
+
+// Operations.
+enum {
+  DOTBENCH_DOT = 1,
+  DOTBENCH_DOTC = 2,  // With x conjugated.
+  DOTBENCH_SUM = 3,
+  DOTBENCH_ASUM = 4,  // With |re| + |im| for a complex number.
+  DOTBENCH_NRM2 = 5,
+  DOTBENCH_IAMAX = 6,  // A position in a vector, counted from 1.
+  DOTBENCH_IAMIN = 7
+};
+
+enum { DOTBENCH_CPU = 0, DOTBENCH_GPU = 1 };
+enum { DOTBENCH_CURRENT_GPU = -1 };
+enum { DOTBENCH_ALL_AXES = -1 };
+
+// An array that the caller owns. `first` is its first logical element, so a negative stride walks
+// down from there. `shape` and `strides` are on the host, hold `rank` numbers and count elements.
+typedef struct dotbench_view {
+  const void* first;
+  int type;
+  int rank;
+  const int64_t* shape;
+  const int64_t* strides;
+} dotbench_view;
+
+// All zero, or a null pointer, asks for a plain call on the CPU.
+typedef struct dotbench_options {
+  int exact;     // Not 0: the result is the exact one, rounded once.
+  int device;    // DOTBENCH_CPU or DOTBENCH_GPU: where the elements and the results are.
+  int threads;   // On the CPU, the most threads to use, or 0 for OpenMP's default.
+  int gpu;       // CUDA's number for the GPU, or DOTBENCH_CURRENT_GPU.
+  void* stream;  // A cudaStream_t of that GPU. Null is the legacy default stream.
+} dotbench_options;
+
+// Reduces the whole of x, or only its dimension `axis`. The results are then dense and row-major in
+// the other dimensions. They have dotbench_result_type(), and must share no memory with an element.
+// A dot needs a y of x's type and shape. For the other operations, y is null.
+int dotbench_reduce(int operation, const dotbench_view* x, const dotbench_view* y, int axis,
+                    void* results, const dotbench_options* options);
+
+// The sum of x[i] * y[index[i] - base] over three vectors, where `base` is 0 or 1. An index out of
+// range is not followed. The CPU call fails. On the GPU the result is NaN, and dotbench_wait fails.
+int dotbench_gather(const dotbench_view* x, const dotbench_view* y, const dotbench_view* index,
+                    int base, void* result, const dotbench_options* options);
+
+// Waits for the stream, and reports what went wrong in its calls since the last wait.
+int dotbench_wait(const dotbench_options* options);
+
+// The type of the operation's results on elements of `type`, or 0 if there is no such operation.
+int dotbench_result_type(int operation, int type);
+
+// The message of this thread's last failed call. It lasts until the next one fails.
+const char* dotbench_last_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,130 @@
+// What Python cannot reach of the C interface. tests/python covers its types, layouts and axes.
+#include <gmock/gmock.h>
+
+#include <array>
+#include <string>
+#include <thread>
+
+#include "views.hpp"
+
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr double kNumbers[] = {3, -7, 1, 2, 5, -9};
+constexpr dotbench_options kExact{1, DOTBENCH_CPU, 0, 0, nullptr};
+
+std::string refusal(int status) {
+  return status == DOTBENCH_BAD_ARGUMENT ? dotbench_last_error() : "it was not refused";
+}
+
+int sum(const dotbench_view* x, int axis = DOTBENCH_ALL_AXES,
+        const dotbench_options* options = nullptr) {
+  double results[6];
+  return dotbench_reduce(DOTBENCH_SUM, x, nullptr, axis, results, options);
+}
+
+TEST(CInterface, NullOptionsMeanAPlainCallOnTheCpu) {
+  double result = 0;
+  ASSERT_EQ(dotbench_reduce(DOTBENCH_DOT, doubles(kNumbers, 3), doubles(kNumbers + 5, 3, -1),
+                            DOTBENCH_ALL_AXES, &result, nullptr),
+            DOTBENCH_OK);
+  EXPECT_EQ(result, 3 * -9 + -7 * 5 + 1 * 2);
+  EXPECT_EQ(dotbench_wait(nullptr), DOTBENCH_OK);
+}
+
+TEST(CInterface, FindsExtremesOfAVectorAndOfEachRow) {
+  std::array<std::int64_t, 2> positions{};
+  ASSERT_EQ(dotbench_reduce(DOTBENCH_IAMAX, doubles(kNumbers, 6), nullptr, DOTBENCH_ALL_AXES,
+                            positions.data(), nullptr),
+            DOTBENCH_OK);
+  EXPECT_THAT(positions, ElementsAre(6, 0));
+
+  const TestView matrix(kNumbers, DOTBENCH_F64, {2, 3}, {3, 1});
+  ASSERT_EQ(dotbench_reduce(DOTBENCH_IAMIN, matrix, nullptr, 1, positions.data(), nullptr),
+            DOTBENCH_OK);
+  EXPECT_THAT(positions, ElementsAre(3, 1));
+  EXPECT_THAT(refusal(dotbench_reduce(DOTBENCH_IAMIN, matrix, nullptr, DOTBENCH_ALL_AXES,
+                                      positions.data(), nullptr)),
+              HasSubstr("must be a vector"));
+}
+
+TEST(CInterface, GathersWithIndicesOfEitherWidthAndBase) {
+  const double x[] = {0x1p100, 1, -0x1p100};
+  const std::int32_t narrow[] = {2, 4, 2};
+  const std::int64_t wide[] = {1, 6, 1};
+  double result = 0;
+  ASSERT_EQ(dotbench_gather(doubles(x, 3), doubles(kNumbers, 6),
+                            TestView(narrow, DOTBENCH_I32, {3}, {1}), 0, &result, &kExact),
+            DOTBENCH_OK);
+  EXPECT_EQ(result, 5);
+  const TestView index(wide, DOTBENCH_I64, {3}, {1});
+  ASSERT_EQ(dotbench_gather(doubles(x, 3), doubles(kNumbers, 6), index, 1, &result, &kExact),
+            DOTBENCH_OK);
+  EXPECT_EQ(result, -9);
+  EXPECT_THAT(
+      refusal(dotbench_gather(doubles(x, 3), doubles(kNumbers, 6), index, 0, &result, nullptr)),
+      HasSubstr("index[1] is 6"));
+}
+
+TEST(CInterface, AnEmptyViewNeedsNoAddressAndSumsToZero) {
+  std::array<double, 2> results{1, 1};
+  const TestView empty(nullptr, DOTBENCH_F64, {2, 0}, {INT64_MIN, INT64_MAX});
+  ASSERT_EQ(dotbench_reduce(DOTBENCH_DOT, empty, empty, 1, results.data(), &kExact), DOTBENCH_OK);
+  EXPECT_THAT(results, ElementsAre(0, 0));
+  EXPECT_EQ(dotbench_reduce(DOTBENCH_DOT, empty, empty, 0, nullptr, &kExact), DOTBENCH_OK);
+}
+
+TEST(CInterface, RefusesAViewThatCannotBeRead) {
+  const dotbench_view shapeless{kNumbers, DOTBENCH_F64, 1, nullptr, nullptr};
+  const dotbench_view negative{kNumbers, DOTBENCH_F64, -1, nullptr, nullptr};
+  const auto* odd = reinterpret_cast<const char*>(kNumbers) + 4;
+  EXPECT_THAT(refusal(sum(nullptr)), HasSubstr("x is missing"));
+  EXPECT_THAT(refusal(sum(&shapeless)), HasSubstr("needs a shape"));
+  EXPECT_THAT(refusal(sum(&negative)), HasSubstr("negative rank"));
+  EXPECT_THAT(refusal(sum(doubles(nullptr, 1))), HasSubstr("null address"));
+  EXPECT_THAT(refusal(sum(doubles(kNumbers, -1))), HasSubstr("negative length"));
+  EXPECT_THAT(refusal(sum(doubles(kNumbers, 2, INT64_MIN))), HasSubstr("span more than"));
+  EXPECT_THAT(refusal(sum(TestView(odd, DOTBENCH_F64, {1}, {1}))), HasSubstr("not aligned"));
+  EXPECT_THAT(refusal(sum(TestView(kNumbers, DOTBENCH_I64, {1}, {1}))), HasSubstr("the type 8"));
+  EXPECT_THAT(refusal(sum(TestView(kNumbers, DOTBENCH_F64, {1LL << 32, 1LL << 32}, {0, 0}))),
+              HasSubstr("more than 2^58"));
+}
+
+TEST(CInterface, RefusesArgumentsThatDoNotSuitTheOperation) {
+  const TestView x = doubles(kNumbers, 2), floats(kNumbers, DOTBENCH_F32, {2}, {1});
+  double result = 0;
+  const auto reduce = [&](int operation, const dotbench_view* y, void* to) {
+    return refusal(dotbench_reduce(operation, x, y, DOTBENCH_ALL_AXES, to, nullptr));
+  };
+  EXPECT_THAT(reduce(99, nullptr, &result), HasSubstr("no operation 99"));
+  EXPECT_THAT(reduce(DOTBENCH_DOT, nullptr, &result), HasSubstr("y is missing"));
+  EXPECT_THAT(reduce(DOTBENCH_DOT, floats, &result), HasSubstr("different types"));
+  EXPECT_THAT(reduce(DOTBENCH_SUM, x, &result), HasSubstr("only a dot"));
+  EXPECT_THAT(reduce(DOTBENCH_SUM, nullptr, nullptr), HasSubstr("the result has a null address"));
+  EXPECT_THAT(refusal(sum(x, 1)), HasSubstr("no axis 1"));
+  EXPECT_THAT(refusal(sum(x, -2)), HasSubstr("no axis -2"));
+  EXPECT_THAT(refusal(dotbench_gather(x, x, x, 0, &result, nullptr)), HasSubstr("DOTBENCH_I32"));
+  const dotbench_options elsewhere{0, 7, 0, 0, nullptr},
+      no_threads{0, DOTBENCH_CPU, -1, 0, nullptr};
+  EXPECT_THAT(refusal(sum(x, 0, &elsewhere)), HasSubstr("not 7"));
+  EXPECT_THAT(refusal(sum(x, 0, &no_threads)), HasSubstr("-1 threads"));
+}
+
+TEST(CInterface, NamesTheTypeOfAResult) {
+  EXPECT_EQ(dotbench_result_type(DOTBENCH_DOT, DOTBENCH_BF16), DOTBENCH_F32);
+  EXPECT_EQ(dotbench_result_type(DOTBENCH_IAMAX, DOTBENCH_C64), DOTBENCH_I64);
+  EXPECT_EQ(dotbench_result_type(DOTBENCH_SUM, DOTBENCH_I32), 0);
+  EXPECT_EQ(dotbench_result_type(0, DOTBENCH_F32), 0);
+}
+
+TEST(CInterface, EachThreadHasItsOwnLastError) {
+  ASSERT_EQ(sum(nullptr), DOTBENCH_BAD_ARGUMENT);
+  std::thread([] {
+    EXPECT_THAT(refusal(sum(doubles(kNumbers, -1))), HasSubstr("negative"));
+  }).join();
+  EXPECT_STREQ(dotbench_last_error(), "x is missing");
+}
+
+}  // namespace
