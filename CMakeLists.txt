@@ -10,6 +10,8 @@ option(DOTBENCH_WERROR "Treat compiler warnings as errors" OFF)
 option(DOTBENCH_BUILD_BENCH "Build the dotbench program" ${PROJECT_IS_TOP_LEVEL})
 option(DOTBENCH_BUILD_TESTS "Build the tests (needs DOTBENCH_BUILD_BENCH)" ${PROJECT_IS_TOP_LEVEL})
 option(DOTBENCH_BUILD_C "Build libdotbench.so" ${DOTBENCH_BUILD_BENCH})
+option(DOTBENCH_BUILD_PYTHON "Build the Python package, if nanobind is found (needs DOTBENCH_BUILD_C)"
+  ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -28,6 +30,9 @@ endif()
 
 if(DOTBENCH_BUILD_C)
   add_subdirectory(kernels/c)
+  if(DOTBENCH_BUILD_PYTHON)
+    add_subdirectory(python)
+  endif()
 endif()
 
 if(DOTBENCH_BUILD_BENCH)

@@ -31,6 +31,7 @@ use_compiler_cache
 lock "$build"
 build_project "$build" all
 write_report_command "$build"
+write_python_command "$build"
 unlock "$build"
 if $setup_only; then exit; fi
 

@@ -48,7 +48,7 @@ compile() {
 }
 
 # build_project BUILD TARGET: sets up and builds this checkout. The caller holds the folder's lock.
-# Every target but `dotbench` turns the tests on.
+# Every target but `dotbench` and `dotbench_python` turns the tests on.
 build_project() {
   local build=$1 target=$2 options=()
   need_build_tools
@@ -59,23 +59,46 @@ build_project() {
       zipconf.h=libzip-dev
     options=(-DDOTBENCH_BUILD_TESTS=OFF)
   fi
-  if [[ $target != dotbench ]]; then
+  if [[ $target != dotbench && $target != dotbench_python ]]; then
     [[ -e $build/tests/CTestTestfile.cmake ]] ||
       need_libraries gtest/gtest.h=libgtest-dev gmock/gmock.h=libgmock-dev
     options=(-DDOTBENCH_BUILD_TESTS=ON)
+  fi
+  if [[ $target == all || $target == dotbench_python ]]; then
+    need_python_headers
+    options+=("-DPython_EXECUTABLE=$python")
   fi
   configure "$root" "$build" "${options[@]}"
   compile "$build" "$target"
 }
 
+# write_command FILE FORMAT [ARGUMENT]..: a script of one line, as printf makes it.
+write_command() {
+  # shellcheck disable=SC2059 # the format is the caller's
+  printf "#!/usr/bin/env bash\n$2\n" "${@:3}" >"$1.new"
+  chmod +x "$1.new"
+  mv "$1.new" "$1"
+}
+
 # Writes BUILD/dotbench-report, which runs this checkout's Python package with $python.
 write_report_command() {
-  local command=$1/dotbench-report
   # shellcheck disable=SC2016 # the written script expands these
-  printf '#!/usr/bin/env bash\nPYTHONPATH=%q${PYTHONPATH:+:$PYTHONPATH} exec %q -m %s "$@"\n' \
-    "$root/plots" "$python" dotbench_report >"$command.new"
-  chmod +x "$command.new"
-  mv "$command.new" "$command"
+  write_command "$1/dotbench-report" 'PYTHONPATH=%q${PYTHONPATH:+:$PYTHONPATH} exec %q -m %s "$@"' \
+    "$root/plots" "$python" dotbench_report
+}
+
+# Writes BUILD/dotbench-python, which runs $python with the package that was built for it.
+write_python_command() {
+  # shellcheck disable=SC2016 # the written script expands these
+  write_command "$1/dotbench-python" 'PYTHONPATH=%q${PYTHONPATH:+:$PYTHONPATH} exec %q "$@"' \
+    "$1/python:$root/plots" "$python"
+}
+
+# The package takes minutes to compile, so a run of the benchmark leaves that to its first use.
+offer_python_command() {
+  if grep -qsF -- "$(printf %q "$1/python:$root/plots")" "$1/dotbench-python"; then return; fi
+  write_command "$1/dotbench-python" '%q --build-dir %q </dev/null && exec %q "$@"' \
+    "$root/scripts/build_python.sh" "$1" "$1/dotbench-python"
 }
 
 # Sets $program to a link to BUILD/dotbench as it is now, so that a rebuild by another run cannot
@@ -95,6 +118,7 @@ prepare_benchmark() {
   lock "$1"
   build_project "$1" dotbench
   write_report_command "$1"
+  offer_python_command "$1"
   hold_program "$1"
   unlock "$1"
 }

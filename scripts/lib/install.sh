@@ -45,6 +45,15 @@ need_python() {
   unlock "$venv"
 }
 
+python_has_headers() {
+  [[ -e $("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]]
+}
+
+need_python_headers() {
+  python_has_headers || debian_install python3-dev
+  python_has_headers || say "$python has no Python.h, so the package dotbench cannot be built."
+}
+
 cmake_is_recent() {
   local version
   version=$(cmake --version 2>/dev/null) && [[ $version =~ ([0-9]+)\.([0-9]+) ]] &&

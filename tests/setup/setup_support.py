@@ -47,7 +47,7 @@ def fetched_library_options():
 
 def copy_as_repository(folder):
     """A git repository of the sources as they are now, with or without uncommitted work."""
-    for name in ["bench", "cmake", "kernels", "plots"]:
+    for name in ["bench", "cmake", "kernels", "plots", "python"]:
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ["CMakeLists.txt", "LICENSE", "README.md", "pyproject.toml"]:
         shutil.copy(ROOT / name, folder)

@@ -54,8 +54,8 @@ class Checkout:
         }
 
     def require_python_packages(self, requirements):
-        groups = f'dependencies = {requirements}\ntest = []\nparallel = ["pytest-xdist>=3"]\n'
-        (self.root / "pyproject.toml").write_text(groups)
+        groups = 'python = []\ntest = []\nparallel = ["pytest-xdist>=3"]\n'
+        (self.root / "pyproject.toml").write_text(f"dependencies = {requirements}\n{groups}")
 
     def set_edition(self, edition):
         """Changes the program's source: it logs this word when it runs."""

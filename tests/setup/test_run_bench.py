@@ -168,3 +168,15 @@ def test_runs_into_one_folder_take_turns(checkout):
         process.communicate(timeout=60)
         assert process.returncode == 0
     assert "waiting for another run" in said
+
+
+def test_the_python_package_is_built_at_its_first_use_and_only_then(checkout):
+    build = checkout.root / "build"
+    module = build / "python/dotbench.py"
+    for _ in range(2):
+        was_built = module.exists()
+        checkout.run("--setup-only")
+        assert module.exists() == was_built
+        code = "import dotbench; print(dotbench.__file__)"
+        assert str(module) in checkout.run("-c", code, script="build/dotbench-python")
+    assert module.read_text() == "\n"  # Each build adds a line.

@@ -7,6 +7,7 @@ tests then need a GPU. Nothing is downloaded: the new environment borrows this o
 import json
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import venv
@@ -64,8 +65,9 @@ def installed(tmp_path_factory):
         "--config-settings=build-dir=build",
     ]
     build = ["wheel", *PIP_OFFLINE, *settings, "--wheel-dir", folder, f"git+{source.as_uri()}"]
-    # pip clones into a new temporary folder. From its build/, ccache sees the same paths.
-    env = os.environ | {"CCACHE_BASEDIR": tempfile.gettempdir()}
+    # pip clones into a new temporary folder. From its build/, ccache sees the same paths. It
+    # also needs the same name for the compiler, where scikit-build-core would choose Python's.
+    env = {"CXX": "c++"} | os.environ | {"CCACHE_BASEDIR": tempfile.gettempdir()}
     succeed(sys.executable, "-m", "pip", *build, env=env)
 
     environment = Environment(folder)
@@ -106,6 +108,21 @@ def test_builds_and_times_a_users_kernel(installed):
 def test_cmake_finds_the_library_in_the_environment(installed, tmp_path):
     search = f"-DCMAKE_PREFIX_PATH={installed.prefix}"
     assert run_consumer("find_package", tmp_path, search) == "6\n"
+    assert run_consumer("c", tmp_path / "c", search) == "6\n"
+
+
+def test_the_package_sums_an_array_and_has_its_type_hints(installed):
+    code = "import dotbench, numpy; print(dotbench.exact_sum(numpy.array([1e30, 6, -1e30])))"
+    assert installed.run("python", "-c", code) == "6.0\n"
+    assert list(installed.prefix.glob("lib/*/site-packages/dotbench/py.typed"))
+
+
+@pytest.mark.skipif(CUDA == "ON", reason="needs the wheel for the CPU")
+def test_without_cuda_a_call_for_the_gpu_says_so(installed, tmp_path):
+    run_consumer("c", tmp_path, f"-DCMAKE_PREFIX_PATH={installed.prefix}")
+    done = subprocess.run([tmp_path / "consumer", "gpu"], capture_output=True, text=True)
+    assert done.returncode == 2  # DOTBENCH_NO_CUDA
+    assert "built without CUDA" in done.stderr
 
 
 def test_the_report_command_installs_from_a_git_url_without_a_build(tmp_path):
@@ -115,3 +132,5 @@ def test_the_report_command_installs_from_a_git_url_without_a_build(tmp_path):
     shutil.rmtree(source)
     assert "compare" in environment.run("dotbench-report", "--help")
     assert not (environment.prefix / "bin/dotbench").exists()
+    code = "try: import dotbench\nexcept ImportError as error: print(error)"
+    assert "no compiled module" in environment.run("python", "-c", code)

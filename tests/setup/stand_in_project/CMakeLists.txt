@@ -7,6 +7,8 @@ add_custom_target(dotbench ALL
   COMMAND cp --remove-destination "${PROJECT_SOURCE_DIR}/program.py" dotbench
   VERBATIM)
 add_custom_target(dotbench_gpu_tests)
+add_custom_target(dotbench_python COMMAND bash -c "mkdir -p python && echo >>python/dotbench.py"
+  VERBATIM)
 
 enable_testing()
 add_test(NAME stand_in COMMAND bash -c "exit \${STAND_IN_CTEST_STATUS:-0}")

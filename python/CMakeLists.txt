@@ -1,0 +1,33 @@
+# The Python package: the sources in dotbench/, and the module that binds libdotbench.so.
+
+# The module imports arrays itself, so it needs neither NumPy's headers nor any framework's.
+find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+if(Python_FOUND)
+  execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+    OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  unset(nanobind_DIR CACHE)  # It may be another interpreter's.
+  find_package(nanobind CONFIG QUIET)
+endif()
+if(NOT nanobind_FOUND)
+  message(STATUS "Python's headers or nanobind were not found: building without the Python package")
+  return()
+endif()
+
+set(package "${CMAKE_CURRENT_BINARY_DIR}/dotbench")
+nanobind_add_module(dotbench_python NB_SUPPRESS_WARNINGS NOMINSIZE
+  native/array.cpp native/call.cpp native/module.cpp native/torch_shortcut.cpp)
+target_link_libraries(dotbench_python PRIVATE dotbench::c dotbench::options)
+set_target_properties(dotbench_python PROPERTIES OUTPUT_NAME _native
+  LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN")
+
+# Links, so that this build folder holds the whole package and an edit needs no build.
+file(MAKE_DIRECTORY "${package}")
+file(GLOB sources CONFIGURE_DEPENDS dotbench/*.py dotbench/*.pyi)
+foreach(source IN LISTS sources)
+  cmake_path(GET source FILENAME name)
+  file(CREATE_LINK "${source}" "${package}/${name}" SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS dotbench_python dotbench_c LIBRARY DESTINATION dotbench)
+endif()

@@ -1,0 +1,51 @@
+"""Dots, sums and norms of NumPy, PyTorch, CuPy and JAX arrays, on the CPU or an NVIDIA GPU.
+
+The `exact_` functions round the exact result once, so its bits depend on nothing but the values.
+
+All of them take these arguments:
+
+x, y
+    Arrays of one framework, device, shape and type, with any strides. The type is float16,
+    bfloat16, float32, float64, complex64 or complex128.
+axis
+    The dimension to reduce, or None for all of them.
+out
+    A contiguous array to fill and return. JAX takes none.
+
+The result is an array of the same framework and device, with no dimensions if all were reduced.
+16-bit inputs give float32. For PyTorch and CuPy, the work is queued on the current stream.
+"""
+
+from importlib.util import find_spec as _find_spec
+
+if _find_spec("dotbench._native") is None:
+    raise ImportError(
+        "this copy of dotbench has no compiled module. Install it with pip, where Python's headers "
+        "and nanobind are at hand, or run a checkout's build/dotbench-python."
+    )
+
+from dotbench._reductions import (
+    asum,
+    dot,
+    dotc,
+    exact_asum,
+    exact_dot,
+    exact_dotc,
+    exact_nrm2,
+    exact_sum,
+    nrm2,
+    sum,
+)
+
+__all__ = [
+    "asum",
+    "dot",
+    "dotc",
+    "exact_asum",
+    "exact_dot",
+    "exact_dotc",
+    "exact_nrm2",
+    "exact_sum",
+    "nrm2",
+    "sum",
+]

@@ -1,0 +1,218 @@
+"""What differs between NumPy, PyTorch, CuPy and JAX: making an array, and handing one over.
+
+No framework is imported here. Whoever has one of its arrays has imported it already.
+"""
+
+import operator
+import sys
+from abc import ABC, abstractmethod
+from typing import Any
+
+from dotbench import _native
+
+Shape = tuple[int, ...]
+
+# DLPack's value of `stream` that asks an array's framework not to synchronize.
+NO_SYNC = -1
+
+
+class Framework(ABC):
+    name: str
+    array_type: str
+
+    def __init__(self, module: Any) -> None:
+        self.module = module
+        self.shortcut: _native.TorchShortcut | None = None
+        self.result_types: dict[tuple[int, Any], Any] = {}
+
+    def reduce(self, operation: int, exact: bool, x: Any, y: Any, axis: Any, out: Any) -> Any:
+        dtype = self.result_type(operation, x.dtype)
+        shape: Shape = ()
+        if axis is None:
+            axis = _native.ALL_AXES
+        else:
+            axis = operator.index(axis)
+            if not -x.ndim <= axis < x.ndim:
+                raise ValueError(f"x has the shape {tuple(x.shape)}, so it has no axis {axis}")
+            axis %= x.ndim
+            shape = (*x.shape[:axis], *x.shape[axis + 1 :])
+        out = self.empty(x, shape, dtype) if out is None else self.given(out, shape)
+        self.fill(operation, exact, x, y, axis, out)
+        return out
+
+    def result_type(self, operation: int, dtype: Any) -> Any:
+        try:
+            return self.result_types[operation, dtype]
+        except KeyError:
+            names = _native.result_types(operation)
+        name = names.get(str(dtype).removeprefix("torch."))
+        if name is None:
+            raise TypeError(f"x has the type {dtype}, and dotbench takes {', '.join(names)}")
+        return self.result_types.setdefault((operation, dtype), self.dtype(name))
+
+    def require_own(self, name: str, array: Any) -> None:
+        other = frameworks.get(type(array)) or framework_of(name, array)
+        if type(other) is not type(self):
+            raise TypeError(f"x is a {self.name} array, but {name} is a {other.name} array")
+
+    def given(self, out: Any, shape: Shape) -> Any:
+        """The caller's `out`, if it can take the results."""
+        self.require_own("out", out)
+        if out.shape != shape:
+            raise ValueError(f"out must have the shape {shape}, not {tuple(out.shape)}")
+        return out
+
+    def dtype(self, name: str) -> Any:
+        return getattr(self.module, name)
+
+    @abstractmethod
+    def empty(self, x: Any, shape: Shape, dtype: Any) -> Any:
+        """A new array on the device of x."""
+
+    @abstractmethod
+    def fill(self, operation: int, exact: bool, x: Any, y: Any, axis: int, out: Any) -> None:
+        """Hands the arrays to the compiled module."""
+
+
+class NumPy(Framework):
+    name = "NumPy"
+    array_type = "ndarray"
+
+    def given(self, out: Any, shape: Shape) -> Any:
+        if not super().given(out, shape).flags.writeable:
+            raise ValueError("out is read-only")
+        return out
+
+    def empty(self, x: Any, shape: Shape, dtype: Any) -> Any:
+        return self.module.empty(shape, dtype)
+
+    def fill(self, operation: int, exact: bool, x: Any, y: Any, axis: int, out: Any) -> None:
+        _native.reduce(operation, exact, x, y, axis, out, None, 0, False)
+
+
+class PyTorch(Framework):
+    name = "PyTorch"
+    array_type = "Tensor"
+
+    def __init__(self, module: Any) -> None:
+        super().__init__(module)
+        self.forward_ad = module.autograd.forward_ad
+        exchange = getattr(module.Tensor, "__dlpack_c_exchange_api__", None)
+        self.exchange = exchange if _native.can_exchange(exchange) else None
+        if self.exchange is not None and hasattr(self.forward_ad, "_current_level"):
+            self.shortcut = _native.TorchShortcut(module, exchange)
+
+    def reduce(self, operation: int, exact: bool, x: Any, y: Any, axis: Any, out: Any) -> Any:
+        result = super().reduce(operation, exact, x, y, axis, out)
+        if self.shortcut is not None and axis is None and out is None:
+            self.shortcut.learn(operation, x, result)
+        return result
+
+    def given(self, out: Any, shape: Shape) -> Any:
+        if self.plain("out", super().given(out, shape)) is not out:
+            raise ValueError("out must not be a lazily conjugated or negated view")
+        # So that a backward pass which saved the old values fails, and does not use the new ones.
+        self.module.autograd.graph.increment_version(out)
+        return out
+
+    def empty(self, x: Any, shape: Shape, dtype: Any) -> Any:
+        return self.module.empty(shape, dtype=dtype, device=x.device)
+
+    def plain(self, name: str, tensor: Any) -> Any:
+        """A tensor whose memory holds all that there is to know of it."""
+        backward = tensor.requires_grad and self.module.is_grad_enabled()
+        # Below level 0 no tensor has a tangent, and unpacking takes time.
+        forward = getattr(self.forward_ad, "_current_level", 0) >= 0
+        if backward or (forward and self.forward_ad.unpack_dual(tensor).tangent is not None):
+            raise RuntimeError(f"{name} requires a gradient, and dotbench has none. Use detach().")
+        if tensor.is_conj() or tensor.is_neg():
+            return tensor.resolve_conj().resolve_neg()
+        return tensor
+
+    def fill(self, operation: int, exact: bool, x: Any, y: Any, axis: int, out: Any) -> None:
+        x = self.plain("x", x)
+        if y is not None:
+            y = self.plain("y", y)
+        stream = 0
+        if self.exchange is None:
+            if x.is_cuda:
+                stream = self.module.cuda.current_stream(x.device).cuda_stream
+            export = self.module.utils.dlpack.to_dlpack
+            x, y, out = (None if each is None else export(each) for each in (x, y, out))
+        _native.reduce(operation, exact, x, y, axis, out, self.exchange, stream, False)
+
+
+class CuPy(Framework):
+    name = "CuPy"
+    array_type = "ndarray"
+
+    def empty(self, x: Any, shape: Shape, dtype: Any) -> Any:
+        with x.device:
+            return self.module.empty(shape, dtype)
+
+    def export(self, name: str, array: Any) -> Any:
+        if array is None:
+            return None
+        # CuPy would round these.
+        if any(stride % array.itemsize for stride in array.strides):
+            raise ValueError(f"{name} cannot be read in place: it needs strides of whole elements")
+        return array.__dlpack__(stream=NO_SYNC)
+
+    def fill(self, operation: int, exact: bool, x: Any, y: Any, axis: int, out: Any) -> None:
+        with x.device:
+            stream = self.module.cuda.get_current_stream().ptr
+            x, y, out = self.export("x", x), self.export("y", y), self.export("out", out)
+        _native.reduce(operation, exact, x, y, axis, out, None, stream, False)
+
+
+class Jax(Framework):
+    """JAX has no public stream, so a call waits for its inputs and then for its result."""
+
+    name = "JAX"
+    array_type = "Array"
+
+    def dtype(self, name: str) -> Any:
+        return getattr(self.module.numpy, name)
+
+    def given(self, out: Any, shape: Shape) -> Any:
+        raise TypeError("a JAX array cannot be changed, so a call on one takes no out")
+
+    def device_of(self, name: str, array: Any) -> Any:
+        if isinstance(array, self.module.core.Tracer):
+            raise TypeError(f"{name} is traced: dotbench does not work under jit, grad or vmap")
+        device, *others = array.devices()
+        if others:
+            raise ValueError(f"{name} is spread over several devices")
+        return device
+
+    def empty(self, x: Any, shape: Shape, dtype: Any) -> Any:
+        import numpy as np
+
+        # From new memory, so that no other array can share the buffer that is then written.
+        with self.module.ensure_compile_time_eval():
+            return self.module.device_put(np.empty(shape, dtype), self.device_of("x", x))
+
+    def fill(self, operation: int, exact: bool, x: Any, y: Any, axis: int, out: Any) -> None:
+        if y is not None:
+            self.device_of("y", y)
+            y = y.block_until_ready().__dlpack__()
+        x, out = x.block_until_ready().__dlpack__(), out.block_until_ready().__dlpack__()
+        _native.reduce(operation, exact, x, y, axis, out, None, 0, True)
+
+
+MODULES: dict[str, type[Framework]] = {"numpy": NumPy, "torch": PyTorch, "cupy": CuPy, "jax": Jax}
+
+# By the type of an array, as each is met.
+frameworks: dict[type, Framework] = {}
+
+
+def framework_of(name: str, array: Any) -> Framework:
+    if isinstance(array, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
+        raise TypeError(f"{name} is a masked array. Pass {name}.filled(0).")
+    for module_name, kind in MODULES.items():
+        module = sys.modules.get(module_name)
+        if isinstance(array, getattr(module, kind.array_type, ())):
+            return frameworks.setdefault(type(array), kind(module))
+    raise TypeError(
+        f"{name} must be an array of NumPy, PyTorch, CuPy or JAX, not {type(array).__name__}"
+    )

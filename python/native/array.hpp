@@ -1,0 +1,74 @@
+// A Python array as the C interface sees it, read through DLPack.
+#pragma once
+
+#include <dotbench/dotbench.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+namespace dotbench::python {
+
+namespace nb = nanobind;
+
+struct ElementType {
+  int type;
+  const char* name;  // The same in every framework.
+  nb::dlpack::dtype_code code;
+  int bytes;
+};
+
+inline constexpr ElementType kElementTypes[] = {
+    {DOTBENCH_F16, "float16", nb::dlpack::dtype_code::Float, 2},
+    {DOTBENCH_BF16, "bfloat16", nb::dlpack::dtype_code::Bfloat, 2},
+    {DOTBENCH_F32, "float32", nb::dlpack::dtype_code::Float, 4},
+    {DOTBENCH_F64, "float64", nb::dlpack::dtype_code::Float, 8},
+    {DOTBENCH_C64, "complex64", nb::dlpack::dtype_code::Complex, 8},
+    {DOTBENCH_C128, "complex128", nb::dlpack::dtype_code::Complex, 16},
+};
+
+// The layout of DLPack's C exchange table, version 1, which nanobind does not have. It reads an
+// array many times faster than __dlpack__ does. Its functions return 0, or set a Python error.
+struct Exchange {
+  std::uint32_t major_version;
+  std::uint32_t minor_version;
+  const Exchange* older;
+  void* unused[3];
+  int (*read_array)(void* object, nb::dlpack::dltensor* tensor);
+  int (*current_stream)(std::int32_t device_type, std::int32_t device_id, void** stream);
+};
+
+// The table in a type's __dlpack_c_exchange_api__, or null if it has none that we can use.
+const Exchange* exchange_in(nb::handle capsule);
+
+// Valid while the object lives.
+class Array {
+ public:
+  // Without `exchange`, the object is a DLPack capsule or a NumPy array.
+  Array(const char* name, nb::handle object, const Exchange* exchange);
+
+  const ElementType& element() const { return *element_; }
+  dotbench_view view() const;
+  // CUDA's number for its GPU, or -1 on the CPU.
+  int gpu() const { return gpu_; }
+  bool is_row_major() const;
+  // Whether their addresses, from lowest to highest, meet.
+  bool overlaps(const Array& other) const;
+
+ private:
+  static constexpr int kMostDimensions = 64;  // As in NumPy.
+
+  std::pair<std::intptr_t, std::intptr_t> addresses() const;
+
+  nb::ndarray<nb::ro> owner_;
+  const ElementType* element_ = nullptr;
+  const char* first_ = nullptr;
+  int gpu_ = -1;
+  int rank_ = 0;
+  std::int64_t shape_[kMostDimensions];
+  std::int64_t strides_[kMostDimensions];
+};
+
+}  // namespace dotbench::python

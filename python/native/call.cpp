@@ -1,0 +1,84 @@
+#include "call.hpp"
+
+#include <pthread.h>
+
+#include <optional>
+#include <stdexcept>
+#include <system_error>
+
+namespace dotbench::python {
+namespace {
+
+int most_threads = 0;  // 0 for OpenMP's default.
+
+std::string device_name(const Array& array) {
+  return array.gpu() < 0 ? "the CPU" : "GPU " + std::to_string(array.gpu());
+}
+
+void check_beside(const Array& x, const char* name, const Array& other, const ElementType& type) {
+  if (other.gpu() != x.gpu()) {
+    throw std::invalid_argument("x is on " + device_name(x) + ", but " + name + " is on " +
+                                device_name(other));
+  }
+  if (other.element().type != type.type) {
+    throw nb::type_error((std::string("x is ") + x.element().name + ", so " + name + " must be " +
+                          type.name + ", not " + other.element().name)
+                             .c_str());
+  }
+}
+
+void check_out(const Array& out, const Array& x, const std::optional<Array>& y) {
+  if (!out.is_row_major()) throw nb::value_error("out must be contiguous and row-major");
+  if (out.overlaps(x) || (y && out.overlaps(*y))) {
+    throw nb::value_error("out must not lie within the memory of an input");
+  }
+}
+
+void* stream_for(const Call& call, int gpu) {
+  auto* stream = reinterpret_cast<void*>(call.stream);
+  if (call.exchange != nullptr &&
+      call.exchange->current_stream(nb::device::cuda::value, gpu, &stream) != 0) {
+    throw nb::python_error();
+  }
+  return stream;
+}
+
+}  // namespace
+
+void run(const Call& call, const Array& x, nb::handle y_object, nb::handle out_object) {
+  std::optional<Array> y;
+  if (!y_object.is_none()) {
+    check_beside(x, "y", y.emplace("y", y_object, call.exchange), x.element());
+  }
+  const Array out("out", out_object, call.exchange);
+  check_beside(x, "out", out, result_of(call.operation, x.element()));
+  check_out(out, x, y);
+
+  dotbench_options options{call.exact, DOTBENCH_CPU, most_threads, 0, nullptr};
+  if (x.gpu() >= 0) options = {call.exact, DOTBENCH_GPU, 0, x.gpu(), stream_for(call, x.gpu())};
+  const dotbench_view x_view = x.view(), y_view = y ? y->view() : dotbench_view{};
+  void* results = const_cast<void*>(out.view().first);
+
+  const nb::gil_scoped_release other_threads_run;
+  int status =
+      dotbench_reduce(call.operation, &x_view, y ? &y_view : nullptr, call.axis, results, &options);
+  if (status == DOTBENCH_OK && call.wait) status = dotbench_wait(&options);
+  if (status == DOTBENCH_BAD_ARGUMENT) throw std::invalid_argument(dotbench_last_error());
+  if (status != DOTBENCH_OK) throw std::runtime_error(dotbench_last_error());
+}
+
+const ElementType& result_of(int operation, const ElementType& element) {
+  const int type = dotbench_result_type(operation, element.type);
+  for (const ElementType& result : kElementTypes) {
+    if (result.type == type) return result;
+  }
+  throw nb::value_error("this operation has no floating-point result");
+}
+
+void use_one_thread_after_fork() {
+  if (const int error = pthread_atfork(nullptr, nullptr, [] { most_threads = 1; })) {
+    throw std::system_error(error, std::generic_category(), "pthread_atfork");
+  }
+}
+
+}  // namespace dotbench::python

@@ -1,0 +1,25 @@
+// One call of the C interface on Python's arrays.
+#pragma once
+
+#include "array.hpp"
+
+namespace dotbench::python {
+
+struct Call {
+  int operation;
+  bool exact;
+  int axis;
+  const Exchange* exchange;  // If there is one, it reads the arrays and gives the stream.
+  std::uintptr_t stream;
+  bool wait;
+};
+
+// `y` may be None. Raises Python's exceptions.
+void run(const Call& call, const Array& x, nb::handle y, nb::handle out);
+
+const ElementType& result_of(int operation, const ElementType& element);
+
+// OpenMP's threads do not survive a fork, and the child would wait for them.
+void use_one_thread_after_fork();
+
+}  // namespace dotbench::python

@@ -1,0 +1,46 @@
+// The module dotbench._native, which _native.pyi describes.
+#include "call.hpp"
+#include "torch_shortcut.hpp"
+
+namespace dotbench::python {
+namespace {
+
+nb::dict result_types(int operation) {
+  nb::dict names;
+  for (const ElementType& element : kElementTypes) {
+    names[element.name] = result_of(operation, element).name;
+  }
+  return names;
+}
+
+bool can_exchange(nb::handle capsule) { return exchange_in(capsule) != nullptr; }
+
+void reduce(int operation, bool exact, nb::handle x, nb::handle y, int axis, nb::handle out,
+            nb::handle exchange, std::uintptr_t stream, bool wait) {
+  const Call call{operation, exact, axis, exchange_in(exchange), stream, wait};
+  run(call, Array("x", x, call.exchange), y, out);
+}
+
+}  // namespace
+}  // namespace dotbench::python
+
+NB_MODULE(_native, module) {
+  using namespace dotbench::python;
+  use_one_thread_after_fork();
+  module.attr("DOT") = int{DOTBENCH_DOT};
+  module.attr("DOTC") = int{DOTBENCH_DOTC};
+  module.attr("SUM") = int{DOTBENCH_SUM};
+  module.attr("ASUM") = int{DOTBENCH_ASUM};
+  module.attr("NRM2") = int{DOTBENCH_NRM2};
+  module.attr("ALL_AXES") = int{DOTBENCH_ALL_AXES};
+  module.def("result_types", result_types);
+
+  const nb::arg value;
+  const auto optional = nb::arg().none();
+  module.def("can_exchange", can_exchange, optional);
+  module.def("reduce", reduce, value, value, value, optional, value, value, optional, value, value);
+  nb::class_<TorchShortcut>(module, "TorchShortcut")
+      .def(nb::init<nb::object, nb::handle>())
+      .def("learn", &TorchShortcut::learn)
+      .def("reduce", &TorchShortcut::reduce, value, value, value, optional);
+}

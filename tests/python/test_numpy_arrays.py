@@ -1,0 +1,81 @@
+"""NumPy's odd arrays, and what the package does to the process that imports it."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import dotbench
+
+
+def test_a_read_only_array_is_read_but_not_written():
+    x = np.broadcast_to(np.arange(3.0), (4, 3))
+    assert dotbench.sum(x, axis=0).tolist() == [0, 4, 8]
+    assert dotbench.sum(np.frombuffer(np.ones(3, "f2").tobytes(), "f2")) == 3
+    with pytest.raises(ValueError, match="read-only"):
+        dotbench.sum(np.ones((2, 3)), axis=0, out=x[0])
+
+
+def test_a_subclass_is_an_array_too(tmp_path):
+    mapped = np.memmap(tmp_path / "x", "f8", "w+", shape=3)
+    mapped[:] = 2
+    assert dotbench.dot(mapped, np.ones(3)) == 6
+
+
+@pytest.mark.parametrize(
+    ("x", "error", "message"),
+    [
+        ([1.0], TypeError, "not list"),
+        (np.ma.array([1.0, 2.0], mask=[0, 1]), TypeError, "masked"),
+        (np.ones(3, np.dtype("f8").newbyteorder()), TypeError, "has the type [<>]f8"),
+        (np.ones(3, "f8,i1")["f0"], ValueError, "strides of whole elements"),
+        (np.zeros(25, "u1")[1:].view("f8"), ValueError, "not aligned"),
+        (np.ones((3,) * 5)[:2, :2, :2, :2, :2], ValueError, "contiguous copy"),
+    ],
+)
+def test_an_array_that_would_be_misread_is_refused(x, error, message):
+    with pytest.raises(error, match=message):
+        dotbench.sum(x)
+
+
+def test_y_in_the_other_byte_order_is_refused():
+    with pytest.raises(ValueError, match="byte order"):
+        dotbench.dot(np.ones(3), np.ones(3, np.dtype("f8").newbyteorder()))
+
+
+def test_an_axis_takes_any_number_of_dimensions_that_do_not_merge():
+    x = np.arange(3.0**6).reshape((3,) * 6)[:2, :2, :2, :2, :2, :2]
+    assert np.array_equal(dotbench.sum(x, axis=2), x.sum(2))
+
+
+def test_a_call_keeps_no_reference_to_its_arrays():
+    x, out = np.ones(3), np.empty(())
+    before = sys.getrefcount(x), sys.getrefcount(out)
+    dotbench.dot(x, x, out=out)
+    assert (sys.getrefcount(x), sys.getrefcount(out)) == before
+
+
+def output_of(code, environment):
+    command = [sys.executable, "-c", code]
+    return subprocess.check_output(command, env=environment, text=True, timeout=300)
+
+
+def test_importing_loads_no_framework_and_no_driver(child_environment):
+    code = """
+import sys, dotbench
+print({"numpy", "torch", "cupy", "jax"} & set(sys.modules))
+print("libcuda" in open("/proc/self/maps").read())
+"""
+    assert output_of(code, child_environment) == "set()\nFalse\n"
+
+
+def test_a_forked_child_does_not_wait_for_its_parents_threads(child_environment):
+    code = """
+import multiprocessing, numpy, dotbench
+x = numpy.ones(1 << 20)
+dotbench.sum(x)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(dotbench.sum, [x]).get(timeout=120))
+"""
+    assert output_of(code, child_environment | {"OMP_NUM_THREADS": "2"}) == "1048576.0\n"
