@@ -153,6 +153,7 @@ class Loader {
     if (!table.counts_its_rows || table.shape.size() != 2 || describes_a_view() || is_blas_call())
       return;
     const std::string& name = table.first_column_name;
+    if (name.empty() && (operation_.takes_matrices() || input_.axis)) return;  // A bare matrix.
     throw UsageError(fmt::format(
         "{}: its first column{} seems to hold row numbers. Pass --slice :,1: to leave it out, or "
         "--slice :,: to use it.",

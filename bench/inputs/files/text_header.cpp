@@ -59,14 +59,16 @@ void reject_an_empty_column(const Line& header, const Line& first_row) {
 
 // pandas heads a frame without column names ",0,1,2", and labels its first row 0.
 bool numbers_the_columns(const Line& header, const Line& first_row) {
-  const char separator = header.raw[0];
-  if (separator != ',' && separator != ';' && separator != '\t') return false;
+  const std::size_t at = header.raw.substr(0, 2) == "\"\"" ? 2 : 0;
+  if (header.raw.find_first_of(",;\t") != at) return false;
   Fields names;
-  split_fields(header.raw.substr(1), separator, names);
+  split_fields(header.raw.substr(at + 1), header.raw[at], names);
   for (std::size_t column = 0; column < names.size(); ++column) {
     if (names[column] != std::to_string(column)) return false;
   }
-  return !names.empty() && first_row.raw.substr(0, 2) == std::string{'0', separator};
+  Fields values;
+  split_fields(first_row.raw, header.raw[at], values);
+  return !names.empty() && !values.empty() && values[0] == "0";
 }
 
 }  // namespace
@@ -146,8 +148,9 @@ std::optional<std::string> without_text_columns(std::string_view text) {
 }
 
 void check_header(const Line& header, const Line& first_row, char separator, std::size_t columns) {
-  if (numbers_the_columns(header, first_row)) return;
-  reject_a_broken_row(header, first_row, separator, columns);
+  if (!numbers_the_columns(header, first_row)) {
+    reject_a_broken_row(header, first_row, separator, columns);
+  }
   reject_an_empty_column(header, first_row);
 }
 
