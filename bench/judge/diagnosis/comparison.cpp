@@ -25,6 +25,16 @@ double width_of_agreement(const Spread& spread, const PrintedNumber& number) {
   return least;
 }
 
+// Orders that err for the same reason end close together, so an honest value beside one of them
+// might have fallen only in a narrow range.
+double width_among_orders(const Spread& right, const PrintedNumber& number) {
+  double nearest = HUGE_VAL;
+  if (!right.admits(number)) return nearest;
+  for (const double value : right.values)
+    nearest = std::fmin(nearest, std::fabs(value - number.value));
+  return 2 * nearest;
+}
+
 }  // namespace
 
 RightAnswer::RightAnswer(const Problem& problem, Values exact, std::optional<LaunchShape> launch)
@@ -134,7 +144,9 @@ std::optional<Fit> Comparison::fit(const Computation& wrong, std::string detail,
     // Agreeing on an infinity or NaN says little: many mistakes give those.
     const bool finite = std::isfinite(spread.exact) && std::isfinite(claim[entry].value);
     const double width = width_of_agreement(spread, claim[entry]);
-    chance *= finite ? std::fmin(kMostAgainst, width / scale(entry)) : 0.1;
+    const double range =
+        std::fmin(scale(entry), width_among_orders(answer.spreads[entry], claim[entry]));
+    chance *= finite ? std::fmin(kMostAgainst, width / range) : 0.1;
   }
   if (!differs) return std::nullopt;
   return Fit{std::move(detail), chance};

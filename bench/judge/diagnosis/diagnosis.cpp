@@ -50,6 +50,16 @@ bool prints_as_exact(const RightAnswer& answer, const Claim& claim) {
   return std::equal(claim.begin(), claim.end(), answer.exact.begin(), matches);
 }
 
+// A result of 16-bit data may be stored in 16 bits. It is rounded twice if the sum behind a norm is
+// stored so too, or the shares of the threads, as PyTorch does for long sums.
+std::optional<Claim> stored_in_16_bits(const Problem& problem, const Claim& claim) {
+  constexpr Index kLongestOnOneThread = 32768;
+  const Operation& op = operation(problem.op);
+  if (size_of(problem.type) != 2 || op.gives_index()) return std::nullopt;
+  const bool twice = op.takes_root() || extent_of(problem).length > kLongestOnOneThread;
+  return stored_in(problem.type, claim, twice ? 1 : 0.5);
+}
+
 // No mistake can fit so small an error closely enough to outweigh rounding.
 bool is_too_close_to_tell(const Comparison& comparison) {
   const Index entry = comparison.worst;
@@ -96,6 +106,10 @@ std::string describe_error(const Comparison& comparison, const Claim& printed) {
   std::string off = fmt::format("{} is off by {}", it, share_of(error, spread.exact));
   if (const double slack = printed[worst].slack; slack > error / 10) {
     off += fmt::format(", give or take {:.3g} for the digits not given", slack);
+  }
+  if (const double step = comparison.claim[worst].step; step > spread.radius) {
+    return fmt::format("{}, and numbers of {} lie {:.3g} apart there", off,
+                       bench::name_of(answer.problem.type), step);
   }
   if (spread.radius == 0) return off + ", and nothing in this sum is ever rounded";
   if (!spread.admits_without_poor_orders(comparison.claim[worst]) &&
@@ -192,12 +206,8 @@ Diagnosis diagnose(const RightAnswer& answer, const Claim& claim,
     return diagnosis;
   }
 
-  // A result of 16-bit data may be stored in 16 bits, and the sum behind a norm too.
   const Operation& op = operation(answer.problem.op);
-  const Type type = answer.problem.type;
-  std::optional<Claim> stored;
-  if (size_of(type) == 2 && !op.gives_index())
-    stored = stored_in(type, claim, op.takes_root() ? 1 : 0.5);
+  const std::optional<Claim> stored = stored_in_16_bits(answer.problem, claim);
   const Comparison comparison(answer, stored ? *stored : claim);
   const Rounding rounding = find_rounding(comparison, claim, known);
   const bool as_exact = prints_as_exact(answer, claim);

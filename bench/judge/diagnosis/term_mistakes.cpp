@@ -131,7 +131,9 @@ std::optional<Fit> padding_counted(const Comparison& comparison) {
   std::set<Index> tiles;
   for (Index lanes = 4; lanes <= 8192 || lanes < 2 * length; lanes *= 2) tiles.insert(lanes);
   if (const auto& launch = comparison.answer.launch) {
-    tiles.insert({launch->threads, Index{launch->blocks} * launch->threads});
+    constexpr Index kMostIdleThreads = 1 << 24;  // Each is simulated.
+    const Index grid = Index{launch->blocks} * launch->threads;
+    tiles.insert({launch->threads, grid - length <= kMostIdleThreads ? grid : launch->threads});
   }
   // Only a real part gains from it.
   const Index entry = comparison.worst - comparison.worst % result_parts(comparison.problem());
