@@ -45,6 +45,31 @@ TEST(CpuLibrary, GivesTheSameBitsForAnyNumberOfThreads) {
   for (const int threads : {0, 2, 3, 7}) EXPECT_EQ(results(threads), results(1)) << threads;
 }
 
+// NaN lies between the elements and around them.
+template <class Real>
+void expect_right_strided_dots() {
+  for (const auto& [x_stride, y_stride] : {std::pair{2, 2}, {3, 3}, {1, 2}, {-3, 5}, {-2, -2}}) {
+    for (const Index size : {0, 1, 31, 32, 65, 8193, 70001}) {
+      std::vector<Real> x(10 * size + 64, std::nanf("")), y(x);
+      Real* const first_x = &x[5 * size + 1];
+      Real* const first_y = &y[5 * size + 2];
+      Real expected = 0;
+      for (Index i = 0; i < size; ++i) {
+        first_x[i * x_stride] = static_cast<Real>(i % 7 - 3);
+        first_y[i * y_stride] = static_cast<Real>(i % 14 - 5);
+        expected += first_x[i * x_stride] * first_y[i * y_stride];
+      }
+      EXPECT_EQ(cpu::dot<Real>({first_x, size, x_stride}, {first_y, size, y_stride}), expected)
+          << size << " elements at strides " << x_stride << " and " << y_stride;
+    }
+  }
+}
+
+TEST(CpuLibrary, AStridedDotAddsOnlyItsOwnElements) {
+  expect_right_strided_dots<float>();
+  expect_right_strided_dots<double>();
+}
+
 TEST(CpuLibrary, ReportsTheFirstIndexOutOfRangeWithoutReadingIt) {
   const std::vector<float> x(300000, 1);
   const std::vector<float> y = {1, 2, 3};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <string>
 
 #include "dotbench/core/view.hpp"
@@ -16,6 +17,8 @@ class Loader {
   virtual const T* load(Index begin, Index count, T* spare) const = 0;
   // Whether load() never needs `spare`.
   virtual bool dense() const { return false; }
+  // The elements, if one stride describes them.
+  virtual std::optional<Vector<T>> vector() const { return std::nullopt; }
 
  protected:
   ~Loader() = default;
@@ -44,6 +47,11 @@ class ViewLoader final : public Loader<T> {
   }
 
   bool dense() const override { return layout_.rank == 1 && layout_.strides[0] == 1; }
+
+  std::optional<Vector<T>> vector() const override {
+    if (layout_.rank != 1) return std::nullopt;
+    return Vector<T>{first_, layout_.shape[0], layout_.strides[0]};
+  }
 
  private:
   const T* first_;

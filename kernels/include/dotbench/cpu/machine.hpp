@@ -1,9 +1,17 @@
-// What the CPU kernels ask of the machine: its widest vector instructions.
+// What the CPU kernels ask of the machine: its maker, and its widest vector instructions.
 #pragma once
 
 #include "dotbench/core/numbers.hpp"
 
 namespace dotbench::detail::host {
+
+inline bool is_intel() {
+#if defined(__x86_64__) && defined(__GNUC__)
+  return __builtin_cpu_is("intel");
+#else
+  return false;
+#endif
+}
 
 #if defined(__x86_64__) && defined(__GNUC__)
 // `flatten` inlines the loop and all that it calls, so each of these is a copy of it in one

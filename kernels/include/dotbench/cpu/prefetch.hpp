@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "dotbench/cpu/machine.hpp"
+
 namespace dotbench::detail::host {
 
 inline constexpr std::size_t kLineBytes = 64;
@@ -20,13 +22,7 @@ inline void prefetch_ahead(const void* row, std::size_t bytes) {
 
 // Intel's prefetcher must find a stream anew in each page, and a few lines start it early. AMD's is
 // faster left alone.
-inline bool gains_from_next_page() {
-#if defined(__x86_64__) && defined(__GNUC__)
-  return __builtin_cpu_is("intel");
-#else
-  return false;
-#endif
-}
+inline bool gains_from_next_page() { return is_intel(); }
 
 inline void prefetch_next_page(const void* row) {
   constexpr std::size_t kLines = 4;
