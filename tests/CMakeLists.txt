@@ -14,6 +14,10 @@ endfunction()
 dotbench_add_tests(dotbench_unit_tests unit/*.cpp unit)
 if(DOTBENCH_HAS_CUDA)
   dotbench_add_tests(dotbench_gpu_tests gpu/*.cu gpu RESOURCE_LOCK gpu)
+  add_library(dotbench_old_card OBJECT gpu/old_card/sum.cu)
+  set_target_properties(dotbench_old_card PROPERTIES CUDA_ARCHITECTURES 75-virtual)
+  target_link_libraries(dotbench_old_card PRIVATE dotbench::kernels dotbench::options)
+  target_link_libraries(dotbench_gpu_tests PRIVATE dotbench_old_card)
 
   # The program with `tuned` made slower on purpose, to measure how often a comparison notices. The
   # linker takes this tuned_variant(), and so never the library's own.

@@ -16,6 +16,7 @@ std::vector<Variant> cublas_variants();
 std::vector<Variant> cusparse_variants();  // Empty where the toolkit has dropped the call.
 Variant tuned_variant();
 Variant exact_variant();
+Variant exact_single_variant();
 Variant read_variant();
 
 inline Variant gpu_variant(std::string name, std::string summary) {

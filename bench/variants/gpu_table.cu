@@ -7,7 +7,8 @@ std::vector<Variant> gpu_variants() {
   for (const auto part : {cub_variants, cublas_variants, cusparse_variants}) {
     for (Variant& variant : part()) table.push_back(std::move(variant));
   }
-  for (const auto entry : {tuned_variant, exact_variant, read_variant}) table.push_back(entry());
+  for (const auto entry : {tuned_variant, exact_variant, exact_single_variant, read_variant})
+    table.push_back(entry());
   return table;
 }
 

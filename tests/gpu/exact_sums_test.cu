@@ -13,12 +13,12 @@ template <class Real>
 class ExactSums : public LibraryFixture {
  protected:
   // Scatters each vector from `next` over a row of zeros. `reduce` then gets the rows one by one,
-  // as a row-major matrix, and as a column-major one. The lengths suit a lone block, a collector
+  // as a row-major matrix, and as a column-major one. The lengths suit a lone block, collectors
   // and a cooperative grid.
   template <class Out, class Next, class Reduce>
   void expect_same_bits_in_any_layout(const Next& next, const Reduce& reduce) {
     for (const auto& [rows, size] :
-         {std::pair<Index, Index>{2000, 300}, {100, 20001}, {40, 300004}}) {
+         {std::pair<Index, Index>{2000, 300}, {100, 20001}, {40, 600004}}) {
       const Index count = rows, length = size;
       SCOPED_TRACE(length);
       std::vector<Real> by_row(count * length), by_column(by_row);

@@ -79,9 +79,9 @@ TYPED_TEST(Exact, LongRunOf100000HardSumsAgreesWithTheHostOnBothPaths) {
   EXPECT_LT(fell_back, 90000);
 }
 
-TYPED_TEST(Exact, ALoneBlockACollectorAndAWholeGridEachRedoASum) {
+TYPED_TEST(Exact, ALoneBlockCollectorsAndAWholeGridEachRedoASum) {
   HardSums<TypeParam> sums(6);
-  for (const int length : {99, 20001, 300007}) {
+  for (const int length : {99, 3001, 20001, 120001, 300007}) {
     const Index fell_back = this->check_calls(sums, 24, length);
     EXPECT_GT(fell_back, 0) << length;
     EXPECT_LT(fell_back, 24) << length;

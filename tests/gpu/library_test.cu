@@ -117,14 +117,14 @@ TEST_F(Library, TheCollectorTakesEachTotalOnceFromAnyGrid) {
   const View<double> x(one.data(), kTerms, 0);
   const detail::Strided<double> source(x, x, false);
   for (const int blocks :
-       {2, 32, 33, 65, 97, 128, 129, 256, 257, 512, 513, 769, 1024, 1025, 4095, 4096}) {
+       {2, 32, 33, 65, 97, 128, 129, 256, 257, 512, 513, 769, 1024, 1025, 4096, 8191, 8192}) {
     device().set_bytes(results.data(), 0, 2 * sizeof(double));
     detail::reduce_in_shape<detail::PlainDot<double>, detail::kBlockThreads>(
         source, results.data(), scratch(), stream(), {blocks});
     detail::reduce_in_shape<detail::ProvenDot<double>, detail::kBlockThreads>(
         source, results.data() + 1, scratch(), stream(), {blocks});
     EXPECT_THAT(results.read(), testing::Each(kTerms)) << blocks;
-    std::vector<detail::Word> slots(detail::ScratchState::kSlotWords * detail::kMaxBlocks);
+    std::vector<detail::Word> slots(detail::ScratchState::kSlotWords * detail::kSlots);
     device().copy(slots.data(), detail::ScratchAccess::state(scratch()),
                   slots.size() * sizeof(detail::Word));
     EXPECT_THAT(slots, testing::Each(0)) << blocks;

@@ -18,7 +18,7 @@ using SharedCard = LibraryFixture;
 // An MPS share needs a daemon. A scratch that believes in a larger card meets the same refusal.
 TEST_F(SharedCard, ARefusedGridIsTriedAgainWithFewerBlocks) {
   const GpuVector<double> ones(kLong, 1), hard(cancelling_to(5, kLong)), results(2, 77);
-  const_cast<detail::GpuTraits&>(detail::ScratchAccess::gpu(scratch())).multiprocessors *= 8;
+  detail::ScratchAccess::gpu(scratch()).multiprocessors *= 8;
   gpu::exact_dot(ones.view(), ones.view(), results.data(), scratch(), stream());
   gpu::exact_dot(hard.view(), ones.view(), results.data() + 1, scratch(), stream());
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);

@@ -60,7 +60,8 @@ TEST_F(GpuVariants, TakeVectors) {
     judge(Op::dotc, type, generated_vector(40003, 1, 1), generated_vector(40003, 1, 1));
     judge(Op::dot, type, generated_vector(300, -3), generated_vector(300, 0));
   }
-  EXPECT_THAT(judged, testing::IsSupersetOf({"one_thread", "wide", "cub", "cublas", "exact"}));
+  EXPECT_THAT(judged, testing::IsSupersetOf({"one_thread", "tiles", "wide", "cub", "cublas",
+                                             "exact", "exact_single"}));
 }
 
 TEST_F(GpuVariants, TakeOddLaunchesAndAResultOnTheHost) {

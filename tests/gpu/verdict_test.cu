@@ -78,11 +78,11 @@ class Verdict : public LibraryFixture {
 TEST_F(Verdict, ThatNeverComesGivesNanAndAnError) {
   using Source = detail::Packs<double>;
   const GpuVector<double> x(kLong, 1), result(1, 77);
-  const detail::Grid grid{kLoaders, kLoaders, detail::kMostInFlight, kPolls, state(), true};
+  const detail::Grid grid{kLoaders, 1, detail::kMostInFlight, kPolls, state(), true};
   // One block too few: the collector is never started.
   detail::launch(detail::reduce_kernel<detail::kBlockThreads, detail::ProvenDot<double>, Source>,
-                 {kLoaders}, true, stream(), Source(x.view(), x.view(), false), result.data(),
-                 grid);
+                 {kLoaders}, detail::Start::cooperative, stream(),
+                 Source(x.view(), x.view(), false), result.data(), grid);
   EXPECT_THAT(result.read()[0], IsNan());
   expect_failure_until_checked();
 }

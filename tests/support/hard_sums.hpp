@@ -56,6 +56,20 @@ class HardSums {
     return pairs_;
   }
 
+  // Now and then, crumbs of the size that a sum in three floats loses.
+  Pairs<Real> next_for_single() {
+    if (between(0, 3) != 0) return next();
+    pairs_.clear();
+    scale_ = between(0, 40);
+    tie();
+    add(1, -55);
+    const int crumbs = between(8, 40);
+    for (int i = 0; i < crumbs; ++i) add(Real{0.99F}, -55 - kPrecision);
+    add(static_cast<Real>(-between(1, 2 * crumbs)), -55 - kPrecision);
+    add(-1, -55);
+    return pairs_;
+  }
+
   int between(int low, int high) {
     return low + static_cast<int>(random_() % static_cast<unsigned>(high - low + 1));
   }

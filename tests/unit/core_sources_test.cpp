@@ -146,6 +146,57 @@ TEST(Sources, BatchesOfEveryShapeReadTheirOwnRows) {
   }
 }
 
+// Plays every thread of the planned launch, and returns what each row got.
+template <class Source, class Loads>
+std::vector<Visits> play_columns(const ColumnSources<Source, Loads>& rows, Index count) {
+  const Shape shape = rows.shape();
+  EXPECT_LE(shape.threads, kMaxThreads);
+  EXPECT_LE(rows.plan.across * rows.collectors(), kMostPartials);
+  if (rows.plan.splits > 1) {
+    EXPECT_LE(shape.blocks * rows.plan.across * Loads::kWidth, kSlots);
+  }
+  const Index share = rows.first.share(Index{rows.plan.team} * rows.plan.splits);
+  std::vector<Visits> visits(count);
+  for (int rank = 0; rank < shape.blocks * shape.threads; ++rank) {
+    const ColumnPlace place = rows.place_of(rank / shape.threads, rank % shape.threads);
+    const Bundle bundle = rows.bundle(place.tile, place.lane);
+    Index terms = 0;
+    rows.loads.template for_each<2 * kMostInFlight>(
+        bundle, place.slice, [&](int k, const Term<float>& term) {
+          if (k >= bundle.rows || (term.position >= rows.first.size() && term.x == 0)) return;
+          visits.at(bundle.first_row + k).emplace_back(term.position, term.x, term.y);
+          terms += k == 0 ? 1 : 0;
+        });
+    EXPECT_LE(terms, share);
+  }
+  for (Visits& row : visits) std::sort(row.begin(), row.end());
+  return visits;
+}
+
+template <class Source>
+std::vector<Visits> play_columns(const RowSources<Source>& /*rows*/, Index /*count*/) {
+  return {};
+}
+
+TEST(Sources, InterleavedRowsAreReadInBundles) {
+  for (const auto& [count, length] :
+       {std::pair<Index, Index>{2, 2}, {3, 9001}, {8, 7000}, {70, 900}, {1001, 33}, {20000, 3}}) {
+    for (const Index lead : {0, 1}) {
+      const View x(addresses(), kCapacity, lead, {count, length}, {1, count});
+      const View y(addresses(), kCapacity, 5, {count, length}, {0, 2});
+      const std::vector<Visits> visits =
+          with_row_sources(batch_rows(x, y), kH100,
+                           [count = count](const auto& rows) { return play_columns(rows, count); });
+      ASSERT_EQ(visits.size(), count);
+      for (Index row = 0; row < count; ++row) {
+        ASSERT_EQ(visits[row],
+                  expected_visits({x.data() + row, length, count}, {y.data(), length, 2}))
+            << "row " << row << " of " << count << ", from " << lead;
+      }
+    }
+  }
+}
+
 TEST(Sources, AGatherReportsTheFirstIndexOutOfRangeAndDoesNotFollowIt) {
   const std::int64_t index[] = {3, 1, INT64_MIN, 3, 4, 0};
   unsigned long long bad = 0;

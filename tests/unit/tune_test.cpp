@@ -31,7 +31,7 @@ TEST(Tune, AddsTheFastestShapesOfANewGpuAndKeepsTheKnownOnes) {
   const std::string text = tuned_for("8.6", 10, made_up_time);
   EXPECT_THAT(text, HasSubstr("{90, 132, {"));
   const std::string added = text.substr(text.find("{86, 10, {"));
-  EXPECT_THAT(added, ContainsRegex(R"(\{1, .*, 4096\},  // tuned)"));
+  EXPECT_THAT(added, ContainsRegex(R"(\{1, .*, 8192\},  // tuned)"));
   EXPECT_THAT(added, HasSubstr(", 39},  // exact"));  // All its blocks must be resident.
   EXPECT_THAT(added, HasSubstr(", 64},  // read"));
 }

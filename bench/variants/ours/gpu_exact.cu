@@ -1,4 +1,6 @@
-// `exact`: the library's correctly rounded sums.
+// `exact` and `exact_single`: the library's correctly rounded sums.
+#include <utility>
+
 #include "variants/ours/gpu_library.cuh"
 
 namespace dotbench::bench {
@@ -22,6 +24,25 @@ struct ExactCalls {
   }
 };
 
+// While it lives, the library takes the card for one with slow doubles.
+class SlowDoubles {
+ public:
+  explicit SlowDoubles(gpu::Scratch& scratch)
+      : gpu_(detail::ScratchAccess::gpu(scratch)),
+        before_(std::exchange(gpu_.slow_doubles, true)) {}
+  ~SlowDoubles() { gpu_.slow_doubles = before_; }
+
+ private:
+  detail::GpuTraits& gpu_;
+  bool before_;
+};
+
+Refusal refuse_single(const Call& call) {
+  if (size_of(call.type) > sizeof(float)) return "takes only f32 and 16-bit numbers";
+  if (call.is_gather()) return "a gather has one path on every card";
+  return std::nullopt;
+}
+
 }  // namespace
 
 Variant exact_variant() {
@@ -37,6 +58,31 @@ Variant exact_variant() {
                                          : bind_sum<ExactCalls>(call, as_cuda(device));
     kernel.model.summation = Summation::correctly_rounded;
     kernel.inspect = [&device] { return fell_back(as_cuda(device)) ? kFallbackPath : kFastPath; };
+    return kernel;
+  };
+  return variant;
+}
+
+Variant exact_single_variant() {
+  const Variant exact = exact_variant();
+  Variant variant = exact;
+  variant.name = "exact_single";
+  variant.summary = "ours: exact, on its path for cards with slow doubles";
+  variant.featured = false;
+  variant.relevant = [exact](const Call& call) {
+    return exact.relevant(call) && !refuse_single(call);
+  };
+  variant.refuse = [exact](const Call& call) {
+    const Refusal refusal = exact.refuse(call);
+    return refusal ? refusal : refuse_single(call);
+  };
+  variant.prepare = [exact](const Call& call, Device& device) {
+    Kernel kernel = exact.prepare(call, device);
+    kernel.run = [run = kernel.run,
+                  &scratch = as_cuda(device).shared<LibraryScratch>().scratch](void* result) {
+      const SlowDoubles assumed(scratch);
+      run(result);
+    };
     return kernel;
   };
   return variant;

@@ -27,7 +27,7 @@ inline Refusal refuse_library_launch(const Call& call) {
   const auto [blocks, threads] = *call.launch;
   if (operation(call.op).takes_matrices()) return "chooses its own launch for many dots at once";
   if (call.sums_elements()) return "chooses its own launch for sums and norms";
-  if (blocks > detail::kMaxBlocks) return "takes at most 4,096 blocks";
+  if (blocks > detail::kMaxBlocks) return "takes at most 8,192 blocks";
   if (threads % detail::kWarpSize != 0 || threads > detail::kMaxThreads) {
     return "needs whole warps, and at most 1,024 threads in a block";
   }
@@ -85,7 +85,8 @@ Index rows_depth(const detail::Rows<T>& rows, const gpu::Scratch& scratch) {
   return detail::with_row_sources<kPair>(
       rows, detail::ScratchAccess::gpu(scratch), [](const auto& sources) {
         const detail::RowPlan plan = sources.plan;
-        return chain_depth(sources.first, Index{plan.team} * plan.splits, plan.splits, plan.team);
+        return chain_depth(sources.first, Index{plan.team} * plan.splits, plan.splits,
+                           sources.collectors());
       });
 }
 
@@ -99,11 +100,6 @@ Index planned_depth(const Call& call, gpu::Scratch& scratch) {
   return rows_depth<true>(arrange(call.x.view<T>(), call.y.view<T>()), scratch);
 }
 
-template <class Source>
-inline constexpr bool kIsGathered = false;
-template <class T, class I>
-inline constexpr bool kIsGathered<detail::Gathered<T, I>> = true;
-
 // Every operation that is a sum of products, as a program calls it, planning included. `Calls<T>`
 // names the library's public calls and their accumulator.
 template <template <class> class Calls>
@@ -114,7 +110,7 @@ Kernel bind_sum(const Call& call, CudaDevice& device) {
     if (call.launch) {
       return with_summed_source<T>(call, scratch, [&](const auto& source) {
         using Source = std::decay_t<decltype(source)>;
-        constexpr bool kRealDot = std::is_floating_point_v<T> && !kIsGathered<Source>;
+        constexpr bool kRealDot = std::is_floating_point_v<T> && !detail::kIsGathered<Source>;
         return bind_in_shape<typename Calls<T>::Accumulator, kRealDot>(source, call, device);
       });
     }

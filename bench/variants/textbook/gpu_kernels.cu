@@ -7,6 +7,7 @@
 #include "dotbench/gpu/classic/one_thread.cuh"
 #include "dotbench/gpu/classic/shared_cache.cuh"
 #include "dotbench/gpu/classic/shuffle.cuh"
+#include "dotbench/gpu/classic/tiles.cuh"
 #include "dotbench/gpu/classic/tree.cuh"
 #include "dotbench/gpu/classic/two_pass.cuh"
 #include "variants/gpu_entries.cuh"
@@ -122,6 +123,28 @@ Variant shuffle_entry() {
   return variant;
 }
 
+Variant tiles_entry() {
+  Variant variant = entry(
+      "tiles", "one short-lived block for each tile, then an atomic", Bits::vary,
+      [](const auto& b, auto* result) {
+        classic::tiles(b.x.first, b.y.first, b.x.size, result, b.launch.stream);
+      },
+      [](const auto& b) {
+        using T = ElementOf<decltype(b)>;
+        return b.atomic_chain(classic::kTermsPerThread<T> + 1 + kTreeLevels,
+                              divide_up(b.x.size, classic::kTileSize<T>));
+      });
+  variant.takes_launch = false;
+  variant.refuse = [](const Call& call) -> Refusal {
+    if (const Refusal refusal = refuse_classic(call)) return refusal;
+    const detail::MergedLayouts merged = detail::merge_dimensions(call.x.layout, call.y.layout);
+    if (merged.x.strides[0] != 1 || merged.y.strides[0] != 1) return "takes only dense vectors";
+    return std::nullopt;
+  };
+  variant.relevant = [refuse = variant.refuse](const Call& call) { return !refuse(call); };
+  return variant;
+}
+
 Variant wide_entry() {
   Variant variant = entry(
       "wide", "f32 inputs accumulated in double", Bits::repeat,
@@ -177,6 +200,7 @@ std::vector<Variant> classic_variants() {
           },
           [](const auto& b) { return b.chain(b.two_pass_depth()); }),
       shuffle_entry(),
+      tiles_entry(),
       entry(
           "kahan", "compensated in each thread and through the merge", Bits::repeat,
           [](const auto& b, auto* result) {

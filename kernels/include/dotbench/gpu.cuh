@@ -9,6 +9,7 @@
 #include "dotbench/core/view.hpp"
 #include "dotbench/gpu/computed.cuh"
 #include "dotbench/gpu/reduce.cuh"
+#include "dotbench/gpu/reduce_columns.cuh"
 #include "dotbench/gpu/reduce_rows.cuh"
 #include "dotbench/gpu/scratch.cuh"
 #include "dotbench/gpu/sums.cuh"
@@ -43,7 +44,9 @@ void reduce_each(const Rows<T>& rows, Result<T>* results, gpu::Scratch& scratch,
                  cudaStream_t stream) {
   if (rows.x_starts.size() == 0) return;
   with_row_sources(rows, ScratchAccess::gpu(scratch), [&](const auto& sources) {
-    reduce_rows<Accumulator>(sources, results, scratch, stream);
+    with_accumulator_for<Accumulator>(ScratchAccess::gpu(scratch).slow_doubles, [&](auto chosen) {
+      reduce_rows<decltype(chosen)>(sources, results, scratch, stream);
+    });
   });
 }
 
@@ -143,7 +146,8 @@ void exact_partial(const View<T>& x, const View<T>& y, ExactSum<Result<T>>* part
   detail::with_products(x, y, false, [&](const auto& source) {
     const int blocks = detail::blocks_for(detail::Workload::proven, source, scratch);
     detail::launch(detail::unrounded_kernel<std::decay_t<decltype(source)>, Result<T>>, {blocks},
-                   false, stream, source, partial, detail::ScratchAccess::state(scratch));
+                   detail::Start::in_turn, stream, source, partial,
+                   detail::ScratchAccess::state(scratch));
   });
 }
 

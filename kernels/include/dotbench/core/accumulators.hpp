@@ -4,9 +4,11 @@
 #pragma once
 
 #include <cmath>
+#include <type_traits>
 
 #include "dotbench/core/numbers.hpp"
 #include "dotbench/core/proven_sum.hpp"
+#include "dotbench/core/single_sum.hpp"
 
 namespace dotbench::detail {
 
@@ -67,6 +69,26 @@ template <class T>
 inline constexpr bool kMayDecline<ProvenDot<T>> = true;
 template <class T>
 inline constexpr bool kMayDecline<DotOf<T, ProvenValueSum>> = true;
+template <class T, bool kShortFactors>
+inline constexpr bool kMayDecline<DotOf<T, SingleSum<kShortFactors>>> = true;
+
+// What stands in for an accumulator on a card with slow doubles. Both give the same results.
+template <class Accumulator>
+struct WithoutDoubles {
+  using Type = Accumulator;
+};
+template <class T>
+struct WithoutDoubles<ProvenDot<T>> {
+  using Type =
+      std::conditional_t<sizeof(T) <= 4, DotOf<T, SingleSum<sizeof(T) == 2>>, ProvenDot<T>>;
+};
+
+// Calls `use` with an empty accumulator of the type that suits the card.
+template <class Accumulator, class Use>
+void with_accumulator_for(bool slow_doubles, Use&& use) {
+  if (slow_doubles) return use(typename WithoutDoubles<Accumulator>::Type{});
+  use(Accumulator{});
+}
 
 // BLAS's measure of size: |re| + |im| for a complex number, rounded to its precision.
 template <class T>

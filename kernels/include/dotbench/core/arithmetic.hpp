@@ -10,19 +10,49 @@
 namespace dotbench::detail {
 
 #ifdef __CUDA_ARCH__
-__device__ inline float add_once(float a, float b) { return __fadd_rn(a, b); }
+// Floats are spelled out, because --use_fast_math makes even __fadd_rn flush subnormals.
+__device__ inline float add_once(float a, float b) {
+  asm("add.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+__device__ inline float subtract_once(float a, float b) {
+  asm("sub.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+__device__ inline float multiply_once(float a, float b) {
+  asm("mul.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+__device__ inline float fused_once(float a, float b, float c) {
+  asm("fma.rn.f32 %0, %0, %1, %2;" : "+f"(a) : "f"(b), "f"(c));
+  return a;
+}
+__device__ inline float product_error(float a, float b, float product) {
+  asm("neg.f32 %0, %0;" : "+f"(product));
+  return fused_once(a, b, product);
+}
 __device__ inline double add_once(double a, double b) { return __dadd_rn(a, b); }
-__device__ inline float multiply_once(float a, float b) { return __fmul_rn(a, b); }
+__device__ inline double subtract_once(double a, double b) { return __dadd_rn(a, -b); }
 __device__ inline double multiply_once(double a, double b) { return __dmul_rn(a, b); }
 #else
 template <class Real>
 DOTBENCH_HOST_DEVICE inline Real add_once(Real a, Real b) {
   return a + b;
 }
+template <class Real>
+DOTBENCH_HOST_DEVICE inline Real subtract_once(Real a, Real b) {
+  return a - b;
+}
 // The result of an fma cannot be fused again.
 template <class Real>
 DOTBENCH_HOST_DEVICE inline Real multiply_once(Real a, Real b) {
   return std::fma(a, b, Real{0});
+}
+DOTBENCH_HOST_DEVICE inline float fused_once(float a, float b, float c) {
+  return std::fma(a, b, c);
+}
+DOTBENCH_HOST_DEVICE inline float product_error(float a, float b, float product) {
+  return std::fma(a, b, -product);
 }
 #endif
 
@@ -57,20 +87,25 @@ DOTBENCH_HOST_DEVICE inline float absolute(float value) {
 #endif
 }
 
-DOTBENCH_HOST_DEVICE inline double absolute(double value) { return std::fabs(value); }
-
-DOTBENCH_HOST_DEVICE inline float add_magnitudes(float a, float b) {
+// Whether a * b, which was rounded to `product`, is smaller than `limit` without being zero.
+DOTBENCH_HOST_DEVICE inline bool is_tiny_product(float a, float b, float product, float limit) {
 #ifdef __CUDA_ARCH__
-  float sum;
-  asm("add.rn.f32 %0, %1, %2;" : "=f"(sum) : "f"(absolute(a)), "f"(absolute(b)));
-  return sum;
+  int tiny;
+  asm("{ .reg .pred p; setp.lt.f32 p, %1, %2; setp.neu.and.f32 p, %3, 0f00000000, p;"
+      "  setp.neu.and.f32 p, %4, 0f00000000, p; selp.b32 %0, 1, 0, p; }"
+      : "=r"(tiny)
+      : "f"(absolute(product)), "f"(limit), "f"(a), "f"(b));
+  return tiny != 0;
 #else
-  return std::fabs(a) + std::fabs(b);
+  return std::fabs(product) < limit && a != 0 && b != 0;
 #endif
 }
 
-DOTBENCH_HOST_DEVICE inline double add_magnitudes(double a, double b) {
-  return std::fabs(a) + std::fabs(b);
+DOTBENCH_HOST_DEVICE inline double absolute(double value) { return std::fabs(value); }
+
+template <class Real>
+DOTBENCH_HOST_DEVICE inline Real add_magnitudes(Real a, Real b) {
+  return add_once(absolute(a), absolute(b));
 }
 
 template <class Real>
@@ -83,9 +118,9 @@ struct RoundedSum {
 template <class Real>
 DOTBENCH_HOST_DEVICE inline RoundedSum<Real> two_sum(Real a, Real b) {
   const Real sum = add_once(a, b);
-  const Real b_part = add_once(sum, -a);
-  const Real a_part = add_once(sum, -b_part);
-  return {sum, add_once(add_once(a, -a_part), add_once(b, -b_part))};
+  const Real b_part = subtract_once(sum, a);
+  const Real a_part = subtract_once(sum, b_part);
+  return {sum, add_once(subtract_once(a, a_part), subtract_once(b, b_part))};
 }
 
 }  // namespace dotbench::detail

@@ -32,8 +32,9 @@ DOTBENCH_HOST_DEVICE inline Real round_root_in_place(std::int64_t* words) {
   using Fixed = FixedPoint<Real>;
   if (words[Fixed::kSpecials + kNanProduct] != 0) return not_a_number<Real>();
   if (words[Fixed::kSpecials + kPlusInfinity] != 0) return bit_cast<Real>(Bits{F::kInfinity});
-  Fixed::carry(words);
-  const int root_length = (Fixed::bit_length(words) + 1) / 2;
+  const auto span = Fixed::span_of(words);
+  Fixed::carry(words, 1, span);
+  const int root_length = (Fixed::bit_length(words, span) + 1) / 2;
   const int scale = larger(root_length - F::kPrecision, 0);
   if (scale > F::kSpecialField - 2) return bit_cast<Real>(Bits{F::kInfinity});
 
@@ -49,7 +50,7 @@ DOTBENCH_HOST_DEVICE inline Real round_root_in_place(std::int64_t* words) {
     if (fits) remainder -= 4 * kept + 1;
     kept = 2 * kept + (fits ? 1 : 0);
   }
-  const bool past_half = remainder != 0 || (last > 0 && Fixed::any_below(words, last));
+  const bool past_half = remainder != 0 || (last > 0 && Fixed::any_below(words, last, span));
   return bit_cast<Real>(Fixed::assemble(scale, kept, past_half));
 }
 

@@ -24,16 +24,41 @@ struct FixedPoint {
   // Keeps digits within 2^42, so that 2^20 sums can be added without a carry.
   static constexpr Word kMaxLoad = 1 << 10;
 
+  // The digits outside it are zero.
+  struct Span {
+    int first;
+    int last;
+  };
+
+  // With room for the carries. Most sums use a few digits, and one GPU thread takes microseconds to
+  // walk them all.
+  DOTBENCH_HOST_DEVICE static Span span_of(const Word* words) {
+    constexpr int kStep = 8;
+    const auto all_zero = [words](int from) {
+      Word any = 0;
+      for (int d = 0; d < kStep; ++d) any |= words[from + d];
+      return any == 0;
+    };
+    Span span{0, kDigits - 1};
+    DOTBENCH_UNROLL(1)
+    while (span.first + kStep < span.last && all_zero(span.first)) span.first += kStep;
+    DOTBENCH_UNROLL(1)
+    while (span.first + kStep < span.last && words[span.last] == 0 && all_zero(span.last - kStep)) {
+      span.last -= kStep;
+    }
+    return span;
+  }
+
   // Multiplies by `sign` and leaves every digit in [0, 2^32), but the last, which keeps the sign.
-  DOTBENCH_HOST_DEVICE static void carry(Word* words, int sign = 1) {
+  DOTBENCH_HOST_DEVICE static void carry(Word* words, int sign = 1, Span span = {0, kDigits - 1}) {
     Word carried = 0;
     DOTBENCH_UNROLL(4)
-    for (int d = 0; d < kDigits - 1; ++d) {
+    for (int d = span.first; d < span.last; ++d) {
       carried += sign * words[d];
       words[d] = carried & 0xffffffff;
       carried >>= kDigitBits;
     }
-    words[kDigits - 1] = sign * words[kDigits - 1] + carried;
+    words[span.last] = sign * words[span.last] + carried;
     words[kLoad] = 1;
   }
 
@@ -43,25 +68,27 @@ struct FixedPoint {
     const bool minus = words[kSpecials + kMinusInfinity] != 0;
     if (words[kSpecials + kNanProduct] != 0 || (plus && minus)) return not_a_number<Real>();
     if (plus || minus) return negated(bit_cast<Real>(Bits{F::kInfinity}), minus);
-    carry(words);
-    const bool negative = words[kDigits - 1] < 0;
-    if (negative) carry(words, -1);
-    return negated(bit_cast<Real>(round_magnitude(words)), negative);
+    const Span span = span_of(words);
+    carry(words, 1, span);
+    const bool negative = words[span.last] < 0;
+    if (negative) carry(words, -1, span);
+    return negated(bit_cast<Real>(round_magnitude(words, span)), negative);
   }
 
   // These two take digits that are carried and not negative.
-  DOTBENCH_HOST_DEVICE static int bit_length(const Word* digits) {
-    int top = kDigits - 1;
-    while (top > 0 && digits[top] == 0) --top;
+  DOTBENCH_HOST_DEVICE static int bit_length(const Word* digits, Span span) {
+    int top = span.last;
+    while (top > span.first && digits[top] == 0) --top;
+    if (digits[top] == 0) return 0;
     int length = top * kDigitBits;
     for (Word rest = digits[top]; rest != 0; rest >>= 1) ++length;
     return length;
   }
 
-  DOTBENCH_HOST_DEVICE static bool any_below(const Word* digits, int bit) {
+  DOTBENCH_HOST_DEVICE static bool any_below(const Word* digits, int bit, Span span) {
     const int place = bit / kDigitBits;
     bool any = (digits[place] & ((Word{1} << (bit % kDigitBits)) - 1)) != 0;
-    for (int d = 0; d < place && !any; ++d) any = digits[d] != 0;
+    for (int d = span.first; d < place && !any; ++d) any = digits[d] != 0;
     return any;
   }
 
@@ -73,8 +100,8 @@ struct FixedPoint {
   }
 
  private:
-  DOTBENCH_HOST_DEVICE static Bits round_magnitude(const Word* digits) {
-    const int last_kept = larger(bit_length(digits) - F::kPrecision, -F::kLeastExponent);
+  DOTBENCH_HOST_DEVICE static Bits round_magnitude(const Word* digits, Span span) {
+    const int last_kept = larger(bit_length(digits, span) - F::kPrecision, -F::kLeastExponent);
     const int scale = last_kept + F::kLeastExponent;
     if (scale > F::kSpecialField - 2) return F::kInfinity;
 
@@ -85,7 +112,7 @@ struct FixedPoint {
                        static_cast<std::uint64_t>(digits[place + 2]) << kDigitBits;
     const std::uint64_t kept =
         above << (kDigitBits - shift) | static_cast<std::uint64_t>(digits[place] >> shift);
-    return assemble(scale, kept, any_below(digits, last_kept - 1));
+    return assemble(scale, kept, any_below(digits, last_kept - 1, span));
   }
 };
 

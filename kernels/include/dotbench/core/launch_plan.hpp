@@ -11,15 +11,22 @@ inline constexpr int kWarpSize = 32;
 // Known to the compiler, which saves a tenth of a small call. Only a given shape has another.
 inline constexpr int kBlockThreads = 256;
 inline constexpr int kMaxThreads = 1024;
-inline constexpr int kMaxBlocks = 4096;
+inline constexpr int kMaxBlocks = 8192;
+// The totals that one call can pass between its blocks.
+inline constexpr int kSlots = kMaxBlocks;
 // The kernels' registers allow kMaxThreads on a multiprocessor.
 inline constexpr int kResidentBlocks = kMaxThreads / kBlockThreads;
 // Packs per thread and operand that are enough to hide the latency of memory.
 inline constexpr int kMostInFlight = 4;
 
+// Data-centre cards do a double operation in the time of 2 on floats, and others in 32 or 64.
+inline constexpr int kMostFloatsPerDouble = 4;
+
 struct GpuTraits {
   int compute_capability = 0;  // 90 for 9.0.
   int multiprocessors = 0;
+  bool slow_doubles = false;
+  bool starts_early = false;  // Has programmatic dependent launch.
 };
 
 struct Shape {
@@ -109,6 +116,34 @@ inline RowPlan plan_rows(const GpuTraits& gpu, Index rows, Index steps, bool int
   if (steps < kBlockThreads && !warps_are_too_few) return plan;
   plan.team = kBlockThreads;
   const Index splits = smaller(blocks_to_fill / rows, steps / kBlockThreads);
+  plan.splits = static_cast<int>(larger<Index>(splits, 1));
+  return plan;
+}
+
+// A block keeps a partial sum for each of its warps and bundles in shared memory.
+inline constexpr int kMostPartials = 256;
+
+// How interleaved rows are cut: a block has `across` bundles of them, and a team for each.
+struct ColumnPlan : RowPlan {
+  int across = kBlockThreads;
+};
+
+// `width` rows make a bundle, and `steps` is as above.
+inline ColumnPlan plan_columns(const GpuTraits& gpu, Index bundles, int width, Index steps) {
+  constexpr int kLeastAcross = 8;  // A cache line.
+  const Index threads_to_fill = Index{kMaxThreads} * gpu.multiprocessors;
+  ColumnPlan plan;
+  const auto wants_larger_teams = [&] {
+    return 2 * bundles * plan.team <= threads_to_fill && plan.team < steps;
+  };
+  while (plan.across >= 2 * bundles || (plan.across > kLeastAcross && wants_larger_teams())) {
+    plan.across /= 2;
+    plan.team *= 2;
+  }
+  // Larger blocks come before more of them, whose totals would have to pass through memory.
+  while (plan.across * plan.team < kMaxThreads && wants_larger_teams()) plan.team *= 2;
+  const Index most_blocks = smaller(gpu.multiprocessors, kSlots / (plan.across * width));
+  const Index splits = smaller(most_blocks / divide_up(bundles, plan.across), steps / plan.team);
   plan.splits = static_cast<int>(larger<Index>(splits, 1));
   return plan;
 }

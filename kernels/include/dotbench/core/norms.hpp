@@ -63,6 +63,10 @@ DOTBENCH_HOST_DEVICE inline bool round_root(const PlainSum<double>& squares, Rea
   return true;
 }
 
+DOTBENCH_HOST_DEVICE inline bool round_root(const SingleSum<false>& squares, float& root) {
+  return round_root(squares.widened(), root);
+}
+
 template <class Real, class Sum>
 struct NormOf : DotOf<Real, Sum> {
   DOTBENCH_HOST_DEVICE bool finish(Real& output) const {
@@ -72,6 +76,13 @@ struct NormOf : DotOf<Real, Sum> {
 
 template <class Real>
 inline constexpr bool kMayDecline<NormOf<Real, ProvenSum>> = true;
+template <>
+inline constexpr bool kMayDecline<NormOf<float, SingleSum<false>>> = true;
+
+template <>
+struct WithoutDoubles<NormOf<float, ProvenSum>> {
+  using Type = NormOf<float, SingleSum<false>>;
+};
 
 template <class Accumulator>
 inline constexpr bool kTakesRoot = false;

@@ -36,6 +36,17 @@ DOTBENCH_HOST_DEVICE constexpr Index divide_up(Index a, Index b) {
   return a / b + (a % b != 0 ? 1 : 0);
 }
 
+// Of a power of two. On the device, a shift by this saves the twenty instructions of a division.
+DOTBENCH_HOST_DEVICE inline int log2_of(int power) {
+#ifdef __CUDA_ARCH__
+  return 31 - __clz(power);
+#else
+  int bits = 0;
+  while ((power >> bits) > 1) ++bits;
+  return bits;
+#endif
+}
+
 template <class T>
 DOTBENCH_HOST_DEVICE constexpr T smaller(T a, T b) {
   return b < a ? b : a;

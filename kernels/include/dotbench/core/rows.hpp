@@ -5,6 +5,7 @@
 #include <climits>
 #include <cstdlib>
 
+#include "dotbench/core/columns.hpp"
 #include "dotbench/core/launch_plan.hpp"
 #include "dotbench/core/merge_dimensions.hpp"
 #include "dotbench/core/sources.hpp"
@@ -46,6 +47,11 @@ struct RowPlace {
   DOTBENCH_HOST_DEVICE Index row() const { return first_row + local_row; }
 };
 
+inline int grid_size(Index blocks) {
+  if (blocks > INT_MAX) throw LayoutError("dimension 0 has more rows than one launch can take");
+  return static_cast<int>(blocks);
+}
+
 template <class Source>
 struct RowSources {
   Source first;
@@ -54,26 +60,82 @@ struct RowSources {
   RowPlan plan;
 
   int blocks() const {
-    const Index blocks = divide_up(count, kBlockThreads / plan.team) * plan.splits;
-    if (blocks > INT_MAX) throw LayoutError("dimension 0 has more rows than one launch can take");
-    return static_cast<int>(blocks);
+    return grid_size(divide_up(count, kBlockThreads / plan.team) * plan.splits);
+  }
+  // The threads that share the adding of a row's splits.
+  int collectors() const { return plan.team; }
+
+  // The same rows through a source that adapts this one.
+  template <class Adapted>
+  RowSources<Adapted> as() const {
+    return {Adapted(first), x_starts, y_starts, count, plan};
   }
 
   DOTBENCH_HOST_DEVICE RowPlace place_of(int block, int thread) const {
-    return {Index{block / plan.splits} * (kBlockThreads / plan.team),
-            thread / plan.team,
-            {thread % plan.team, plan.team, block % plan.splits, plan.splits, kMostInFlight}};
+    const int team_bits = log2_of(plan.team);
+    const int tile = plan.splits == 1 ? block : block / plan.splits;
+    return {Index{tile} * (kBlockThreads >> team_bits),
+            thread >> team_bits,
+            {thread & (plan.team - 1), plan.team, block - tile * plan.splits, plan.splits,
+             kMostInFlight}};
   }
 
   DOTBENCH_HOST_DEVICE Source operator[](Index row) const {
     Source source = first;
-    source.operands.x += x_starts.offset_of(row);
-    source.operands.y += y_starts.offset_of(row);
+    const Both<Index> start = starts_of(row, x_starts, y_starts);
+    source.operands.x += start.x;
+    source.operands.y += start.y;
     return source;
   }
 };
 
-// Calls `use(RowSources)` with the fastest source that suits every row. There must be a row.
+// A thread's bundle, as one of its tile's, and its slice of those rows.
+struct ColumnPlace {
+  int tile;
+  int lane;
+  ThreadSlice slice;
+};
+
+// Interleaved rows. `loads` reads them a bundle at a time, and a Source reads one alone.
+template <class Source, class Loads>
+struct ColumnSources {
+  Source first;
+  Loads loads;
+  ColumnPlan plan;
+
+  Shape shape() const {
+    return {grid_size(divide_up(loads.bundles, plan.across) * plan.splits),
+            plan.across * plan.team};
+  }
+  // The threads that share the adding of a row's partial sums, and of its splits.
+  DOTBENCH_HOST_DEVICE int collectors() const {
+    return plan.across < kWarpSize ? plan.across * plan.team / kWarpSize : plan.team;
+  }
+
+  template <class Adapted>
+  ColumnSources<Adapted, Loads> as() const {
+    return {Adapted(first), loads, plan};
+  }
+
+  DOTBENCH_HOST_DEVICE ColumnPlace place_of(int block, int thread) const {
+    const int tile = plan.splits == 1 ? block : block / plan.splits;
+    return {tile,
+            thread & (plan.across - 1),
+            {thread >> log2_of(plan.across), plan.team, block - tile * plan.splits, plan.splits,
+             kMostInFlight}};
+  }
+
+  DOTBENCH_HOST_DEVICE Bundle bundle(int tile, int lane) const {
+    return loads.bundle(Index{tile} * plan.across + lane);
+  }
+
+  DOTBENCH_HOST_DEVICE Source operator[](Index row) const {
+    return RowSources<Source>{first, loads.x_starts, loads.y_starts, 0, {}}[row];
+  }
+};
+
+// Calls `use(RowSources)` or `use(ColumnSources)` with the fastest source that suits every row.
+// There must be a row.
 template <bool kPair = true, class T, class Use>
 decltype(auto) with_row_sources(const Rows<T>& rows, const GpuTraits& gpu, Use&& use) {
   const Index count = rows.x_starts.size();
@@ -86,9 +148,12 @@ decltype(auto) with_row_sources(const Rows<T>& rows, const GpuTraits& gpu, Use&&
   if (Packs<T, kPair>::suits(rows.x, rows.y) && aligned_alike(rows.x_starts) &&
       aligned_alike(rows.y_starts)) {
     const Packs<T, kPair> first(rows.x, rows.y, false);
-    // Eight lanes read a whole cache line together, and each element at the edges needs a lane.
-    const Index lanes = larger<Index>(first.edges, smaller<Index>(divide_up(first.packs, 2), 8));
-    const Index steps = larger(divide_up(first.packs, kMostInFlight), lanes);
+    // Eight lanes read a whole cache line together, and each element at the edges needs a lane. A
+    // shared vector is in the cache, and takes loads that bring nothing from memory.
+    const bool shared = kPair && (rows.x_starts.strides[0] == 0 || rows.y_starts.strides[0] == 0);
+    const Index for_a_line = shared ? 1 : smaller<Index>(divide_up(first.packs, 2), 8);
+    const Index steps =
+        larger(divide_up(first.packs, kMostInFlight), larger<Index>(first.edges, for_a_line));
     const RowPlan plan = plan_rows(gpu, count, steps, false);
     return use(RowSources<Packs<T, kPair>>{first, rows.x_starts, rows.y_starts, count, plan});
   }
@@ -96,6 +161,19 @@ decltype(auto) with_row_sources(const Rows<T>& rows, const GpuTraits& gpu, Use&&
     const Index across = std::abs(starts.strides[starts.rank - 1]);
     return across != 0 && across < std::abs(row.layout().strides[0]);
   };
+  const auto in_columns = [&](const Rows<T>& by) {
+    const int last = by.x_starts.rank - 1;
+    return by.x_starts.shape[last] > 1 && interleaved(by.x, by.x_starts) &&
+           (!kPair || by.y_starts.strides[last] == 0);
+  };
+  const Rows<T> swapped{rows.y, rows.x, rows.y_starts, rows.x_starts};
+  if (in_columns(rows) || in_columns(swapped)) {
+    const Rows<T>& by = in_columns(rows) ? rows : swapped;
+    const Columns<T, kPair> loads(by.x, by.y, by.x_starts, by.y_starts);
+    const ColumnPlan plan =
+        plan_columns(gpu, loads.bundles, loads.kWidth, divide_up(by.x.size(), kMostInFlight));
+    return use(ColumnSources<Strided<T, kPair>, Columns<T, kPair>>{loads.first, loads, plan});
+  }
   const RowPlan plan =
       plan_rows(gpu, count, divide_up(rows.x.size(), Tiles<T, kPair>::kDepth),
                 interleaved(rows.x, rows.x_starts) || interleaved(rows.y, rows.y_starts));

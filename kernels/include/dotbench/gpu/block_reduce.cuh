@@ -41,6 +41,13 @@ __device__ Accumulator merge_pairwise(const Accumulator* totals) {
   }
 }
 
+// The same number, which the compiler cannot know. What follows from it is then worked out on the
+// spot, and not kept in registers through a loop.
+__device__ inline int afresh(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
 // In place of a block size that the compiler knows: any number of whole warps.
 inline constexpr int kAnyThreads = kMaxThreads;
 
@@ -49,7 +56,7 @@ __device__ int block_threads() {
   return kThreads == kAnyThreads ? blockDim.x : kThreads;
 }
 
-// Thread 0 gets the total. The whole block must call, with a barrier between two calls.
+// The first warp gets the total. The whole block must call, with a barrier between two calls.
 template <int kThreads, class Accumulator>
 __device__ Accumulator block_reduce(Accumulator mine) {
   __shared__ __align__(16) Accumulator of_warp[kThreads / kWarpSize];
@@ -58,7 +65,11 @@ __device__ Accumulator block_reduce(Accumulator mine) {
   __syncthreads();
   if (threadIdx.x >= kWarpSize) return mine;
   if constexpr (kThreads == kAnyThreads) {
-    return warp_reduce(threadIdx.x < blockDim.x / kWarpSize ? of_warp[threadIdx.x] : Accumulator{});
+    mine = warp_reduce(threadIdx.x < blockDim.x / kWarpSize ? of_warp[threadIdx.x] : Accumulator{});
+    __syncwarp();
+    if (threadIdx.x == 0) of_warp[0] = mine;
+    __syncwarp();
+    return of_warp[0];
   } else {
     return merge_pairwise<kThreads / kWarpSize>(of_warp);
   }

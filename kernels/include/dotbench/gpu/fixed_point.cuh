@@ -44,12 +44,13 @@ class BlockFixedPoint {
     __syncthreads();
   }
 
-  // Adds `sum` to the grid's total. The last block to do so gets that total in `sum`, and true.
-  __device__ bool merge_grid(Word* total, unsigned* arrivals) {
+  // Adds `sum` to the total of `blocks` blocks. The last to do so gets that total in `sum`, and
+  // true.
+  __device__ bool merge_blocks(Word* total, unsigned* arrivals, int blocks) {
     for (int w = threadIdx.x; w < Fixed::kWords; w += blockDim.x) {
       if (sum.words[w] != 0) atomicAdd(&total[w], static_cast<Word>(sum.words[w]));
     }
-    if (!arrives_last(arrivals, gridDim.x)) return false;
+    if (!arrives_last(arrivals, blocks)) return false;
     for (int w = threadIdx.x; w < Fixed::kWords; w += blockDim.x) {
       sum.words[w] = static_cast<std::int64_t>(atomicExch(&total[w], Word{0}));
     }
@@ -108,23 +109,29 @@ __device__ BlockFixedPoint<Real>& block_fixed_point() {
   return storage;
 }
 
-// Sums each part of the source exactly, with the whole grid or with this block alone, and calls
-// `deliver(part, sum)` in one thread.
+// This block's place among those that share a sum. By default it is alone.
+struct Helpers {
+  int rank = 0;
+  int count = 1;
+};
+
+// Sums each part of the source exactly, and calls `deliver(part, sum)` in one thread.
 template <class Source, class Deliver>
-__device__ void sum_exactly(const Source& source, bool whole_grid, ScratchState* state,
+__device__ void sum_exactly(const Source& source, Helpers helpers, ScratchState* state,
                             Deliver&& deliver) {
   using T = typename Source::Element;
   auto& fixed = block_fixed_point<RealOf<T>>();
-  const ThreadSlice slice{static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x),
-                          whole_grid ? static_cast<int>(blockIdx.x) : 0,
-                          whole_grid ? static_cast<int>(gridDim.x) : 1, 1};
+  const ThreadSlice slice{static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x), helpers.rank,
+                          helpers.count, 1};
+  const bool shared = helpers.count > 1;
 #pragma unroll 1
   for (int part = 0; part < kParts<T>; ++part) {
     fixed.accumulate(source, part, slice);
-    const bool total = !whole_grid || fixed.merge_grid(state->digits[part], &state->arrivals[part]);
+    const bool total =
+        !shared || fixed.merge_blocks(state->digits[part], &state->arrivals[part], helpers.count);
     if (!total || threadIdx.x != 0) continue;
     // An expired call may have left its digits in the total.
-    if (whole_grid && load_word(&state->report.expired) != 0) {
+    if (shared && load_word(&state->report.expired) != 0) {
       fixed.sum.words[FixedPoint<RealOf<T>>::kSpecials + kNanProduct] = 1;
     }
     deliver(part, fixed.sum);
@@ -139,10 +146,10 @@ __device__ const Source& second_reading(const Source& source) {
 
 // What a kernel does when its fast pass declines.
 template <class Accumulator, class Source>
-__device__ void redo_exactly(const Source& source, bool whole_grid, ScratchState* state,
+__device__ void redo_exactly(const Source& source, Helpers helpers, ScratchState* state,
                              Result<typename Source::Element>* result) {
   using Real = RealOf<typename Source::Element>;
-  sum_exactly(second_reading(source), whole_grid, state, [&](int part, ExactSum<Real>& sum) {
+  sum_exactly(second_reading(source), helpers, state, [&](int part, ExactSum<Real>& sum) {
     reinterpret_cast<Real*>(result)[part] = kTakesRoot<Accumulator>
                                                 ? round_root_in_place<Real>(sum.words)
                                                 : FixedPoint<Real>::round_in_place(sum.words);
@@ -154,7 +161,8 @@ __device__ void redo_exactly(const Source& source, bool whole_grid, ScratchState
 template <class Source, class Real>
 __global__ void __launch_bounds__(kBlockThreads)
     unrounded_kernel(Source source, ExactSum<Real>* parts, ScratchState* state) {
-  sum_exactly(source, true, state, [&](int part, ExactSum<Real>& sum) {
+  const Helpers grid{static_cast<int>(blockIdx.x), static_cast<int>(gridDim.x)};
+  sum_exactly(source, grid, state, [&](int part, ExactSum<Real>& sum) {
     FixedPoint<Real>::carry(sum.words);
 #pragma unroll 1
     for (int w = 0; w < sum.kWords; ++w) parts[part].words[w] = sum.words[w];

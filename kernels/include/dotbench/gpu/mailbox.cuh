@@ -28,7 +28,7 @@ __device__ inline void store_word(Word* address, Word word) {
 #endif
 }
 
-// One value's place. Its words lie kMaxBlocks apart, so that neighbouring threads poll neighbouring
+// One value's place. Its words lie kSlots apart, so that neighbouring threads poll neighbouring
 // addresses.
 template <class Value>
 struct Mailbox {
@@ -43,12 +43,13 @@ struct Mailbox {
 #pragma unroll
     for (int w = 0; w < kWords; ++w) {
       // Only NaN has all bits set, and it stays NaN without its last one.
-      store_word(first + w * kMaxBlocks, larger<Word>(~words[w], 1));
+      store_word(first + w * kSlots, larger<Word>(~words[w], 1));
     }
   }
 
-  // Waits for the first kMost of `count` values, `step` slots apart, empties their slots and hands
-  // them to `use` in order. One trip to L2 polls them all. Returns false if the wait expired.
+  // Waits for up to kMost values, `step` slots apart among the next `count`, empties their slots
+  // and hands them to `use` in order. One trip to L2 polls them all. Returns false if the wait
+  // expired.
   template <int kMost, class Use>
   __device__ bool collect_each(int count, int step, int max_polls, Use&& use) const {
     Word words[kMost][kWords] = {};
@@ -57,7 +58,7 @@ struct Mailbox {
       for (int k = 0; k < kMost; ++k) {
 #pragma unroll
         for (int w = 0; w < kWords; ++w) {
-          if (k == 0 || k < count) visit(words[k][w], first + k * step + w * kMaxBlocks);
+          if (k == 0 || k * step < count) visit(words[k][w], first + k * step + w * kSlots);
         }
       }
     };
@@ -79,7 +80,7 @@ struct Mailbox {
     for (int k = 0; k < kMost; ++k) {
       Value value;
       memcpy(&value, words[k], sizeof value);
-      if (k == 0 || k < count) use(value);
+      if (k == 0 || k * step < count) use(value);
     }
     return true;
   }

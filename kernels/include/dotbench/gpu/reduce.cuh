@@ -2,20 +2,23 @@
 // total, and one more block, the collector, adds them in a fixed order, so the bits are the same on
 // every run. Only the collector waits, unless the launch is cooperative. A lone block is its own
 // collector. For a small input the time is this file's instruction count, so keep the path short.
+//
+// A sum that may be declined can have several collectors. Each gets every total and comes to the
+// same verdict, so they can redo the sum together without a word between them.
 #pragma once
 
 #include "dotbench/core/sources.hpp"
 #include "dotbench/gpu/block_reduce.cuh"
+#include "dotbench/gpu/collect.cuh"
+#include "dotbench/gpu/early_start.cuh"
 #include "dotbench/gpu/fixed_point.cuh"
 #include "dotbench/gpu/green_context.cuh"
-#include "dotbench/gpu/launch.cuh"
-#include "dotbench/gpu/mailbox.cuh"
 
 namespace dotbench::detail {
 
 struct Grid {
   int loaders;
-  int collector;
+  int collectors;  // They follow the loaders. A lone block has none.
   int depth;
   int max_polls;
   ScratchState* state;
@@ -23,54 +26,18 @@ struct Grid {
   bool cooperative;
 };
 
-// The totals that one thread polls at a time, as far as its registers go.
+// Gives a collector's first `threads` threads a share of the totals each.
 template <class Accumulator>
-inline constexpr int kPolledTogether = Mailbox<Accumulator>::kWords <= 3 ? 4 : 2;
-
-// Gives the collector's first `threads` threads a share of the totals each. Returns false if one
-// never came. A late block may still post, so until the host has checked the scratch, every later
-// call fails too.
-template <class Accumulator>
-__device__ bool collect_totals(Accumulator& total, int threads, const Grid& grid) {
-  constexpr int kTogether = kPolledTogether<Accumulator>;
-  const Word expired_before = load_word(&grid.state->report.expired);
-  bool complete = true;
-#pragma unroll 1
-  for (int block = threadIdx.x; block < grid.loaders && complete; block += kTogether * threads) {
-    const Mailbox<Accumulator> first{&grid.state->slots[0][block]};
-    complete = first.template collect_each<kTogether>(
-        (grid.loaders - block + threads - 1) / threads, threads, grid.max_polls,
-        [&](const Accumulator& theirs) { total.merge(theirs); });
-  }
-  return complete && expired_before == 0;
-}
-
-template <class Accumulator>
-__device__ void give_up(typename Accumulator::Output* result, ScratchState* state) {
-  store_word(&state->report.expired, 1);
-  *result = Accumulator::failure();
-}
-
-// Writes the result, unless the accumulator declines to vouch for it. Returns whether it declined.
-template <class Accumulator>
-__device__ bool deliver(const Accumulator& total, bool complete,
-                        typename Accumulator::Output* result, ScratchState* state) {
-  typename Accumulator::Output output;
-  if (!complete) {
-    give_up<Accumulator>(result, state);
-  } else if (total.finish(output)) {
-    *result = output;
-  } else {
-    return true;
-  }
-  return false;
+__device__ bool collect_totals(Accumulator& total, int collector, int threads, const Grid& grid) {
+  return merge_posted(total, grid.state, collector * grid.loaders, grid.loaders, threadIdx.x,
+                      threads, grid.max_polls);
 }
 
 // Tells every block whether the collector's thread 0 declined.
 template <class Accumulator>
 __device__ bool share_verdict(bool declined, typename Accumulator::Output* result,
                               const Grid& grid) {
-  const bool collector = blockIdx.x == grid.collector;
+  const bool collector = blockIdx.x == grid.loaders;
   if (!collector && threadIdx.x == 0 &&
       !Mailbox<bool>{&grid.state->verdicts[blockIdx.x]}.collect(declined, grid.max_polls)) {
     give_up<Accumulator>(result, grid.state);
@@ -89,72 +56,107 @@ template <int kThreads, class Accumulator, class Source>
 __global__ void __launch_bounds__(kThreads, kMaxThreads / kThreads)
     reduce_kernel(Source source, typename Accumulator::Output* result, Grid grid) {
   const int block = blockIdx.x;
+  const int collector = kMayDecline<Accumulator> ? block - grid.loaders : 0;
   Accumulator total{};
   bool declined = false;
+  wait_for_earlier_kernels();
   // Each branch delivers for itself: a shared ending would add 0.1 us.
   if (block < grid.loaders) {
     const ThreadSlice slice{static_cast<int>(threadIdx.x), block_threads<kThreads>(), block,
                             grid.loaders, grid.depth};
     source.template for_each<kMostInFlight>(slice, [&](const auto& term) { total.add(term); });
     total = block_reduce<kThreads>(total);
-    if (threadIdx.x == 0) {
-      if (block != grid.collector) {
-        Mailbox<Accumulator>{&grid.state->slots[0][block]}.post(total);
-      } else {
-        declined = deliver(total, true, result, grid.state);
-      }
+    if (threadIdx.x < grid.collectors) {
+      Mailbox<Accumulator>{&grid.state->slots[0][threadIdx.x * grid.loaders + block]}.post(total);
+    } else if (threadIdx.x == 0) {
+      declined = deliver(total, true, result, grid.state);
     }
   } else if (grid.loaders > kPolledTogether<Accumulator> * kWarpSize) {
-    const bool complete = __syncthreads_and(collect_totals(total, block_threads<kThreads>(), grid));
+    const bool complete =
+        __syncthreads_and(collect_totals(total, collector, block_threads<kThreads>(), grid));
     total = block_reduce<kThreads>(total);
     if (threadIdx.x == 0) declined = deliver(total, complete, result, grid.state);
   } else if (threadIdx.x < kWarpSize) {  // One warp can collect them all, and needs no barrier.
-    const bool complete = __all_sync(0xffffffff, collect_totals(total, kWarpSize, grid));
+    const bool complete = __all_sync(0xffffffff, collect_totals(total, collector, kWarpSize, grid));
     total = warp_reduce(total);
     if (threadIdx.x == 0) declined = deliver(total, complete, result, grid.state);
   }
 
   if constexpr (kMayDecline<Accumulator>) {
-    declined = grid.cooperative ? share_verdict<Accumulator>(declined, result, grid)
-                                : block == grid.collector && __syncthreads_or(declined);
-    if (declined) redo_exactly<Accumulator>(source, grid.cooperative, grid.state, result);
+    Helpers helpers{larger(collector, 0), larger(grid.collectors, 1)};
+    if (grid.cooperative) {
+      declined = share_verdict<Accumulator>(declined, result, grid);
+      helpers = {block, grid.loaders + 1};
+    } else {
+      declined = (collector >= 0 || grid.collectors == 0) && __syncthreads_or(declined);
+    }
+    if (declined) redo_exactly<Accumulator>(source, helpers, grid.state, result);
   }
 }
 
-// Up to here the collector redoes a declined sum soon enough, and the others need not wait.
-inline constexpr double kMostBytesRedoneAlone = 1 << 20;
+// Up to here the collectors redo a declined sum soon enough, and the loaders need not wait.
+inline constexpr double kMostBytesRedoneByCollectors = 2 << 20;
+
+// One warp of a loader posts to them all. They wait, so they must leave most of the GPU free.
+inline int collectors_to_redo(double bytes, int loaders, int multiprocessors) {
+  // Each adds to the time of a sum that is not declined, so beyond eight they grow half as fast.
+  const double shares = bytes / (32 << 10);
+  const double wanted = larger(smaller(shares, 8.0), shares / 2);
+  const int most = smaller(smaller(kWarpSize, kSlots / loaders), multiprocessors / 4);
+  return larger(static_cast<int>(smaller<double>(wanted, most)), 1);
+}
 
 // Launches at most `shape.blocks` loaders, of whole warps: fewer if they must all be resident.
 template <class Accumulator, int kThreads, class Source>
-void reduce_in_shape(const Source& source, typename Accumulator::Output* result,
-                     gpu::Scratch& scratch, cudaStream_t stream, Shape shape,
-                     int max_polls = kMaxPolls) {
+void launch_reduction(const Source& source, typename Accumulator::Output* result,
+                      gpu::Scratch& scratch, cudaStream_t stream, Shape shape, int max_polls) {
   const auto kernel = reduce_kernel<kThreads, Accumulator, Source>;
-  const auto grid_of = [&](Shape loaders, bool cooperative) {
-    return Grid{loaders.blocks,
-                loaders.blocks == 1 ? 0 : loaders.blocks,
-                depth_for(source.demand().items, loaders),
+  const Demand demand = source.demand();
+  const auto grid_of = [&](int collectors, bool cooperative) {
+    return Grid{shape.blocks,
+                collectors,
+                depth_for(demand.items, shape),
                 max_polls,
                 ScratchAccess::state(scratch),
                 cooperative};
   };
-  if (kMayDecline<Accumulator> && source.demand().bytes > kMostBytesRedoneAlone) {
-    int per_multiprocessor = 0;
-    DOTBENCH_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, kernel,
-                                                                shape.threads, 0));
-    const int resident = per_multiprocessor *
-                         multiprocessors_of(stream, ScratchAccess::gpu(scratch).multiprocessors);
-    // An MPS share may hold fewer still. Any grid gives the same exact bits.
-    for (shape.blocks = larger(smaller(shape.blocks, resident - 1), 1); shape.blocks > 1;
-         shape.blocks /= 2) {
-      if (launch_if_resident(kernel, {shape.blocks + 1, shape.threads}, stream, source, result,
-                             grid_of(shape, true))) {
-        return;
+  int collectors = 1;
+  if (kMayDecline<Accumulator> && shape.blocks > 1) {
+    const int multiprocessors =
+        multiprocessors_of(stream, ScratchAccess::gpu(scratch).multiprocessors);
+    collectors = collectors_to_redo(demand.bytes, shape.blocks, multiprocessors);
+    if (demand.bytes > kMostBytesRedoneByCollectors) {
+      int each = 0;
+      DOTBENCH_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, shape.threads, 0));
+      // An MPS share may hold fewer still. Any grid gives the same exact bits.
+      for (shape.blocks = larger(smaller(shape.blocks, each * multiprocessors - 1), 1);
+           shape.blocks > 1; shape.blocks /= 2) {
+        if (launch_if_resident(kernel, {shape.blocks + 1, shape.threads}, stream, source, result,
+                               grid_of(1, true))) {
+          return;
+        }
       }
     }
   }
-  const Grid grid = grid_of(shape, false);
-  launch(kernel, {grid.collector + 1, shape.threads}, false, stream, source, result, grid);
+  if (shape.blocks == 1) collectors = 0;
+  launch_early(kernel, {shape.blocks + collectors, shape.threads}, scratch, stream, source, result,
+               grid_of(collectors, false));
+}
+
+// The same, with the accumulator that suits the card.
+template <class Accumulator, int kThreads, class Source>
+void reduce_in_shape(const Source& source, typename Accumulator::Output* result,
+                     gpu::Scratch& scratch, cudaStream_t stream, Shape shape,
+                     int max_polls = kMaxPolls) {
+  const auto run = [&](auto chosen) {
+    launch_reduction<decltype(chosen), kThreads>(source, result, scratch, stream, shape, max_polls);
+  };
+  // A gather waits for memory on any card, so it is spared a second kernel.
+  if constexpr (kIsGathered<Source>) {
+    run(Accumulator{});
+  } else {
+    with_accumulator_for<Accumulator>(ScratchAccess::gpu(scratch).slow_doubles, run);
+  }
 }
 
 template <class Source>

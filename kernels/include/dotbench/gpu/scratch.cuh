@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <string>
 
@@ -28,11 +29,17 @@ struct Report {
 struct ScratchState {
   static constexpr int kSlotWords = 6;
 
-  Word slots[kSlotWords][kMaxBlocks];
+  Word slots[kSlotWords][kSlots];
   Word verdicts[kMaxBlocks];
   Word digits[2][ExactSum<double>::kWords];
   unsigned arrivals[kMaxBlocks];
   Report report;
+};
+
+// What the driver said of a kernel on the scratch's device, kept because asking takes time.
+struct KnownKernel {
+  const void* kernel;
+  bool has_wait;
 };
 
 struct ScratchAccess;
@@ -53,6 +60,13 @@ class Scratch {
     DOTBENCH_CUDA(
         cudaDeviceGetAttribute(&gpu_.multiprocessors, cudaDevAttrMultiProcessorCount, device));
     gpu_.compute_capability = 10 * major + minor;
+    int driver = 0;
+    DOTBENCH_CUDA(cudaDriverGetVersion(&driver));
+    gpu_.starts_early = major >= 9 && driver >= 12030;  // Before that, graphs have no such edge.
+    int floats_per_double = 0;
+    DOTBENCH_CUDA(cudaDeviceGetAttribute(&floats_per_double,
+                                         cudaDevAttrSingleToDoublePrecisionPerfRatio, device));
+    gpu_.slow_doubles = floats_per_double > detail::kMostFloatsPerDouble;
     detail::ScratchState* state = nullptr;
     DOTBENCH_CUDA(cudaMalloc(&state, sizeof *state));
     state_.reset(state);
@@ -95,6 +109,7 @@ class Scratch {
 
   std::unique_ptr<detail::ScratchState, Free> state_;
   detail::GpuTraits gpu_;
+  detail::KnownKernel known_[61] = {};
 };
 
 }  // namespace gpu
@@ -104,6 +119,12 @@ namespace detail {
 struct ScratchAccess {
   static ScratchState* state(gpu::Scratch& scratch) { return scratch.state_.get(); }
   static const GpuTraits& gpu(const gpu::Scratch& scratch) { return scratch.gpu_; }
+  // A test or a benchmark may change them, to take the paths of another card.
+  static GpuTraits& gpu(gpu::Scratch& scratch) { return scratch.gpu_; }
+  // It may hold another kernel.
+  static KnownKernel& place_for(gpu::Scratch& scratch, const void* kernel) {
+    return scratch.known_[reinterpret_cast<std::uintptr_t>(kernel) % std::size(scratch.known_)];
+  }
 };
 
 }  // namespace detail

@@ -6,6 +6,7 @@
 #include "dotbench/core/axis.hpp"
 #include "dotbench/core/summands.hpp"
 #include "dotbench/gpu/reduce.cuh"
+#include "dotbench/gpu/reduce_columns.cuh"
 #include "dotbench/gpu/reduce_rows.cuh"
 
 namespace dotbench::detail {
@@ -17,14 +18,17 @@ struct Summands : Source {
 
   explicit Summands(const Source& source) : Source(source) {}
 
+  template <class Loaded, class Add>
+  __device__ static void expand(const Term<Loaded>& loaded, Add&& add) {
+#pragma unroll
+    for (int which = 0; which < kTermsPerElement<kSummand, Loaded>; ++which) {
+      add(term_of<kSummand, Out>(loaded.x, which));
+    }
+  }
+
   template <int kInFlight, class Add>
   __device__ void for_each(const ThreadSlice& slice, Add&& add) const {
-    Source::template for_each<kInFlight>(slice, [&](const auto& loaded) {
-#pragma unroll
-      for (int which = 0; which < kTermsPerElement<kSummand, typename Source::Element>; ++which) {
-        add(term_of<kSummand, Out>(loaded.x, which));
-      }
-    });
+    Source::template for_each<kInFlight>(slice, [&](const auto& loaded) { expand(loaded, add); });
   }
 };
 
@@ -50,11 +54,10 @@ void reduce_axis(const View<T>& x, int axis, Out* results, gpu::Scratch& scratch
   if (lines.starts.size() == 0) return;
   const Rows<T> rows{lines.first, lines.first, lines.starts, lines.starts};
   with_row_sources<false>(rows, ScratchAccess::gpu(scratch), [&](auto loads) {
-    using Source = Summands<kSummand, Out, decltype(loads.first)>;
-    reduce_rows<TotalOf<kSummand, kRounding, T, Out>>(
-        RowSources<Source>{Source(loads.first), loads.x_starts, loads.y_starts, loads.count,
-                           loads.plan},
-        results, scratch, stream);
+    const auto sources = loads.template as<Summands<kSummand, Out, decltype(loads.first)>>();
+    with_accumulator_for<TotalOf<kSummand, kRounding, T, Out>>(
+        ScratchAccess::gpu(scratch).slow_doubles,
+        [&](auto chosen) { reduce_rows<decltype(chosen)>(sources, results, scratch, stream); });
   });
 }
 

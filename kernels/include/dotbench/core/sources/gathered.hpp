@@ -63,4 +63,9 @@ struct Gathered {
   }
 };
 
+template <class Source>
+inline constexpr bool kIsGathered = false;
+template <class T, class I>
+inline constexpr bool kIsGathered<Gathered<T, I>> = true;
+
 }  // namespace dotbench::detail

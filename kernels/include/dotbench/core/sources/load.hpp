@@ -8,18 +8,55 @@
 
 namespace dotbench::detail {
 
-// One instruction, through the read-only path.
+#ifdef __CUDA_ARCH__
+// Not __ldg, whose data must not change while the kernel lives: it may start beside their producer.
+__device__ inline void load_bits(unsigned short& to, const void* from) {
+  asm volatile("ld.global.b16 %0, [%1];" : "=h"(to) : "l"(from));
+}
+__device__ inline void load_bits(unsigned& to, const void* from) {
+  asm volatile("ld.global.b32 %0, [%1];" : "=r"(to) : "l"(from));
+}
+__device__ inline void load_bits(uint2& to, const void* from) {
+  asm volatile("ld.global.v2.b32 {%0, %1}, [%2];" : "=r"(to.x), "=r"(to.y) : "l"(from));
+}
+__device__ inline void load_bits(uint4& to, const void* from) {
+  asm volatile("ld.global.v4.b32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(to.x), "=r"(to.y), "=r"(to.z), "=r"(to.w)
+               : "l"(from));
+}
+#endif
+
+// One instruction.
 template <class T>
 DOTBENCH_HOST_DEVICE inline T load(const T* address) {
 #ifdef __CUDA_ARCH__
   using Small = std::conditional_t<sizeof(T) == 2, unsigned short, unsigned>;
   using Large = std::conditional_t<sizeof(T) == 8, uint2, uint4>;
-  using Word = std::conditional_t<(sizeof(T) < 8), Small, Large>;
-  return bit_cast<T>(__ldg(reinterpret_cast<const Word*>(address)));
+  std::conditional_t<(sizeof(T) < 8), Small, Large> bits;
+  load_bits(bits, address);
+  return bit_cast<T>(bits);
 #else
   T value;
   memcpy(&value, address, sizeof value);
   return value;
+#endif
+}
+
+// For data that the multiprocessor will not ask for again, and that would crowd its cache.
+template <class T>
+DOTBENCH_HOST_DEVICE inline T load_once(const T* address) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+  if constexpr (sizeof(T) == sizeof(uint4)) {
+    uint4 bits;
+    asm volatile("ld.global.L1::no_allocate.v4.b32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(bits.x), "=r"(bits.y), "=r"(bits.z), "=r"(bits.w)
+                 : "l"(address));
+    return bit_cast<T>(bits);
+  } else {
+    return load(address);
+  }
+#else
+  return load(address);
 #endif
 }
 

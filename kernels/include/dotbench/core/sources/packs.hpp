@@ -2,28 +2,33 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 
 #include "dotbench/core/sources/source.hpp"
 
 namespace dotbench::detail {
 
+// Neighbouring elements that one instruction loads.
+template <class T, int kWidth>
+struct alignas(kWidth * sizeof(T)) Pack {
+  // Elements stay in words until they are used. Converting them would wait for the load.
+  std::uint32_t words[kWidth * sizeof(T) / 4];
+
+  DOTBENCH_HOST_DEVICE T operator[](int k) const {
+    if constexpr (sizeof(T) == 2) {
+      return {static_cast<std::uint16_t>(words[k / 2] >> (k % 2 * 16))};
+    } else {
+      T element;
+      memcpy(&element, &words[k * sizeof(T) / 4], sizeof element);
+      return element;
+    }
+  }
+};
+
 template <class T, bool kPair = true>
 struct Packs {
   using Element = T;
   static constexpr int kWidth = 16 / sizeof(T);
-  struct alignas(16) Pack {
-    // 16-bit elements stay in pairs until they are used. Splitting them would wait for the load.
-    std::conditional_t<sizeof(T) == 2, std::uint32_t, T> words[smaller(kWidth, 4)];
-
-    DOTBENCH_HOST_DEVICE T operator[](int k) const {
-      if constexpr (sizeof(T) == 2) {
-        return {static_cast<std::uint16_t>(words[k / 2] >> (k % 2 * 16))};
-      } else {
-        return words[k];
-      }
-    }
-  };
+  using Pack = detail::Pack<T, kWidth>;
 
   Operands<T, kPair> operands;  // At the first boundary.
   Index packs;
@@ -64,11 +69,13 @@ struct Packs {
     const auto fetch = [&](Index first) {
       Batch<Pack, kInFlight> batch{};
       batch.count = static_cast<int>(smaller<Index>(packs - first, span));
+      Operands<T, kPair> next = operands;
+      next.x += first * kWidth;
+      next.y += first * kWidth;
       DOTBENCH_UNROLL()
       for (int j = 0; j < kInFlight; ++j) {
-        const Index at = (first + j * slice.width) * kWidth;
-        if (j == 0 || j * slice.width < batch.count)
-          batch.of[j] = operands.template at<Pack>(at, at);
+        const int at = j * slice.width * kWidth;
+        if (j == 0 || j * slice.width < batch.count) batch.of[j] = next.template at<Pack>(at, at);
       }
       return batch;
     };

@@ -45,6 +45,20 @@ struct Both {
   T x, y;
 };
 
+// Where a row starts in x and in y. Their starts have one shape, of at most three dimensions.
+DOTBENCH_HOST_DEVICE inline Both<Index> starts_of(Index row, const Layout& x, const Layout& y) {
+  Both<Index> at{};
+  // The divisions are long, and a cold call pays for each jump over them.
+  if (__builtin_expect(x.rank > 1, 0)) {
+    for (int d = kMaxRank - 2; d > 0; --d) {
+      if (d >= x.rank) continue;
+      at = {at.x + row % x.shape[d] * x.strides[d], at.y + row % x.shape[d] * y.strides[d]};
+      row /= x.shape[d];
+    }
+  }
+  return {at.x + row * x.strides[0], at.y + row * y.strides[0]};
+}
+
 template <class T, int kCount>
 struct Batch {
   Both<T> of[kCount];

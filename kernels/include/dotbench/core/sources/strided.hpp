@@ -29,6 +29,12 @@ struct Strided {
   }
   Index share(Index team) const { return length / team + kMostInFlight * kWidth + kChecked; }
 
+  // Hands over the terms that a loaded one stands for. A source that adapts this one may hide it.
+  template <class Add>
+  DOTBENCH_HOST_DEVICE static void expand(const Term<T>& loaded, Add&& add) {
+    add(loaded);
+  }
+
   template <int kInFlight, class Add>
   DOTBENCH_HOST_DEVICE void for_each(const ThreadSlice& slice, Add&& add) const {
     constexpr int kUnchecked = kInFlight * kWidth;

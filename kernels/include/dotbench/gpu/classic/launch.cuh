@@ -32,7 +32,7 @@ struct Launch {
 
   template <class... Parameters, class... Arguments>
   void operator()(void (*kernel)(Parameters...), Arguments... arguments) const {
-    detail::launch(kernel, shape, false, stream, arguments...);
+    detail::launch(kernel, shape, Start::in_turn, stream, arguments...);
   }
 
   // For a second pass.

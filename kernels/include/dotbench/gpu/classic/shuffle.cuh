@@ -15,17 +15,22 @@ __device__ T warp_sum(T mine) {
   return mine;
 }
 
+// Thread 0 gets the total.
+template <class T>
+__device__ T block_sum(T mine) {
+  __shared__ T warp_sums[kMaxThreads / kWarpSize];
+  mine = warp_sum(mine);
+  if (threadIdx.x % kWarpSize == 0) warp_sums[threadIdx.x / kWarpSize] = mine;
+  __syncthreads();
+  if (threadIdx.x >= kWarpSize) return mine;
+  return warp_sum(threadIdx.x < blockDim.x / kWarpSize ? warp_sums[threadIdx.x] : T{0});
+}
+
 template <class T>
 __global__ void shuffle_kernel(Vector<T> x, Vector<T> y, T* result) {
-  __shared__ T warp_sums[kMaxThreads / kWarpSize];
   T sum = 0;
   for (Index i : grid_stride(x.size)) sum += x[i] * y[i];
-  sum = warp_sum(sum);
-  if (threadIdx.x % kWarpSize == 0) warp_sums[threadIdx.x / kWarpSize] = sum;
-  __syncthreads();
-
-  if (threadIdx.x >= kWarpSize) return;
-  sum = warp_sum(threadIdx.x < blockDim.x / kWarpSize ? warp_sums[threadIdx.x] : T{0});
+  sum = block_sum(sum);
   if (threadIdx.x == 0) atomicAdd(result, sum);
 }
 

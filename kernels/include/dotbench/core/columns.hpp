@@ -1,0 +1,114 @@
+// Many dots whose rows are interleaved, as in a column-major matrix times one vector. A thread
+// takes a few neighbouring rows in one load, so that threads run across the results.
+#pragma once
+
+#include "dotbench/core/launch_plan.hpp"
+#include "dotbench/core/sources/packs.hpp"
+#include "dotbench/core/sources/strided.hpp"
+
+namespace dotbench::detail {
+
+// The rows of one thread: a bundle. Past the last row there are none.
+struct Bundle {
+  Index first_row;
+  int rows;
+};
+
+// A run is the rows along the last dimension of the starts. They share their y.
+template <class T, bool kPair = true>
+struct Columns {
+  // Each row of a bundle needs an accumulator in registers.
+  static constexpr int kWidth = smaller<int>(16 / sizeof(T), 4);
+
+  Strided<T, kPair> first;
+  Layout x_starts, y_starts;
+  Index run;
+  Index row_step;  // In x, from one row of a run to the next.
+  Index bundles_per_run;
+  Index bundles;
+
+  Columns(const View<T>& x, const View<T>& y, const Layout& x_starts, const Layout& y_starts)
+      : first(x, y, false),
+        x_starts(x_starts),
+        y_starts(y_starts),
+        run(x_starts.shape[x_starts.rank - 1]),
+        row_step(x_starts.strides[x_starts.rank - 1]),
+        bundles_per_run(divide_up(run, kWidth)),
+        bundles(x_starts.size() / run * bundles_per_run) {}
+
+  DOTBENCH_HOST_DEVICE Bundle bundle(Index which) const {
+    if (which >= bundles) return {0, 0};
+    const Index runs_before =
+        __builtin_expect(which < bundles_per_run, 1) ? 0 : which / bundles_per_run;
+    const Index within = (which - runs_before * bundles_per_run) * kWidth;
+    return {runs_before * run + within, static_cast<int>(smaller<Index>(run - within, kWidth))};
+  }
+
+  // Calls `add(k, term)` with the slice's share of the bundle's row k, padded with zeros. A bundle
+  // of fewer rows than kWidth repeats its last.
+  template <int kInFlight, class Add>
+  DOTBENCH_HOST_DEVICE void for_each(const Bundle& mine, const ThreadSlice& slice,
+                                     Add&& add) const {
+    if (mine.rows == 0) return;
+    const Both<Index> start = starts_of(mine.first_row, x_starts, y_starts);
+    const Both<const T*> from{first.operands.x + start.x, first.operands.y + start.y};
+    const bool packed = mine.rows == kWidth && row_step == 1 && first.x_step % kWidth == 0 &&
+                        reinterpret_cast<std::uintptr_t>(from.x) % sizeof(Loaded) == 0;
+    if (__builtin_expect(kWidth == 1 || packed, 1)) {
+      const auto whole = [](const T* x) { return load_once(reinterpret_cast<const Loaded*>(x)); };
+      return walk<kInFlight>(from, slice, whole, add);
+    }
+    const auto one_by_one = [&](const T* x) {
+      T elements[kWidth];
+      DOTBENCH_UNROLL()
+      for (int k = 0; k < kWidth; ++k) {
+        elements[k] = load(x);
+        advance(x, k + 1 < mine.rows ? row_step : 0);
+      }
+      return bit_cast<Loaded>(elements);
+    };
+    walk<2>(from, slice, one_by_one, add);
+  }
+
+ private:
+  using Loaded = Pack<T, kWidth>;
+
+  template <int kInFlight, class Load, class Add>
+  DOTBENCH_HOST_DEVICE void walk(Both<const T*> from, const ThreadSlice& slice,
+                                 const Load& load_bundle, Add&& add) const {
+    struct Fetched {
+      Loaded x[kInFlight];
+      T y[kInFlight];
+    };
+    const int span = kInFlight * slice.width;
+    const auto fetch = [&](Index at) {
+      Fetched fetched{};
+      const int count = static_cast<int>(smaller<Index>(first.length - at, span));
+      Both<const T*> next{from.x + at * first.x_step, from.y + at * first.y_step};
+      DOTBENCH_UNROLL()
+      for (int j = 0; j < kInFlight; ++j) {
+        if (j == 0 || j * slice.width < count) {
+          fetched.x[j] = load_bundle(next.x);
+          if constexpr (kPair) fetched.y[j] = load(next.y);
+        }
+        advance(next.x, slice.width * first.x_step);
+        if constexpr (kPair) advance(next.y, slice.width * first.y_step);
+      }
+      return fetched;
+    };
+    const auto use = [&](const Fetched& fetched, Index at) {
+      DOTBENCH_UNROLL()
+      for (int j = 0; j < kInFlight; ++j) {
+        DOTBENCH_UNROLL()
+        for (int k = 0; k < kWidth; ++k) {
+          const T element = fetched.x[j][k];
+          add(k, Term<T>{element, kPair ? fetched.y[j] : element, at + j * slice.width});
+        }
+      }
+    };
+    fetch_then_use(slice.group * span + slice.member, first.length, slice.groups * span, fetch,
+                   use);
+  }
+};
+
+}  // namespace dotbench::detail
