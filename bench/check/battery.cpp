@@ -20,6 +20,7 @@ using Arrange = std::function<void(Problem&, Index n)>;
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr Index kManyBlocks = 20011;  // A prime, and too long for one block.
+constexpr Index kManyRows = 600;      // More than the multiprocessors of any GPU.
 
 Arrange vectors(Index incx = 1, Index incy = 1, Index x_lead = 0, Index y_lead = 0) {
   return [=](Problem& problem, Index n) {
@@ -102,6 +103,11 @@ class Battery {
 
   void add_timed(const Lengths& lengths, const Arrange& shape) {
     add("timed", Method::timed, lengths, shape, "");
+  }
+
+  void add_batch_sizes(const char* name, const Arrange& shape) {
+    add(name, Method::batches, {129, 4099}, shape,
+        "it splits a row among more threads or blocks when there are few rows");
   }
 
   Lengths edge_lengths() const {
@@ -246,6 +252,7 @@ class Battery {
       along("rounding", Method::rounding, {517}, lines(36, axis, true));
       along("timed", Method::timed, {517}, lines(8, axis, true));
     }
+    add_batch_sizes("batch-sizes", lines(kManyRows, 1, true));
     add(
         "axis=2-of-4", Method::structure, {1, 18},
         [](Problem& problem, Index n) {
@@ -311,13 +318,17 @@ class Battery {
     };
     layout("padded", [](Problem& p, Index n) { p.x = p.y = matrix(9, n, true, 3); });
     layout("by-columns", [](Problem& p, Index n) { p.x = p.y = matrix(9, n, false); });
-    const Arrange shared_y = [](Problem& p, Index n) {
-      p.x = matrix(9, n, true);
-      p.y = generated_array(make_layout({9, n}, {0, 1}));
+    const auto shared_y = [](Index rows) -> Arrange {
+      return [rows](Problem& p, Index n) {
+        p.x = matrix(rows, n, true);
+        p.y = generated_array(make_layout({rows, n}, {0, 1}));
+      };
     };
-    layout("shared-y", shared_y);
+    layout("shared-y", shared_y(9));
+    add_batch_sizes("batch-sizes", dense(kManyRows));
+    add_batch_sizes("shared-y-batch-sizes", shared_y(kManyRows));
     add_timed({16, 517}, dense(9));
-    add("shared-y-timed", Method::timed, {16, kManyBlocks}, shared_y, "");
+    add("shared-y-timed", Method::timed, {16, kManyBlocks}, shared_y(9), "");
     add_rounding(dense(5));
   }
 

@@ -214,6 +214,7 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
   const Verdict& verdict = failure.verdict;
   if (verdict.status() != Status::wrong) return cause_of_crash(check, verdict);
   if (std::string cause = cause_of_damage(verdict.kind); !cause.empty()) return cause;
+  if (check.method == Method::batches) return check.cause;
   if (check.expected) return cause_in_case_file(check, verdict);
   if (check.method == Method::timed)
     return skipping + "it passes plain tests, and fails those that `run` adds";
@@ -267,7 +268,7 @@ Finding investigate(Checker& checker, const CheckRow& failure) {
     row.finding.cause = shortcut->reason();
     return row.finding;
   }
-  if (!check.expected) row.finding = shrink(checker, row);
+  if (!check.expected && check.method != Method::batches) row.finding = shrink(checker, row);
   try {
     row.finding.cause =
         likely_cause(checker, row, shortcut ? Verdict{shortcut->kind}.reason() + "; " : "");

@@ -21,6 +21,7 @@ enum class Method : std::uint8_t {
   rounding,     // The problem's own values must keep to the variant's bound.
   timed,        // As `run` judges: structure, precision, and then timed calls on changing input.
   repeats,      // Both, many times, and with the same bits if the variant promises that.
+  batches,      // The first rows alone give the same bits, if the variant promises that.
 };
 
 // A case file's answer.

@@ -98,6 +98,34 @@ std::vector<Test> Checker::tests_of(const Check& check, const Variant& variant,
   return tests;
 }
 
+// Generated rows do not depend on how many follow them.
+Finding Checker::compare_batches(const Job& whole) {
+  const Variant& variant = *whole.variant;
+  const Call call = describe_call(*whole.problem, whole.options);
+  const Extent extent = extent_of(*whole.problem);
+  if (!variant.correctly_rounded && !(variant.batch_invariant && variant.batch_invariant(call))) {
+    return {{Kind::refused, "it does not claim that a row's bits are independent of the batch"}};
+  }
+  Finding finding{run_job_(whole.with(RoundingTest{})).verdict, extent.length, 1};
+  for (Index rows = 1; rows < extent.outputs && finding.verdict.passed();
+       rows = 2 * rows + 1, ++finding.calls) {
+    Job part = whole.with(RoundingTest{});
+    part.problem = std::make_shared<const Problem>(shortened(*whole.problem, rows * extent.length));
+    const Verdict alone = run_job_(part).verdict;
+    if (alone.failed()) return {alone, extent.length, finding.calls};
+    const Values& among_all = finding.verdict.value;
+    const auto other = std::mismatch(alone.value.begin(), alone.value.end(), among_all.begin());
+    if (other.first == alone.value.end()) continue;
+    const auto shown = [&](double value) { return format_values({value}, call.op, call.type); };
+    finding.verdict = {
+        Kind::depends_on_batch,
+        fmt::format("row {} gives {} in a batch of {}, and {} in one of {}",
+                    (other.first - alone.value.begin()) / result_parts(*whole.problem),
+                    shown(*other.first), rows, shown(*other.second), extent.outputs)};
+  }
+  return finding;
+}
+
 Finding Checker::attempt(const Variant& variant, const Check& check, Index length,
                          bool clears_result) {
   if (check.method == Method::late_inputs && variant.device == DeviceKind::cpu) {
@@ -113,6 +141,7 @@ Finding Checker::attempt(const Variant& variant, const Check& check, Index lengt
   } catch (const OutOfMemory& error) {
     return {{Kind::left_out, error.what()}};
   }
+  if (check.method == Method::batches) return compare_batches(job);
   Finding finding{{}, length};
   for (const Test& test : tests_of(check, variant, clears_result)) {
     Outcome outcome = run_job_(job.with(test));

@@ -29,6 +29,7 @@ class Checker {
   std::optional<Verdict> shortcut_behind(const CheckRow& failure);
 
  private:
+  Finding compare_batches(const Job& whole);
   // Throws UsageError or LayoutError if the check has no problem of this length.
   Job job_for(const Variant& variant, const Check& check, Index length);
   std::vector<Test> tests_of(const Check& check, const Variant& variant, bool clears_result) const;

@@ -116,6 +116,9 @@ void add_flags(CLI::App& app, ExplainRequest& r) {
   add_option(app, "--got", "VALUES|FILE",
              "The result that you got: a matrix row by row, a complex number as two",
              append_to(r.got));
+  add_value(app, "--tree", "FILE",
+            "Also add the data in the order that `dotbench reveal` saved there", r.tree_file,
+            as_text);
   add_value(app, "--op", "OP",
             "dot (the default), dotc, gather, batched, iamax, iamin, gemm, sum, asum or nrm2", r.op,
             parse_op);

@@ -6,6 +6,7 @@
 #include "explain/got.hpp"
 #include "explain/report.hpp"
 #include "inputs/files/array_file.hpp"
+#include "judge/order/tree_file.hpp"
 #include "support/output.hpp"
 
 namespace dotbench::bench {
@@ -50,6 +51,19 @@ void run_variants(const ExplainRequest& request, Explanation& explanation) {
   explanation.gpu_unavailable = engine.gpu_unavailable();
 }
 
+// A value that the kernel's own order gives is that order's rounding, however far off it is.
+void compare_with(const Replayed& replayed, const diagnosis::Claim& claim, JudgedValue& judged) {
+  judged.is_replayed = claim[0].matches(replayed.value);
+  if (judged.is_replayed == false) return;
+  diagnosis::Diagnosis& found = judged.diagnosis;
+  if (found.finding == diagnosis::Finding::unexplained) {
+    found = {};
+    found.finding = diagnosis::Finding::rounding;
+    found.detail = "the replayed order gives this value";
+  }
+  found.order = "that of " + printable(replayed.kernel);
+}
+
 std::vector<JudgedValue> judge_claims(const Explanation& explanation,
                                       const std::vector<diagnosis::Claim>& claims,
                                       const Selection& selection) {
@@ -72,6 +86,7 @@ std::vector<JudgedValue> judge_claims(const Explanation& explanation,
   right.stored_by_columns = stored_by_columns(explanation.loaded);
   for (const auto& claim : claims) {
     judged.push_back({diagnosis::values_of(claim), diagnosis::diagnose(right, claim, known)});
+    if (explanation.replayed) compare_with(*explanation.replayed, claim, judged.back());
   }
   return judged;
 }
@@ -91,11 +106,17 @@ ExitStatus explain_command(const ExplainRequest& request) {
   const Input input = input_of(request);
   Words read_files = input.paths();
   for (const std::string& got : request.got) read_files.push_back(files::ArrayPath(got).file);
+  read_files.push_back(request.tree_file);
   const std::optional<OutputFile> out = output_if_named(request.out, read_files);
   Explanation explanation;
   explanation.loaded = load_input(input, request.op.value_or(implied_op(input)), request.type);
   const Problem& problem = explanation.loaded.problem;
   const std::vector<diagnosis::Claim> claims = read_claims(request.got, problem, input.decimal);
+  if (!request.tree_file.empty()) {
+    const Revelation kernel = read_tree_for(request.tree_file, problem);
+    explanation.replayed = {kernel.variant + " on " + kernel.device, kernel.library,
+                            replay(kernel.order.tree, problem)};
+  }
   run_variants(request, explanation);
   explanation.reference = compute_reference(problem);
   explanation.judged = judge_claims(explanation, claims, request.selection);

@@ -17,6 +17,7 @@ struct ExplainRequest {
   std::optional<Op> op;
   std::optional<Type> type;
   Words got;
+  std::string tree_file;
   double budget = 2;
   std::string out;
 };

@@ -88,6 +88,8 @@ std::string describe_judged(const Problem& problem, const JudgedValue& judged) {
                       found.poor_order_only ? ", but only in a poor order" : "");
   text += "because    " + found.detail + "\n";
   if (!found.order.empty()) text += "order      " + found.order + "\n";
+  if (judged.is_replayed == false)
+    text += "tree       the replayed order does not give this value\n";
   if (!found.advice.empty()) text += "advice     " + found.advice + "\n";
   for (const Cause& cause : found.others) {
     text += fmt::format("{:<10} {}: {}\n", cause.convincing ? "also fits" : "might be", cause.name,
@@ -127,6 +129,12 @@ std::string explanation_text(const Explanation& explanation) {
     text += "This call would leave its buffer, so it was not run. Kept inside, it gives:\n";
   }
   text += describe_answer(problem, explanation.reference);
+  if (const auto& replayed = explanation.replayed) {
+    text += fmt::format("replayed   {} ({}), as {} adds, with {}\n",
+                        format_values({replayed->value}, problem.op, problem.type),
+                        hex_float(replayed->value), printable(replayed->kernel),
+                        printable(replayed->library));
+  }
   text += describe_results(explanation);
   for (const JudgedValue& judged : explanation.judged) text += describe_judged(problem, judged);
   return text;
@@ -146,6 +154,9 @@ std::string explanation_json(const Explanation& explanation) {
                {"exact", values_json(explanation.reference.exact, problem.op)},
                {"condition", is_index ? kNotMeasured : explanation.reference.condition}};
 
+  if (explanation.replayed)
+    json["replayed"] = values_json({explanation.replayed->value}, problem.op);
+
   const std::vector<JudgedValue>& all = explanation.judged;
   const auto worst = std::max_element(all.begin(), all.end(), [](const auto& a, const auto& b) {
     return a.diagnosis.finding < b.diagnosis.finding;
@@ -155,6 +166,7 @@ std::string explanation_json(const Explanation& explanation) {
     if (judged.value.empty()) continue;
     Json entry = {{"value", values_json(judged.value, problem.op)}};
     entry.update(diagnosis_json(judged.diagnosis));
+    if (judged.is_replayed) entry["is_replayed"] = *judged.is_replayed;
     json["got"].push_back(std::move(entry));
   }
 

@@ -14,11 +14,19 @@ namespace dotbench::bench {
 struct JudgedValue {
   Values value;  // Empty for a call that leaves its buffer, if no value was given.
   diagnosis::Diagnosis diagnosis;
+  std::optional<bool> is_replayed = std::nullopt;  // In the digits given.
 };
 
 struct VariantResult {
   std::string variant;
   Verdict verdict;
+};
+
+// What a revealed kernel returns for the data.
+struct Replayed {
+  std::string kernel;  // With its device.
+  std::string library;
+  double value = 0;
 };
 
 struct Explanation {
@@ -27,6 +35,7 @@ struct Explanation {
   std::vector<VariantResult> results;
   std::string gpu;  // Its name, if one was used.
   std::string gpu_unavailable;
+  std::optional<Replayed> replayed;
   std::vector<JudgedValue> judged;
 };
 

@@ -57,6 +57,8 @@ std::pair<Status, std::string> meaning_of(Kind kind) {
       return wrong("wrote past the end of the result, or before its start");
     case Kind::bits_vary:
       return wrong("it claims the same bits on every run, but ");
+    case Kind::depends_on_batch:
+      return wrong("it claims that a row's bits do not depend on the batch, but ");
     case Kind::launch_failed:
       return {Status::crashed, "the launch failed"};
     case Kind::timed_out:

@@ -42,6 +42,7 @@ enum class Kind : std::uint8_t {
   outside_scratch,
   wrote_past_result,
   bits_vary,
+  depends_on_batch,
   sanitizer_found,
   crashed,
   launch_failed,

@@ -62,6 +62,8 @@ struct Variant {
   std::function<Refusal(const Call&)> refuse;
   // Optional, for a peer. Why it is known to fail such a call. That is reported, but is no finding.
   std::function<std::optional<std::string>(const Call&)> known_fault;
+  // Optional. Whether it claims, for such a call, that a row's bits do not depend on the batch.
+  std::function<bool(const Call&)> batch_invariant;
   // Optional. What the length of such a call must be a multiple of.
   std::function<Index(const Call&)> length_multiple;
   // Optional. The device memory that `prepare` takes, where that grows with the input.

@@ -47,6 +47,14 @@ def test_a_kernel_gets_what_it_needs_and_is_still_tried(folder, name, tried, spa
     assert spared not in cases
 
 
+def test_only_a_kernel_that_claims_it_is_held_to_the_same_bits_in_any_batch(folder):
+    checked = check(folder, *CLAIMS, "--variant", "*splits*", "--op", "sum", "--type", "f32")
+    rows = checked.having(case="sum/f32/batch-sizes")
+    statuses = {row["variant"]: row["status"] for row in rows}
+    assert statuses == {"splits": "skipped", "splits_secretly": "wrong", "never_splits": "pass"}
+    assert "in one of 600" in checked.stdout
+
+
 @pytest.mark.parametrize("pattern", ["swept", "swe*"])
 def test_a_sweep_shows_its_fastest_and_every_failure(folder, pattern):
     flags = [*CPU, *BRIEF, *CLAIMS, "--size", 100, "--type", "f32", "--out", folder / "r.json"]

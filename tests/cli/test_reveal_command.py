@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 from check_support import ROOT, environment
 from run_support import dotbench
@@ -124,6 +125,47 @@ def test_a_wrong_kernel_is_not_revealed(folder):
 )
 def test_what_cannot_be_revealed_is_refused(flags, message):
     done = dotbench("reveal", *flags)
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
+def explain(folder, x, *flags):
+    np.save(folder / "x.npy", x)
+    arguments = ["--tree", folder / "tree.json", "--out", folder / "said.json", "--device", "cpu"]
+    return dotbench("explain", folder / "x.npy", *arguments, *flags)
+
+
+def test_a_tree_says_what_its_kernel_returns_for_other_data(folder):
+    reveal(folder, "lanes", *ORDERS)
+    x = np.random.default_rng(3).standard_normal(200).astype(np.float32)
+    sums = np.cumsum((x * x).reshape(-1, 8), axis=0)[-1]
+    while len(sums) > 1:
+        sums = sums[: len(sums) // 2] + sums[len(sums) // 2 :]
+    values = [float(sums[0]), float(np.nextafter(sums[0], np.float32(0)))]
+    done = explain(folder, x, "--got", ",".join(value.hex() for value in values))
+    assert done.returncode == 0, done.stderr
+    said = json.loads((folder / "said.json").read_text())
+    assert [float.fromhex(value) for value in said["replayed"]] == values[:1]
+    assert [got["is_replayed"] for got in said["got"]] == [True, False]
+    assert said["got"][0]["order"].startswith("that of lanes on ")
+
+
+@pytest.mark.parametrize(
+    ("length", "flags", "change", "message"),
+    [
+        (201, [], {}, "holds for a dot of 200 f32 terms, and this is a dot of 201"),
+        (200, ["--type", "f64"], {}, "this is a dot of 200 f64"),
+        (200, ["--op", "sum"], {}, "this is a sum"),
+        (201, ["--offset", 1], {}, "aligned to 256 bytes"),
+        (400, ["--incx", 2, "--incy", 2], {}, "contiguous vectors"),
+        (200, [], {"additions": [[0, 999, 24]]}, "do not add each term once"),
+        (200, [], {"fused": "no"}, "is damaged"),
+        (200, [], {"dotbench_tree_format": 2}, "Update dotbench"),
+    ],
+)
+def test_a_tree_that_does_not_hold_for_the_data_is_refused(folder, length, flags, change, message):
+    (folder / "tree.json").write_text(json.dumps(reveal(folder, "cpu_sequential") | change))
+    done = explain(folder, np.ones(length, np.float32), *flags)
     assert done.returncode == 2
     assert message in done.stderr
 

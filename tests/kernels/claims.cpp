@@ -72,6 +72,19 @@ void counts(const KernelCall<float>& call) {
 }
 DOTBENCH_KERNEL("counts", counts).scratch(sizeof(int)).zeroed_scratch();
 
+// With few rows, it adds the two halves of each apart.
+void splits_few_rows(const KernelCall<float>& call) {
+  if (call.rows > 8) return dot(call);
+  for (std::int64_t row = 0; row < call.rows; ++row) {
+    float halves[2] = {};
+    for (std::int64_t i = 0; i < call.n; ++i) halves[2 * i / call.n] += call.x[row * call.ldx + i];
+    call.result[row] = halves[0] + halves[1];
+  }
+}
+DOTBENCH_KERNEL("splits", splits_few_rows).op("sum").row_wise();
+DOTBENCH_KERNEL("splits_secretly", splits_few_rows).op("sum").row_wise().batch_invariant();
+DOTBENCH_KERNEL("never_splits", dot<float>).op("sum").row_wise().batch_invariant();
+
 void swept(const KernelCall<float>& call) {
   dot(call);
   if (call.param("a") == 2 && call.param("b") == 30) *call.result += 1;

@@ -125,6 +125,10 @@ Variant variant_of(const UserFile& file, const Declarations& kernels) {
     if (kernel.lower) variant.lower_precision.emplace(kernel.type, *kernel.lower);
   }
   variant.refuse = [kernels](const Call& call) { return refuse(kernels, call); };
+  variant.batch_invariant = [kernels](const Call& call) {
+    const KernelDeclaration* kernel = find_for(kernels, call);
+    return kernel != nullptr && kernel->batch_invariant;
+  };
   variant.length_multiple = [kernels](const Call& call) -> Index {
     const KernelDeclaration* kernel = find_for(kernels, call);
     if (kernel == nullptr) return 1;

@@ -23,6 +23,7 @@ struct KernelDeclaration {
   bool row_wise = false;
   bool shared_y = false;
   bool repeatable = false;
+  bool batch_invariant = false;
   std::optional<LowerPrecision> lower = std::nullopt;
 
   std::string variant_name() const;  // my_dot.block=256.items=4

@@ -103,7 +103,8 @@ std::vector<LoadedKernel> load_kernels(const UserFile& file, const KernelFile& l
            {text_of(entry->name), std::move(parameters), op_of(file, *entry), type,
             loaded.cuda_error != nullptr ? DeviceKind::gpu : DeviceKind::cpu, entry->min_length,
             entry->max_length, entry->length_multiple, entry->alignment, entry->strided,
-            entry->row_wise, entry->shared_y, entry->repeatable, lower_precision(*entry, type)}});
+            entry->row_wise, entry->shared_y, entry->repeatable, entry->batch_invariant,
+            lower_precision(*entry, type)}});
     }
   }
   return kernels;

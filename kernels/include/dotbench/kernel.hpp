@@ -109,6 +109,7 @@ struct KernelEntry {
   bool row_wise = false;
   bool shared_y = false;
   bool repeatable = false;
+  bool batch_invariant = false;
   bool twice_precision = false;
   bool unscaled = false;
   int input_bits = 53;
@@ -208,6 +209,8 @@ class KernelOptions {
   KernelOptions zeroed_scratch() const { return with(entry_->zeroed_scratch, true); }
   // It gives the same bits on every run.
   KernelOptions repeatable() const { return with(entry_->repeatable, true); }
+  // A row's bits do not depend on how many rows there are.
+  KernelOptions batch_invariant() const { return with(entry_->batch_invariant, true); }
   // It is as accurate as a sum in twice the precision, as Dot2 is.
   KernelOptions twice_precision() const { return with(entry_->twice_precision, true); }
   // Its norm squares the elements as they are, so it is not tried where squares leave the range.
