@@ -5,17 +5,12 @@
 #include <algorithm>
 
 #include "model/values_json.hpp"
+#include "support/output.hpp"
 
 namespace dotbench::bench {
 namespace {
 
 // A case file's text must not steer the terminal.
-std::string printable(std::string text) {
-  std::replace_if(
-      text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  return text;
-}
-
 std::string counted(std::size_t count, const char* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

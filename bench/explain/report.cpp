@@ -7,6 +7,7 @@
 
 #include "model/names.hpp"
 #include "model/values_json.hpp"
+#include "support/output.hpp"
 
 namespace dotbench::bench {
 namespace {

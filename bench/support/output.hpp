@@ -32,4 +32,7 @@ std::optional<OutputFile> output_if_named(const std::string& path, const Words& 
 void print(std::string_view text);
 void require_printed();
 
+// For text from a file, whose control characters must not reach the terminal.
+std::string printable(std::string text);
+
 }  // namespace dotbench::bench
