@@ -10,7 +10,6 @@
 namespace dotbench::bench {
 namespace {
 
-// A case file's text must not steer the terminal.
 std::string counted(std::size_t count, const char* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
