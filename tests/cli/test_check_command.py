@@ -26,7 +26,7 @@ def test_every_variant_passes_every_length_and_misalignment(tmp_path, device):
     assert {row["variant"] for row in checked.having(status="pass")} == variants
     tuned = "cpu_tuned" if device == "cpu" else "tuned"
     passed = {row["case"] for row in checked.having(variant=tuned, status="pass")}
-    assert len({name.split("/")[0] for name in passed}) == 7
+    assert len({name.split("/")[0] for name in passed}) == 10
     assert len({name for name in passed if name.startswith("dot/f32/offsets")}) == 4 * 4 - 1
 
 
