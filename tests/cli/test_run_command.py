@@ -49,9 +49,9 @@ def test_each_row_is_consistent_with_itself():
 
 
 def test_the_table_ranks_all_but_the_floor():
-    lines = dotbench(
-        *SMALL, *BRIEF, "--variant", "cpu_read,cpu_kahan,cpu_tuned"
-    ).stdout.splitlines()
+    # Hot, since on a busy machine a cold row can outrun its floor, and is then not ranked.
+    flags = ["--variant", "cpu_read,cpu_kahan,cpu_tuned", "--cache", "hot"]
+    lines = dotbench(*SMALL, *BRIEF, *flags).stdout.splitlines()
     rows = [line.split() for line in lines if "cpu_" in line]
     ranked = [row for row in rows if row[0] != "cpu_read"]
     assert len(rows) == 3
