@@ -12,6 +12,10 @@ function(dotbench_add_tests target pattern label)
 endfunction()
 
 dotbench_add_tests(dotbench_unit_tests unit/*.cpp unit)
+# Its test compiles it with Clang. This target gives editors and clang-tidy its flags.
+add_library(dotbench_fuzzer_flags OBJECT EXCLUDE_FROM_ALL fuzz/reader_fuzzer.cpp)
+target_link_libraries(dotbench_fuzzer_flags PRIVATE dotbench_bench)
+
 if(DOTBENCH_HAS_CUDA)
   dotbench_add_tests(dotbench_gpu_tests gpu/*.cu gpu RESOURCE_LOCK gpu)
   add_library(dotbench_old_card OBJECT gpu/old_card/sum.cu)
