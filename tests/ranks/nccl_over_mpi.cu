@@ -3,6 +3,7 @@
 #include <mpi.h>
 #include <nccl.h>
 
+#include <cstdint>
 #include <vector>
 
 #include "dotbench/gpu/error.cuh"
