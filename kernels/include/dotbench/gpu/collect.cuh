@@ -12,7 +12,7 @@ inline constexpr int kPolledTogether = Mailbox<Accumulator>::kWords <= 3 ? 4 : 2
 
 // Merges one of `members` equal shares of `count` totals. Returns false if one never came, or
 // may have been left behind by an expired call.
-template <class Accumulator>
+template <bool kOwnSectors = false, class Accumulator>
 __device__ bool merge_posted(Accumulator& total, ScratchState* state, int first_slot, int count,
                              int member, int members, int max_polls) {
   constexpr int kTogether = kPolledTogether<Accumulator>;
@@ -20,7 +20,7 @@ __device__ bool merge_posted(Accumulator& total, ScratchState* state, int first_
   bool complete = true;
 #pragma unroll 1
   for (int at = member; at < count && complete; at += kTogether * members) {
-    const Mailbox<Accumulator> first{&state->slots[0][afresh(first_slot + at)]};
+    const auto first = Mailbox<Accumulator, kOwnSectors>::in_slot(state, afresh(first_slot + at));
     complete = first.template collect_each<kTogether>(
         count - at, members, max_polls, [&](const Accumulator& theirs) { total.merge(theirs); });
   }

@@ -29,13 +29,20 @@ __device__ inline void store_word(Word* address, Word word) {
 }
 
 // One value's place. Its words lie kSlots apart, so that neighbouring threads poll neighbouring
-// addresses.
-template <class Value>
+// addresses. With kOwnSectors they fill 32-byte sectors of their own instead, which is faster where
+// a block posts to many readers: it then writes fewer sectors.
+template <class Value, bool kOwnSectors = false>
 struct Mailbox {
   static constexpr int kWords = (sizeof(Value) + sizeof(Word) - 1) / sizeof(Word);
   static_assert(kWords <= ScratchState::kSlotWords);
+  static constexpr int kWordStep = kOwnSectors ? 1 : kSlots;
+  static constexpr int kSlotStep = kOwnSectors ? (kWords + 3) / 4 * 4 : 1;
 
   Word* first;
+
+  __device__ static Mailbox in_slot(ScratchState* state, int slot) {
+    return {&state->slots[slot * kSlotStep]};
+  }
 
   __device__ void post(const Value& value) const {
     Word words[kWords] = {};
@@ -43,7 +50,7 @@ struct Mailbox {
 #pragma unroll
     for (int w = 0; w < kWords; ++w) {
       // Only NaN has all bits set, and it stays NaN without its last one.
-      store_word(first + w * kSlots, larger<Word>(~words[w], 1));
+      store_word(first + w * kWordStep, larger<Word>(~words[w], 1));
     }
   }
 
@@ -58,7 +65,8 @@ struct Mailbox {
       for (int k = 0; k < kMost; ++k) {
 #pragma unroll
         for (int w = 0; w < kWords; ++w) {
-          if (k == 0 || k * step < count) visit(words[k][w], first + k * step + w * kSlots);
+          Word* const slot = first + k * step * kSlotStep + w * kWordStep;
+          if (k == 0 || k * step < count) visit(words[k][w], slot);
         }
       }
     };

@@ -29,8 +29,8 @@ struct Grid {
 // Gives a collector's first `threads` threads a share of the totals each.
 template <class Accumulator>
 __device__ bool collect_totals(Accumulator& total, int collector, int threads, const Grid& grid) {
-  return merge_posted(total, grid.state, collector * grid.loaders, grid.loaders, threadIdx.x,
-                      threads, grid.max_polls);
+  return merge_posted<kMayDecline<Accumulator>>(total, grid.state, collector * grid.loaders,
+                                                grid.loaders, threadIdx.x, threads, grid.max_polls);
 }
 
 // Tells every block whether the collector's thread 0 declined.
@@ -67,7 +67,8 @@ __global__ void __launch_bounds__(kThreads, kMaxThreads / kThreads)
     source.template for_each<kMostInFlight>(slice, [&](const auto& term) { total.add(term); });
     total = block_reduce<kThreads>(total);
     if (threadIdx.x < grid.collectors) {
-      Mailbox<Accumulator>{&grid.state->slots[0][threadIdx.x * grid.loaders + block]}.post(total);
+      const int slot = threadIdx.x * grid.loaders + block;
+      Mailbox<Accumulator, kMayDecline<Accumulator>>::in_slot(grid.state, slot).post(total);
     } else if (threadIdx.x == 0) {
       declined = deliver(total, true, result, grid.state);
     }

@@ -27,9 +27,9 @@ struct Report {
 
 // Apart from the report, all zero between calls: each kernel clears what it used.
 struct ScratchState {
-  static constexpr int kSlotWords = 6;
+  static constexpr int kSlotWords = 8;
 
-  Word slots[kSlotWords][kSlots];
+  Word slots[kSlotWords * kSlots];
   Word verdicts[kMaxBlocks];
   Word digits[2][ExactSum<double>::kWords];
   unsigned arrivals[kMaxBlocks];

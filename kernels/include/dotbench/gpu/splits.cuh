@@ -19,7 +19,7 @@ class Splits {
 
   template <class Accumulator>
   __device__ void post(const Accumulator& total, int slot) const {
-    Mailbox<Accumulator>{&state_->slots[0][slot]}.post(total);
+    Mailbox<Accumulator>::in_slot(state_, slot).post(total);
   }
 
   template <class Accumulator>
