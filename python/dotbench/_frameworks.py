@@ -22,7 +22,6 @@ class Framework(ABC):
 
     def __init__(self, module: Any) -> None:
         self.module = module
-        self.shortcut: _native.TorchShortcut | None = None
         self.result_types: dict[tuple[int, Any], Any] = {}
 
     def reduce(self, operation: int, exact: bool, x: Any, y: Any, axis: Any, out: Any) -> Any:
@@ -100,13 +99,7 @@ class PyTorch(Framework):
         exchange = getattr(module.Tensor, "__dlpack_c_exchange_api__", None)
         self.exchange = exchange if _native.can_exchange(exchange) else None
         if self.exchange is not None and hasattr(self.forward_ad, "_current_level"):
-            self.shortcut = _native.TorchShortcut(module, exchange)
-
-    def reduce(self, operation: int, exact: bool, x: Any, y: Any, axis: Any, out: Any) -> Any:
-        result = super().reduce(operation, exact, x, y, axis, out)
-        if self.shortcut is not None and axis is None and out is None:
-            self.shortcut.learn(operation, x, result)
-        return result
+            shortcut.serve(module, exchange)
 
     def given(self, out: Any, shape: Shape) -> Any:
         if self.plain("out", super().given(out, shape)) is not out:
@@ -219,3 +212,13 @@ def framework_of(name: str, array: Any) -> Framework:
     raise TypeError(
         f"{name} must be an array of NumPy, PyTorch, CuPy or JAX, not {type(array).__name__}"
     )
+
+
+def reduce_any(operation: int, exact: bool, x: Any, y: Any, axis: Any, out: Any) -> Any:
+    framework = frameworks.get(type(x)) or framework_of("x", x)
+    if type(y) is not type(x) and operation in (_native.DOT, _native.DOTC):
+        framework.require_own("y", y)
+    return framework.reduce(operation, exact, x, y, axis, out)
+
+
+shortcut = _native.TorchShortcut(reduce_any)

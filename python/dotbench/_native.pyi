@@ -1,3 +1,8 @@
+from collections.abc import Callable
+from typing import TypeVar
+
+_Array = TypeVar("_Array")
+
 DOT: int
 DOTC: int
 SUM: int
@@ -32,9 +37,11 @@ def reduce(
 class TorchShortcut:
     """Repeats whole reductions of real tensors, with little work on the host."""
 
-    def __init__(self, torch: object, exchange: object, /) -> None: ...
-    def learn(self, operation: int, x: object, result: object, /) -> None:
-        """Takes note of a whole reduction that succeeded."""
+    def __init__(self, general_path: Callable[..., object], /) -> None: ...
+    def serve(self, torch: object, exchange: object, /) -> None:
+        """Until this is called, every call takes the general path."""
 
-    def reduce(self, operation: int, exact: bool, x: object, y: object, /) -> object:
-        """The result, or None if the call needs the general path."""
+    def reduce(
+        self, operation: int, exact: bool, x: _Array, y: object, axis: object, out: object, /
+    ) -> _Array:
+        """Hands any other call, and the first of each kind, to the general path."""

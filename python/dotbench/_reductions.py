@@ -1,23 +1,13 @@
 """The public reductions."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from dotbench._frameworks import framework_of, frameworks
+from dotbench._frameworks import shortcut
 from dotbench._native import ASUM, DOT, DOTC, NRM2, SUM
 
 Array = TypeVar("Array")
 
-
-def _reduce(operation: int, exact: bool, x: Array, y: Any, axis: int | None, out: Any) -> Array:
-    framework = frameworks.get(type(x)) or framework_of("x", x)
-    if type(y) is not type(x) and operation in (DOT, DOTC):
-        framework.require_own("y", y)
-    result: Any = None
-    if axis is None and out is None and framework.shortcut is not None:
-        result = framework.shortcut.reduce(operation, exact, x, y)
-    if result is None:
-        result = framework.reduce(operation, exact, x, y, axis, out)
-    return result  # type: ignore[no-any-return]
+_reduce = shortcut.reduce
 
 
 def dot(x: Array, y: Array, axis: int | None = None, out: Array | None = None) -> Array:

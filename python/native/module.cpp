@@ -40,7 +40,7 @@ NB_MODULE(_native, module) {
   module.def("can_exchange", can_exchange, optional);
   module.def("reduce", reduce, value, value, value, optional, value, value, optional, value, value);
   nb::class_<TorchShortcut>(module, "TorchShortcut")
-      .def(nb::init<nb::object, nb::handle>())
-      .def("learn", &TorchShortcut::learn)
-      .def("reduce", &TorchShortcut::reduce, value, value, value, optional);
+      .def(nb::init<nb::object>())
+      .def("serve", &TorchShortcut::serve)
+      .def("reduce", &TorchShortcut::reduce, value, value, optional, optional, optional, optional);
 }

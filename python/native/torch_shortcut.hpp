@@ -11,16 +11,18 @@ namespace dotbench::python {
 
 class TorchShortcut {
  public:
-  TorchShortcut(const nb::object& torch, nb::handle exchange);
+  explicit TorchShortcut(nb::object general_path);
 
-  void learn(int operation, nb::handle x, nb::handle result);
-  nb::object reduce(int operation, bool exact, nb::handle x, nb::handle y) const;
+  void serve(const nb::object& torch, nb::handle exchange);
+  nb::object reduce(int operation, bool exact, nb::handle x, nb::handle y, nb::handle axis,
+                    nb::handle out);
 
  private:
-  bool needs_care(nb::handle tensor) const;
+  bool is_plain_tensor(nb::handle object) const;
 
-  const Exchange* exchange_;
-  nb::object empty_like_, forward_ad_;
+  nb::object general_path_;
+  const Exchange* exchange_ = nullptr;
+  nb::object tensor_type_, empty_like_, forward_ad_;
   nb::object requires_grad_, is_neg_, current_level_;  // Names of attributes.
   // A tensor like the result, by operation, type and GPU: empty_like is the fastest allocation.
   std::map<std::tuple<int, int, int>, nb::object> patterns_;
