@@ -31,9 +31,9 @@ bool TorchShortcut::is_plain_tensor(nb::handle object) const {
 nb::object TorchShortcut::reduce(int operation, bool exact, nb::handle x_object, nb::handle y,
                                  nb::handle axis, nb::handle out) {
   const auto in_general = [&] { return general_path_(operation, exact, x_object, y, axis, out); };
+  if (!axis.is_none() || !out.is_none()) return in_general();
   const bool takes_y = operation == DOTBENCH_DOT || operation == DOTBENCH_DOTC;
-  const bool plain = is_plain_tensor(x_object) && (!takes_y || is_plain_tensor(y));
-  if (!plain || !axis.is_none() || !out.is_none()) return in_general();
+  if (!is_plain_tensor(x_object) || (takes_y && !is_plain_tensor(y))) return in_general();
   const bool may_have_tangents = nb::cast<int>(forward_ad_.attr(current_level_)) >= 0;
   if (may_have_tangents) return in_general();
 
