@@ -176,16 +176,27 @@ def test_a_plot_follows_the_chosen_variants_type_and_cache(page):
     assert drawn["tuned"][2**28] == pytest.approx(1355.62)
 
 
-def test_pointing_at_a_mark_shows_its_value(page):
-    draw(page, "speedup").locator("canvas").first.scroll_into_view_if_needed()
-    x, y = page.evaluate(f"""() => {{
-      const plot = ({PLOT})('speedup'), box = plot.el.getBoundingClientRect();
-      return [box.x + plot.frame.x_scale.compute(1024), box.y + plot.frame.y_scale.compute(1.6)];
+def point_at(page, name, x, y):
+    """Returns the tooltips."""
+    draw(page, name).locator("canvas").first.scroll_into_view_if_needed()
+    pixel = page.evaluate(f"""() => {{
+      const plot = ({PLOT})('{name}'), box = plot.el.getBoundingClientRect();
+      return [box.x + plot.frame.x_scale.compute({x}), box.y + plot.frame.y_scale.compute({y})];
     }}""")
-    (page.touchscreen.tap if page.viewport_size["width"] < 500 else page.mouse.move)(x, y)
-    tip = page.locator(".bk-tooltip-content").filter(has_text="tuned")
+    (page.touchscreen.tap if page.viewport_size["width"] < 500 else page.mouse.move)(*pixel)
+    return page.locator(".bk-tooltip-content")
+
+
+def test_pointing_at_a_mark_shows_its_value(page):
+    tip = point_at(page, "speedup", 1024, 1.6).filter(has_text="tuned")
     expect(tip).to_contain_text("2¹⁰")
     expect(tip).to_contain_text("1.6")
+
+
+def test_pointing_at_a_cell_of_a_heat_map_names_its_parameters(page):
+    tip = point_at(page, "parameters", 1, 0).filter(has_text="block=64")
+    expect(tip).to_contain_text("2¹²")
+    expect(tip).to_contain_text("1.00")
 
 
 def test_the_table_can_be_filtered_and_sorted(page):

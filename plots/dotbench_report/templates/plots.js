@@ -73,8 +73,14 @@ function drawRule(plot, { axis, at, label }) {
 function drawCells(plot, panel) {
   const [x, y, ratios] = [0, 1, 2].map((index) => panel.cells.map((cell) => cell[index]));
   const color = ratios.map((ratio) => `hsl(32, 90%, ${96 - 45 * Math.min(Math.log2(ratio) / 2, 1)}%)`);
-  plot.rect({ x, y, width: 1, height: 1, fill_color: color, line_color: "white" });
-  plot.text({ x, y, text: ratios.map((ratio) => ratio.toPrecision(3)), text_align: "center", ...FONT });
+  const text = ratios.map((ratio) => ratio.toPrecision(3));
+  const data = { x, y, color, text, xText: x.map((i) => panel.x.categories[i]), yText: y.map((i) => panel.y.categories[i]) };
+  const at = { x: { field: "x" }, y: { field: "y" }, source: new Bokeh.ColumnDataSource({ data }) };
+  const cells = plot.rect({ ...at, width: 1, height: 1, fill_color: { field: "color" }, line_color: "white" });
+  plot.text({ ...at, text: { field: "text" }, text_align: "center", ...FONT });
+  // A narrow screen shortens the names of the rows.
+  const tooltips = [["parameters", "@yText"], [panel.x.label, "@xText"], ["time ÷ best", "@text"]];
+  plot.add_tools(new Bokeh.HoverTool({ renderers: [cells], tooltips, attachment: "vertical" }));
 }
 
 // Returns its marks, which the hover tool inspects.
