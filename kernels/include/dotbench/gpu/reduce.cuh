@@ -26,9 +26,23 @@ struct Grid {
   bool cooperative;
 };
 
+// Totals for several collectors get sectors of their own. A cooperative launch has one collector,
+// and there that layout would slow a long sum by 2 to 3%.
+template <class Accumulator>
+__device__ void post_total(const Accumulator& total, int slot, const Grid& grid) {
+  if (kMayDecline<Accumulator> && !grid.cooperative) {
+    Mailbox<Accumulator, true>::in_slot(grid.state, slot).post(total);
+  } else {
+    Mailbox<Accumulator>::in_slot(grid.state, slot).post(total);
+  }
+}
+
 // Gives a collector's first `threads` threads a share of the totals each.
 template <class Accumulator>
 __device__ bool collect_totals(Accumulator& total, int collector, int threads, const Grid& grid) {
+  if (kMayDecline<Accumulator> && grid.cooperative) {
+    return merge_posted(total, grid.state, 0, grid.loaders, threadIdx.x, threads, grid.max_polls);
+  }
   return merge_posted<kMayDecline<Accumulator>>(total, grid.state, collector * grid.loaders,
                                                 grid.loaders, threadIdx.x, threads, grid.max_polls);
 }
@@ -67,8 +81,7 @@ __global__ void __launch_bounds__(kThreads, kMaxThreads / kThreads)
     source.template for_each<kMostInFlight>(slice, [&](const auto& term) { total.add(term); });
     total = block_reduce<kThreads>(total);
     if (threadIdx.x < grid.collectors) {
-      const int slot = threadIdx.x * grid.loaders + block;
-      Mailbox<Accumulator, kMayDecline<Accumulator>>::in_slot(grid.state, slot).post(total);
+      post_total(total, threadIdx.x * grid.loaders + block, grid);
     } else if (threadIdx.x == 0) {
       declined = deliver(total, true, result, grid.state);
     }
