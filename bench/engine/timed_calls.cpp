@@ -130,7 +130,9 @@ Verdict CaseRunner::time_calls(const Timing& test) {
   if (watches_inputs) placed_.note_inputs();
   const ProfilerRange range(test.name);
   dismiss_idle_threads();
-  prepare(call_in(job_.options.launch));
+  Call call = call_in(job_.options.launch);
+  call.cache = test.cache;
+  prepare(call);
   placed_.passed_by.insert(job_.variant);
 
   const std::uint64_t seed =

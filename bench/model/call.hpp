@@ -51,6 +51,7 @@ struct Call {
   Indices index;
   std::optional<int> axis;
   TimingMode timing = TimingMode::call;
+  Cache cache = Cache::cold;  // How it will be timed, for a floor that picks its fastest way.
   ResultOn result_on = ResultOn::device;
   std::optional<LaunchShape> launch;  // The user's choice, for the variants that take one.
   int threads = 1;                    // For CPU variants.

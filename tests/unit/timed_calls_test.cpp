@@ -38,6 +38,19 @@ TEST(TimedCalls, EachGetsInputThatNoOtherHasHad) {
   }
 }
 
+TEST(TimedCalls, AFloorIsPreparedForTheCacheThatItIsTimedWith) {
+  std::vector<Cache> prepared;
+  Variant floor = variant_of("floor");
+  floor.role = Role::floor;
+  floor.prepare = [&](const Call& call, Device&) {
+    prepared.push_back(call.cache);
+    return kernel_of(call, honest);
+  };
+  for (const Cache cache : {Cache::hot, Cache::cold})
+    EXPECT_TRUE(verdict_of(floor, dot_problem(100), Timing{"row", cache, 1, 2}).passed());
+  EXPECT_THAT(prepared, testing::ElementsAre(Cache::hot, Cache::cold));
+}
+
 TEST(TimedCalls, AnyOneThatIsWrongFailsTheRow) {
   for (int wrong = 0; wrong <= kSamples; ++wrong) {
     const Variant variant =

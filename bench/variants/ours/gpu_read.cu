@@ -77,7 +77,7 @@ Way fastest(const std::vector<Way>& ways, const Call& call, Device& device) {
   for (const Way& way : ways) {
     way();  // Loads its kernel.
     std::vector<double> samples(kTrials);
-    for (double& sample : samples) sample = device.time(way, call, Cache::cold);
+    for (double& sample : samples) sample = device.time(way, call, call.cache);
     medians.push_back(median(samples));
   }
   return ways[std::min_element(medians.begin(), medians.end()) - medians.begin()];
