@@ -15,6 +15,10 @@ target_include_directories(dotbench_bench PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(dotbench_bench PUBLIC dotbench::kernels dotbench::options
   benchmark::benchmark CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt ${CMAKE_DL_LIBS})
 
+# A loop of a few instructions is slower if it spans two cache lines, so an edit anywhere in the
+# file would move its time. The library's sums get no such flag: they are timed as users build them.
+set_source_files_properties(variants/textbook/cpu_loops.cpp PROPERTIES COMPILE_OPTIONS -falign-loops=64)
+
 # These read the counts that the preloaded library keeps.
 set_source_files_properties(with/command.cpp with/summary.cpp PROPERTIES
   INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/kernels")
