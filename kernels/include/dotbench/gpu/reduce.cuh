@@ -139,7 +139,7 @@ void launch_reduction(const Source& source, typename Accumulator::Output* result
     const int multiprocessors =
         multiprocessors_of(stream, ScratchAccess::gpu(scratch).multiprocessors);
     collectors = collectors_to_redo(demand.bytes, shape.blocks, multiprocessors);
-    if (demand.bytes > kMostBytesRedoneByCollectors) {
+    if (demand.bytes > kMostBytesRedoneByCollectors && ScratchAccess::gpu(scratch).cooperates) {
       int each = 0;
       DOTBENCH_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, shape.threads, 0));
       // An MPS share may hold fewer still. Any grid gives the same exact bits.

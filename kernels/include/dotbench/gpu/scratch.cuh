@@ -119,7 +119,7 @@ namespace detail {
 struct ScratchAccess {
   static ScratchState* state(gpu::Scratch& scratch) { return scratch.state_.get(); }
   static const GpuTraits& gpu(const gpu::Scratch& scratch) { return scratch.gpu_; }
-  // A test or a benchmark may change them, to take the paths of another card.
+  // To take the paths of another card, or to do without the special launches.
   static GpuTraits& gpu(gpu::Scratch& scratch) { return scratch.gpu_; }
   // It may hold another kernel.
   static KnownKernel& place_for(gpu::Scratch& scratch, const void* kernel) {
