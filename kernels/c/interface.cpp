@@ -1,6 +1,4 @@
 // The functions of <dotbench/dotbench.h>: each checks its arguments and turns them into steps.
-#include <pthread.h>
-
 #include <algorithm>
 #include <cfenv>
 #include <cstdio>
@@ -38,13 +36,9 @@ int status_of(const Work& work) noexcept {
   }
 }
 
-// OpenMP's threads do not survive a fork, and the child would wait for them for ever.
-bool may_use_threads = pthread_atfork(nullptr, nullptr, [] { may_use_threads = false; }) == 0;
-
 void run(const Step& step, int type, const dotbench_options& options) {
   if (options.device == DOTBENCH_GPU) return enqueue(step, type, options);
-  const int threads = may_use_threads ? options.threads : 1;
-  with_element(type, [&](auto element) { run_on_cpu<decltype(element)>(step, threads); });
+  with_element(type, [&](auto element) { run_on_cpu<decltype(element)>(step, options.threads); });
 }
 
 // The library's calls for an operation. `rows` takes up to `most_kept` dimensions beside the one

@@ -3,7 +3,6 @@
 #include "process.hpp"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <sched.h>
 #include <sys/shm.h>
 #include <unistd.h>
@@ -52,10 +51,8 @@ __attribute__((constructor)) void read_settings() {
                 library != nullptr ? library : "libdotbench.so");
   const char* exact = std::getenv(kExactVariable);
   own.exact = exact != nullptr && exact[0] == '1';
-  // The program may already fill the cores with ranks or threads, so ours must be asked for. They
-  // do not survive a fork, and OpenMP would wait for them for ever.
+  // The program may already fill the cores with ranks or threads, so ours must be asked for.
   own.threads = std::getenv("OMP_NUM_THREADS") != nullptr ? 0 : 1;
-  if (pthread_atfork(nullptr, nullptr, [] { the_settings.threads = 1; }) != 0) own.threads = 1;
   own.known = true;
 }
 

@@ -79,3 +79,18 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
     print(pool.apply_async(dotbench.sum, [x]).get(timeout=120))
 """
     assert output_of(code, child_environment | {"OMP_NUM_THREADS": "2"}) == "1048576.0\n"
+
+
+def test_a_forked_child_may_import_it_after_another_library_has_used_openmp(child_environment):
+    program = """
+import ctypes, os, signal
+openmp = ctypes.CDLL("libgomp.so.1")
+openmp.GOMP_parallel(ctypes.CDLL(None).getpid, None, 2, 0)
+if os.fork() == 0:
+    signal.alarm(60)
+    import dotbench, numpy
+    os._exit(int(dotbench.exact_sum(numpy.ones(10**6)) != 10**6))
+assert os.wait()[1] == 0
+"""
+    environment = child_environment | {"OMP_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True, timeout=120)

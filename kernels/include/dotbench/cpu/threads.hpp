@@ -9,6 +9,8 @@
 
 #ifdef _OPENMP
 #include <omp.h>
+
+#include "dotbench/cpu/fork.hpp"
 #endif
 
 namespace dotbench::detail::host {
@@ -30,7 +32,7 @@ struct Team {
 // As many of the `allowed` threads (0 for OpenMP's default) as repay their start on `bytes`.
 inline Team team_for([[maybe_unused]] int allowed, [[maybe_unused]] double bytes) {
 #ifdef _OPENMP
-  if (bytes >= kLeastSharedBytes) {
+  if (bytes >= kLeastSharedBytes && !is_forked_child()) {
     const int most = allowed > 0 ? allowed : omp_get_max_threads();
     const double pieces = larger<double>(bytes / kLeastPieceBytes, kFewestShares);
     const int threads = static_cast<int>(smaller<double>(most, pieces));
