@@ -1,7 +1,6 @@
 """`dotbench explain` on users' files. NumPy makes the wrong values, as a faulty program would."""
 
 import json
-import shlex
 import subprocess
 from fractions import Fraction
 
@@ -13,20 +12,6 @@ from explain_support import BINARY, ROOT, Explain, exact_of, in_one_loop, unifor
 @pytest.fixture
 def explain(tmp_path):
     return Explain(tmp_path)
-
-
-def documented_commands():
-    for block in (ROOT / "docs/explain.md").read_text().split("```console\n")[1:]:
-        command, *output = block.split("```")[0].replace("\\\n", "").splitlines()
-        yield shlex.split(command)[2:], output
-
-
-@pytest.mark.parametrize(("words", "output"), list(documented_commands()))
-def test_the_manual_shows_what_its_commands_print(words, output):
-    command = [BINARY, *words, "--device", "cpu"]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 1
-    assert set(output) - {"..."} <= set(done.stdout.splitlines())
 
 
 def test_names_an_interior_read_as_contiguous(explain):

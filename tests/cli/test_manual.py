@@ -1,8 +1,9 @@
-"""The walk-throughs print what they show, and the manual's links lead somewhere.
+"""The manual is short, its walk-throughs print what they show, and its links lead somewhere.
 
-In a walk-through, a code block that starts with a file's name in a comment is saved as that file. A
-`console` block is run, and `...` in its output stands for any lines. After the line
-`<!-- numbers vary -->`, as above a table of times, only the words of each line are compared.
+A code block that starts with a file's name in a comment is saved as that file. Each command of a
+`console` block is run, and `...` in its output stands for any lines. It must succeed, unless
+`echo $?` follows and shows its status. After the line `<!-- numbers vary -->`, as above a table of
+times, only the words of each line are compared.
 """
 
 import re
@@ -15,8 +16,10 @@ import pytest
 from run_support import BINARY, NO_GPU, ROOT, dotbench
 
 BLOCK = re.compile(r"^(<!-- numbers vary -->\n)?```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)(?:\$ echo \$\?\n(\d+)\n)?", re.MULTILINE)
 FILE_NAME = re.compile(r"(?://|#) (\w+\.\w+)\n")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+WALK_THROUGHS = [page for page in PAGES if "```console" in page.read_text()]
 
 
 @pytest.fixture
@@ -40,12 +43,9 @@ def without_numbers(lines):
     return {" ".join(re.sub(r"\d[\d.e+-]*", "0", line).split()) for line in lines if line != "..."}
 
 
-def check_session(block, numbers_vary, folder):
-    lines = block.splitlines()
-    commands = "\n".join(line[2:] for line in lines if line.startswith("$ "))
-    shown = [line for line in lines if not line.startswith("$ ")]
+def check_command(command, output, status, numbers_vary, folder):
     done = subprocess.run(
-        ["bash", "-c", commands],
+        ["bash", "-c", command],
         cwd=folder,
         env=NO_GPU,
         stdout=subprocess.PIPE,
@@ -53,22 +53,39 @@ def check_session(block, numbers_vary, folder):
         text=True,
         timeout=300,
     )
+    shown, printed = output.splitlines(), f"{command}\n{done.stdout}"
+    assert done.returncode == status, printed
     if numbers_vary:
-        assert without_numbers(shown) <= without_numbers(done.stdout.splitlines()), done.stdout
+        assert without_numbers(shown) <= without_numbers(done.stdout.splitlines()), printed
     else:
         pattern = "".join(r"(.*\n)*" if line == "..." else re.escape(line) + "\n" for line in shown)
-        assert re.fullmatch(pattern, done.stdout), f"{commands}\n{done.stdout}"
+        assert re.fullmatch(pattern, done.stdout), printed
 
 
-@pytest.mark.parametrize("guide", sorted((ROOT / "docs/guides").glob("*.md")), ids=lambda p: p.stem)
-def test_a_walk_through_prints_what_it_shows(guide, checkout):
-    blocks = BLOCK.findall(guide.read_text())
-    assert any(language == "console" for _, language, _ in blocks)
-    for numbers_vary, language, text in blocks:
+def check_session(block, numbers_vary, folder):
+    assert block.startswith("$ "), block
+    for command, output, status in COMMAND.findall(block):
+        check_command(command, output, int(status or 0), numbers_vary, folder)
+
+
+@pytest.mark.parametrize("page", WALK_THROUGHS, ids=lambda page: page.stem)
+def test_a_walk_through_prints_what_it_shows(page, checkout):
+    for numbers_vary, language, text in BLOCK.findall(page.read_text()):
         if language == "console":
             check_session(text, numbers_vary, checkout)
         elif name := FILE_NAME.match(text):
             (checkout / name[1]).write_text(text)
+
+
+@pytest.mark.parametrize("block", ["$ false\n$ true\n", "$ true\n$ echo $?\n1\n"])
+def test_a_walk_through_fails_on_a_status_that_it_does_not_show(block, tmp_path):
+    with pytest.raises(AssertionError):
+        check_session(block, numbers_vary=False, folder=tmp_path)
+
+
+def test_the_manual_stays_within_16_pages_and_160_kb():
+    assert len(PAGES) <= 16
+    assert sum(page.stat().st_size for page in PAGES) <= 160_000
 
 
 def prose(page):
@@ -82,7 +99,7 @@ def anchors(page):
 
 def test_every_link_leads_to_a_file_and_a_heading():
     broken = []
-    for page in PAGES:
+    for page in (*PAGES, ROOT / "CHANGELOG.md"):
         for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose(page)):
             target = page.parent / name if name else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
