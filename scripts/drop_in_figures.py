@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times torch.dot and CuPy's conjugate gradients alone and under `dotbench with`.
 
-Prints the table of docs/with.md. It needs a GPU, PyTorch and CuPy.
+Prints a table of docs/figures.md. It needs a GPU, PyTorch and CuPy.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-// Reads {"cases": [...]}. docs/checking.md describes the format.
+// Reads {"cases": [...]}. docs/formats.md describes the format.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

@@ -1,5 +1,5 @@
 // A conjugate-gradient solver whose result, with exact dots, has the same bits on the CPU and the
-// GPU and for any number of ranks. docs/solver.md shows it at work.
+// GPU and for any number of ranks. docs/library.md shows it at work.
 #include <getopt.h>
 #include <mpi.h>
 #include <unistd.h>

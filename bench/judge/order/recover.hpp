@@ -1,5 +1,5 @@
-// Finds a kernel's tree from its results alone, and proves it. docs/reveal.md has the method, whose
-// idea is that of FPRev (arXiv 2411.00442).
+// Finds a kernel's tree from its results alone, and proves it. docs/error-bounds.md has the
+// method, whose idea is that of FPRev (arXiv 2411.00442).
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-// What `reveal --out` writes and `explain --tree` reads. docs/reveal.md describes the format.
+// What `reveal --out` writes and `explain --tree` reads. docs/formats.md describes the format.
 #pragma once
 
 #include <string>

@@ -1,6 +1,6 @@
 // The message that ranks merge: the leading digits of a fixed-point sum, and a bound on the rest.
 // It is merged and judged in integers, and any order of merges gives the same bytes. So all ranks
-// reach one verdict, whatever their flags and floating-point state. docs/ranks.md has the proof.
+// reach one verdict, whatever their flags and floating-point state. docs/exact.md has the proof.
 #pragma once
 
 #include <cstdint>
