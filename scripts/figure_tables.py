@@ -144,25 +144,6 @@ def times(suites: Suites) -> Rows:
     ]
 
 
-def choice(suites: Suites) -> Rows:
-    shown = ("tuned", "exact", "shuffle", "cub", "cublas", "kahan", "atomic")
-    results = find(suites["default"], None, type="f32", n=2**16)
-    return [
-        ["Variant", "Time (µs)", "Speed-up over cuBLAS", "Error (ulps)", "Same bits every run"],
-        *(
-            [
-                f"`{result.variant.name}`",
-                f"{result.time:.1f}",
-                factor(speedups([result]), min),
-                f"{result.worst('ulp_error') or 0:.0f}",
-                "yes" if result.variant.repeatable else "no",
-            ]
-            for result in sorted(results, key=lambda result: result.time)
-            if result.variant.name in shown
-        ),
-    ]
-
-
 def losses(suites: Suites) -> Rows:
     rows = [["Suite", "Cases", "Cases lost", "The largest loss, as a share of the winner's time"]]
     for suite in ("default", "reductions"):
@@ -288,7 +269,7 @@ def exact(suites: Suites) -> Rows:
 TABLES: dict[str, Callable[[Suites], Rows]] = {
     table.__name__: table
     for table in (
-        *(headline, machine, durations, times, choice, losses, in_a_row),
+        *(headline, machine, durations, times, losses, in_a_row),
         *(reductions, matrices, operations, cpu, exact),
     )
 }
