@@ -139,10 +139,10 @@ std::vector<Case> default_cases() {
   Sizes sizes = powers_of_four(10, 28);
   sizes.insert(sizes.end(), {3'001, 100'003, 2'500'009, 40'000'003});
   std::sort(sizes.begin(), sizes.end());
-  const Sizes large = {two_to(24)};
   Sweep all = Sweep(sizes).cold_and_hot().cpu_up_to(kCpuTerms);
-  all += Sweep(large).strides({2, 3, 4, 8, 32, -1}).cpu_up_to(0);
-  all += Sweep(large).backwards_x().cpu_up_to(0);
+  // At 2^14 every variant keeps to the budget, even one_thread when each load misses the cache.
+  all += Sweep(Sizes{two_to(14), two_to(24)}).strides({2, 3, 4, 8, 32, -1}).cpu_up_to(0);
+  all += Sweep({two_to(24)}).backwards_x().cpu_up_to(0);
   all += Sweep({two_to(16), two_to(24)}).offsets({{1, 1}, {1, 2}}).cpu_up_to(0);
   all += Sweep({two_to(10), two_to(14), two_to(18)}).cold_and_hot().result_on_host();
   return all.cases();
