@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ._model import WRONG, InputError, Result, ResultFile, Run, group_by
+from ._paths import short_names
 
 
 def pool(files: Sequence[ResultFile], label: str = "") -> Run:
@@ -60,13 +61,13 @@ def labelled_runs(files: Sequence[ResultFile], labels: Sequence[str] = ()) -> li
 
 
 def _default_labels(files: Sequence[ResultFile]) -> list[str]:
-    labels = []
+    labels, names = [], short_names(file.path for file in files)
     for file in files:
         device = file.fact("device") or "unknown device"
         others = [f for f in files if f is not file and f.fact("device") == file.fact("device")]
         same_build = [f for f in others if f.fact("commit") == file.fact("commit")]
         if any(_same_suite(file, other) for other in same_build):
-            labels.append(f"{device} ({file.path.parent.name}/{file.path.name})")
+            labels.append(f"{device} ({names[file.path]})")
         elif len(same_build) < len(others):
             labels.append(f"{device} ({file.fact('commit')[:12]})")
         else:

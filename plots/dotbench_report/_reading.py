@@ -1,12 +1,10 @@
 """Reads one result file, dotbench's or plain Google Benchmark's, and checks its shape."""
 
-import gzip
-import json
 import math
-import zlib
 from pathlib import Path
 from typing import Any
 
+from ._loading import check_total_size, json_files_below, read_json
 from ._model import (
     SKIPPED,
     TIMED,
@@ -19,6 +17,7 @@ from ._model import (
     Summary,
     Variant,
 )
+from ._paths import PathShortener
 from ._text import printable
 
 FORMAT = 1
@@ -49,49 +48,26 @@ def read_file(path: Path) -> ResultFile:
     return interpret(path, read_json(path))
 
 
-def read_files(path: Path) -> list[ResultFile]:
-    """One file, or all result files below a directory."""
-    if not path.is_dir():
-        return [read_file(path)]
+def read_files(*paths: Path) -> list[ResultFile]:
+    """A folder stands for all the result files below it."""
+    below = {path: json_files_below(path) for path in paths if path.is_dir()}
+    check_total_size(found for path in paths for found in below.get(path, [path]))
+    return [
+        file
+        for path in paths
+        for file in (_read_folder(path, below[path]) if path in below else [read_file(path)])
+    ]
+
+
+def _read_folder(folder: Path, paths: list[Path]) -> list[ResultFile]:
     files = []
-    for found in sorted([*path.rglob("*.json"), *path.rglob("*.json.gz")]):
-        if any(part.startswith(".") for part in found.relative_to(path).parts):
-            continue
-        document = read_json(found)
+    for path in paths:
+        document = read_json(path)
         if not (isinstance(document, dict) and document.keys() & {COMPARISON_KEY, TREE_KEY}):
-            files.append(interpret(found, document))
+            files.append(interpret(path, document))
     if not files:
-        raise InputError(f"{path} holds no result files (*.json or *.json.gz).")
+        raise InputError(f"{folder} holds no result files (*.json or *.json.gz).")
     return files
-
-
-def read_json(path: Path) -> Any:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
-    try:
-        if content.startswith(b"\x1f\x8b"):
-            content = gzip.decompress(content)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is a truncated or damaged gzip file: {error}.") from error
-    if not content.strip():
-        raise InputError(f"{path} is empty.")
-    try:
-        # Python also accepts the bare NaN and Infinity that Google Benchmark writes.
-        return json.loads(content)
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path} is not JSON: byte {error.start} is not {error.encoding} text. "
-            "If it is a result file, save it as UTF-8."
-        ) from error
-    except json.JSONDecodeError as error:
-        text = error.doc.strip()
-        cut_short = text.startswith("{") and text.count("{") > text.count("}")
-        cause = "is truncated: its JSON breaks off" if cut_short else f"is not JSON: {error.msg}"
-        raise InputError(f"{path} {cause} at line {error.lineno}.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a result file: {error}.") from error
 
 
 def interpret(path: Path, document: Any) -> ResultFile:
@@ -106,7 +82,8 @@ def interpret(path: Path, document: Any) -> ResultFile:
     if not plain:
         _check_format(path, context["dotbench_format"])
     _check_look(path, context)
-    context = {key: printable(v) if isinstance(v, str) else v for key, v in context.items()}
+    shorten = PathShortener(printable(str(context.get("command", ""))))
+    context = {k: shorten(printable(v)) if isinstance(v, str) else v for k, v in context.items()}
     file = ResultFile(path, context, [], [])
     cases: dict[str, Case] = {}
     for section in ("benchmarks", "untimed"):
@@ -119,6 +96,7 @@ def interpret(path: Path, document: Any) -> ResultFile:
                 file.round_of_row.append(int(_number(row, "round") or 0))
             except _BadRowError as error:
                 raise InputError(f"{path}: row {number} of `{section}` {error}.") from error
+            result.reason = shorten(result.reason)
             file.rows.append(result)
     if not file.rows and not context.get("partial"):
         raise InputError(f"{path} is empty: it holds no benchmarks.")
@@ -285,6 +263,8 @@ def _parameters(row: Row) -> dict[str, Parameter]:
 
 def _parameter(value: Any) -> Parameter:
     if isinstance(value, list):
+        if any(isinstance(part, list | dict) for part in value):
+            raise _BadRowError("has `params` that are nested too deeply")
         return ",".join(str(_parameter(part)) for part in value)
     return value if isinstance(value, int | float) else printable(str(value))
 

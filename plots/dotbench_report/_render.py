@@ -16,6 +16,7 @@ from ._pooling import labelled_runs
 from ._sweeps import Study
 
 IMAGE_FORMATS = ("png", "svg", "pdf")
+_TEXTS = {"html": "report.html", "md": "report.md", "csv": "results.csv"}
 
 
 def image_formats(formats: Sequence[str]) -> list[str]:
@@ -57,12 +58,19 @@ def render(
     runs: list[Run], out: Path, plots: Sequence[str], formats: Sequence[str], options: FigureOptions
 ) -> Path:
     sections = catalog.sections(runs, plots or catalog.PLOTS)
-    if plots and not sections and catalog.SUMMARY not in plots:
-        raise InputError(f"--plot {','.join(plots)} has nothing to show for these results.")
+    drawn = {catalog.SUMMARY, *(section.name for section in sections)}
+    if empty := [name for name in plots if name not in drawn]:
+        message = f"--plot {','.join(empty)} has nothing to show for these results."
+        if len(empty) == len(plots):
+            raise InputError(message)
+        _terminal.say(message)
     library = _page.plotting_library()
     saved = image_formats(formats)
     needed = {*saved} if library else {*saved, "svg"}
     charts = {chart.name: chart for section in sections for chart in section.saved if needed}
+    texts = [name for ending, name in _TEXTS.items() if ending in (*formats, "html")]
+    images_named = (f"{name}.{ending}" for name in charts for ending in saved)
+    _files.check_replaceable(out, [*texts, *images_named], runs)  # before the wait for drawing
     files: dict[str, str | bytes] = {}
     pictures = {}
     for name in _terminal.in_progress(list(charts), "Drawing"):

@@ -9,6 +9,7 @@ from . import _files, _text
 from ._charts.drawing import FigureOptions, images_of
 from ._charts.order import Order, Stage, figure_of
 from ._model import InputError
+from ._paths import PathShortener
 from ._reading import TREE_KEY
 
 _FORMAT = 1
@@ -52,4 +53,5 @@ def _order_of(path: Path, kernel: Any) -> Order:
         s.count < least.get(str(s.kind), s.count + 1) for s in stages
     ):
         raise InputError(f"{path} is a damaged tree file: its `stages` make no sense.")
-    return Order(_text.printable(title), _text.printable(summary), stages)
+    shorten = PathShortener()
+    return Order(shorten(_text.printable(title)), shorten(_text.printable(summary)), stages)

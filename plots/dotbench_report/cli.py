@@ -3,50 +3,57 @@
 import argparse
 import contextlib
 import io
-import math
-from collections.abc import Callable, Sequence
-from importlib import metadata
-from pathlib import Path
-from typing import NoReturn
+import os
+from collections.abc import Sequence
 
 from . import _terminal
+from ._flags import make_parser
 from ._model import InputError
+from ._paths import short_names
 from ._text import printable
 
 __all__ = ["main"]
 
 _FORMATS = ("png", "svg", "pdf", "csv", "md", "html")
 _DEFAULT_FORMATS = ("png", "svg", "csv", "md")
-_INCHES = {"in": 1.0, "cm": 1 / 2.54, "mm": 1 / 25.4}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Runs the command and returns its exit status."""
+    """Runs the command and returns its exit status. That is 1 only for a regression."""
+    if argv is None:
+        # NumPy's BLAS maps memory for each core, and exits with status 1 where it gets none.
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
     try:
         return _run(argv)
-    except (InputError, OSError) as error:
-        _terminal.say(f"dotbench-report: {printable(str(error))}")
-        return 2
     except KeyboardInterrupt:
         return 130
+    except (InputError, OSError) as error:
+        cause = str(error)
+    except MemoryError:
+        cause = "these results do not fit in memory. Give fewer or smaller files."
+    except Exception as error:
+        cause = f"an unforeseen failure stopped it: {type(error).__name__}: {error}"
+    _terminal.say(f"dotbench-report: {printable(cause)}")
+    return 2
 
 
 def _run(argv: Sequence[str] | None) -> int:
     try:
         # argparse prints --help and --version itself, and would pass over a failed write.
         with contextlib.redirect_stdout(io.StringIO()) as printed:
-            arguments = _parser().parse_args(argv)
+            arguments = make_parser().parse_args(argv)
     except SystemExit:
         _terminal.show(printed.getvalue().rstrip())
         return 0
-    command: Callable[[argparse.Namespace], int] = arguments.command
-    return command(arguments)
+    commands = {"render": _render, "compare": _compare, "history": _history}
+    return commands[arguments.command](arguments)
 
 
 def _render(arguments: argparse.Namespace) -> int:
     from ._charts.catalog import PLOTS, SUMMARY
     from ._charts.drawing import FigureOptions
-    from ._reading import interpret, read_files, read_json
+    from ._loading import read_json
+    from ._reading import interpret, read_files
     from ._render import image_formats, render, runs_of, select
     from ._trees import is_tree, render_tree
 
@@ -55,8 +62,13 @@ def _render(arguments: argparse.Namespace) -> int:
     options = FigureOptions(arguments.width, arguments.font_size, arguments.title)
     first, *others = arguments.results
     if others or first.is_dir():
-        files = [file for path in arguments.results for file in read_files(path)]
+        files = read_files(*arguments.results)
     elif is_tree(document := read_json(first)):
+        for flag in ("plot", "label", "variant", "type"):
+            if getattr(arguments, flag):
+                raise InputError(
+                    f"--{flag} is for results, and {first} holds an order of addition."
+                )
         formats = image_formats(arguments.format) or image_formats(_DEFAULT_FORMATS)
         drawn = render_tree(first, document, arguments.out, formats, options)
         _terminal.show("\n".join(map(str, drawn)))
@@ -77,7 +89,8 @@ def _compare(arguments: argparse.Namespace) -> int:
     from ._pooling import pool_one_build
     from ._reading import read_files
 
-    old, new = (pool_one_build(read_files(p), str(p)) for p in (arguments.old, arguments.new))
+    sides = arguments.old, arguments.new
+    old, new = (pool_one_build(read_files(path), short_names(sides)[path]) for path in sides)
     options = Options(
         threshold=arguments.threshold,
         strict=arguments.strict,
@@ -104,115 +117,7 @@ def _history(arguments: argparse.Namespace) -> int:
     return 0
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See `{self.prog} --help`.")
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="dotbench-report", description="Reads dotbench's result files.")
-    parser.add_argument("--version", action="version", version=f"%(prog)s {_version()}")
-    commands = parser.add_subparsers(required=True, metavar="render|compare|history")
-
-    render = commands.add_parser("render", help="draw the plots and the page")
-    render.set_defaults(command=_render)
-    render.add_argument(
-        "results",
-        nargs="+",
-        type=Path,
-        metavar="RESULTS",
-        help="result files, or one tree from `dotbench reveal`",
-    )
-    render.add_argument("--out", required=True, type=Path, metavar="DIR", help="where to write")
-    _add_list(render, "--plot", "only these plots, such as time,error; `summary` picks a dozen")
-    _add_list(
-        render, "--label", "a name for each file, or one for all; files of one name are pooled"
-    )
-    _add_list(render, "--format", "what to write beside report.html: png, svg, pdf, csv, md")
-    render.add_argument("--width", type=_inches, help="of each figure, as 3.4in, 85mm or 8.5cm")
-    render.add_argument("--font-size", type=_points, metavar="PT", help="in figures (default: 9)")
-    render.add_argument("--title", type=printable, help="of each figure; '' leaves the heading out")
-
-    compare = commands.add_parser(
-        "compare",
-        help="judge each case of NEW against OLD",
-        epilog="Exit status: 0 pass, 1 regression, 2 unusable input, 3 too little evidence.",
-    )
-    compare.set_defaults(command=_compare)
-    for side in ("old", "new"):
-        text = "a result file, or a folder of them whose rounds are pooled"
-        compare.add_argument(side, type=Path, metavar=side.upper(), help=text)
-    compare.add_argument("--strict", action="store_true", help="an undecided case gives status 3")
-    compare.add_argument(
-        "--allow-different-devices", action="store_true", help="compare two GPUs or CPUs anyway"
-    )
-    _add_patterns(compare, "--ignore", "leave out the rows")
-    compare.add_argument("--out", type=Path, metavar="DIR", help="write Markdown, JSON and a plot")
-
-    history = commands.add_parser("history", help="plot cases across stored runs, and mark steps")
-    history.set_defaults(command=_history)
-    history.add_argument("directory", type=Path, metavar="DIR", help="holds the result files")
-    _add_patterns(history, "--case", "follow only the rows")
-    history.add_argument("--out", type=Path, metavar="DIR", help="where to write (default: DIR)")
-    _add_list(history, "--format", "png, svg or pdf (default: png,svg)")
-
-    for command in (render, history):
-        _add_list(command, "--variant", "only these variants")
-        _add_list(command, "--type", "only these types")
-    for command in (compare, history):
-        text = "the smallest change in time that counts, in percent (default: 3)"
-        command.add_argument("--threshold", type=_percent, default=0.03, metavar="PCT", help=text)
-    return parser
-
-
-def _add_list(parser: argparse.ArgumentParser, flag: str, text: str) -> None:
-    def names(value: str) -> list[str]:
-        return [name.strip() for name in value.split(",")]
-
-    parser.add_argument(flag, action="extend", type=names, default=[], metavar="A,B", help=text)
-
-
-def _add_patterns(parser: argparse.ArgumentParser, flag: str, action: str) -> None:
-    text = f"{action} whose name contains PATTERN, with * and ? as wildcards; may repeat"
-    parser.add_argument(flag, action="append", default=[], metavar="PATTERN", help=text)
-
-
-def _number(text: str, unit: str) -> float:
-    try:
-        return float(text.removesuffix(unit))
-    except ValueError:
-        return math.nan
-
-
-def _percent(text: str) -> float:
-    if not 0 <= (value := _number(text, "%")) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text} is not a percentage, such as 3 or 2.5")
-    return value / 100
-
-
-def _inches(text: str) -> float:
-    unit = text[-2:] if text[-2:] in _INCHES else "in"
-    if not 1 <= (value := _number(text, unit) * _INCHES[unit]) <= 30:
-        raise argparse.ArgumentTypeError(
-            f"{text} is not a width from 1 to 30 inches, such as 3.4in, 85mm or 8.5cm"
-        )
-    return value
-
-
-def _points(text: str) -> float:
-    if not 4 <= (value := _number(text, "pt")) <= 40:
-        raise argparse.ArgumentTypeError(f"{text} is not a font size from 4 to 40 points")
-    return value
-
-
 def _check_names(flag: str, given: Sequence[str], known: Sequence[str]) -> None:
     for name in given:
         if name not in known:
             raise InputError(f"{flag} {name} is unknown. Choose from: {', '.join(known)}.")
-
-
-def _version() -> str:
-    try:
-        return metadata.version("dotbench")
-    except metadata.PackageNotFoundError:
-        return "(not installed: running from a checkout)"

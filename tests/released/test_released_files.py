@@ -2,6 +2,7 @@
 
 import csv
 import statistics
+import tarfile
 
 import pytest
 from released_support import DATA, DEVICES, dotbench, load, report
@@ -77,6 +78,17 @@ def test_the_stored_runs_give_the_stored_comparison(tmp_path):
         assert keys_of(stored[part]) <= keys_of(today[part])
         same = ["case_id", "variant", *same]
         assert pick(today[part], *same) == pick(stored[part], *same)
+
+
+def test_the_stored_outputs_are_replaced_by_todays(tmp_path):
+    with tarfile.open(DATA / "outputs.tar.xz") as archive:
+        stored = {member.name: archive.extractfile(member).read() for member in archive}
+    for name, content in stored.items():
+        (tmp_path / name).write_bytes(content)
+    files = [DATA / "old.json.gz", DATA / "new.json.gz"]
+    report(tmp_path, "render", files[0], "--plot", "error_time", "--out", ".")
+    report(tmp_path, "compare", *files, "--threshold", "900", "--out", ".", statuses=[1])
+    assert [name for name in stored if (tmp_path / name).read_bytes() == stored[name]] == []
 
 
 def test_a_case_file_gives_the_stored_results(tmp_path):

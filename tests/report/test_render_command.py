@@ -144,13 +144,18 @@ def test_a_run_with_nothing_timed_still_gets_a_page(cli, tmp_path):
         (["--width", "85"], "from 1 to 30 inches"),
         (["--font-size", "nan"], "from 4 to 40"),
         (["--width", "2", "--font-size", "12"], "needs a figure 3.3 to"),
+        (["--out", "out", "--out", "other"], "--out: it takes one value"),
+        (["--title", "a", "--title=b"], "--title: it takes one value"),
+        (["--width", "4", "--width", "5"], "--width: it takes one value"),
+        (["--font-size", "7", "--font", "8"], "--font-size: it takes one value"),
         (["--label", "a,b"], "2 labels for 1"),
         (["--out", "r.json/below"], "cannot be made"),
     ],
 )
 def test_a_bad_flag_is_refused(cli, tmp_path, monkeypatch, flags, words):
     monkeypatch.chdir(tmp_path)
-    outcome = cli("render", save(Path("r.json"), results(rounds=1)), "--out", "out", *flags)
+    out = [] if "--out" in flags else ["--out", "out"]
+    outcome = cli("render", save(Path("r.json"), results(rounds=1)), *out, *flags)
     assert (outcome.status, words in outcome.err) == (2, True)
     assert not Path("out").exists()
 

@@ -31,6 +31,8 @@ GOOD = json.dumps(results(rounds=1)).encode()
         (b"name,time\nBM_a,3\n", "is not JSON"),
         (b"\x89PNG\r\n\x1a\n\xff\xfe", "is not JSON"),
         (GOOD.replace(b"Test GPU", "Café".encode("latin-1")), "save it as UTF-8"),
+        (b"[" * 100_000, "nested too deeply"),
+        (GOOD.replace(b'"params": {', b'"params": {"a": [[[1]]], '), "nested too deeply"),
         (b"[1, 2]", "not a result file"),
         (b'{"name": "left-pad"}', "no list of `benchmarks`"),
         (GOOD.replace(b'"dotbench_format": 1', b'"dotbench_format": 2'), "newer format 2"),

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from .. import _files, _terminal, _text
 from .._compare.comparison import Options
+from .._loading import read_json
 from .._model import InputError, ResultFile
-from .._reading import read_file, read_json
+from .._reading import read_file
 from .procedure import FIRST_ROUNDS, TIME_BUDGET, Rounds
 from .programs import time_rounds
 

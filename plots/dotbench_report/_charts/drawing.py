@@ -19,6 +19,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from .._model import InputError
+from .._ownership import IMAGE_MAKER
 from .chart import Cell, Chart, Panel, Rule, Series, Style
 from .scales import Ruler, ruler
 
@@ -38,7 +39,11 @@ _SETTINGS: Any = {
     "axes.formatter.useoffset": False,
     "grid.color": "#e6e6e6",
 }
-_UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_METADATA: dict[str, dict[str, Any]] = {
+    "png": {"Software": IMAGE_MAKER},
+    "svg": {"Date": None},
+    "pdf": {"Creator": IMAGE_MAKER, "CreationDate": None},
+}
 _WIDTH = 11.0
 _FONT_SIZE = 9.0
 _CHARACTER = 0.074  # the width of an average one
@@ -119,7 +124,7 @@ def images_of(
         images = {}
         for ending in formats:
             buffer = io.BytesIO()
-            figure.savefig(buffer, format=ending, dpi=dpi, metadata=_UNDATED.get(ending))
+            figure.savefig(buffer, format=ending, dpi=dpi, metadata=_METADATA[ending])
             images[ending] = buffer.getvalue()
         return images
 

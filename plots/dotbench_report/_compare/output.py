@@ -16,6 +16,7 @@ from rich.text import Text
 from .. import _files, _text
 from .._charts.chart import Axis, Chart, Panel, Point, Rule, Series, Style
 from .._model import Run, group_by
+from .._paths import short_names
 from .._reading import COMPARISON_KEY
 from .._statistics import ALPHA
 from .comparison import GAPS, REGRESSIONS, Change, Comparison
@@ -76,8 +77,10 @@ def as_markdown(comparison: Comparison) -> str:
 
 
 def as_json(comparison: Comparison) -> dict[str, object]:
+    names = short_names(file.path for file in (*comparison.old.files, *comparison.new.files))
+
     def side(run: Run) -> dict[str, object]:
-        files = [str(file.path) for file in run.files]
+        files = [names[file.path] for file in run.files]
         return {"files": files, "commit": run.fact("commit"), "device": run.fact("device")}
 
     return {
