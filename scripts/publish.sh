@@ -30,6 +30,9 @@ while (($#)); do
 done
 [[ $name =~ ^[a-z][a-z0-9-]*$ ]] || fail "--name $name is not a plain lower-case name such as h200."
 
+# unless_given FLAG VALUE: prints both, unless the caller chose a value, since a flag takes only one.
+unless_given() { [[ " ${flags[*]}" == *" $1"[\ =]* ]] || printf '%s\n' "$@"; }
+
 # record RUN FLAG..
 record() {
   local status=0
@@ -49,9 +52,11 @@ else
   new_folders+=("$from")
   say "recording into $from"
   for suite in "${suites[@]}"; do record "$suite" --suite "$suite"; done
+  mapfile -t rounds < <(unless_given --rounds 2)
+  mapfile -t device < <(unless_given --device gpu)
   record peers --kernel "$root/examples/peers.py" --op dot,sum,nrm2 --size 2^12,2^16,2^20,2^24 \
-    --rounds 2 --variant read,cublas,cub,tuned,exact,cpu_read,openblas,cpu_tuned,cpu_exact
-  record profile --profile --device gpu --type f32 --size 2^18,2^24
+    "${rounds[@]}" --variant read,cublas,cub,tuned,exact,cpu_read,openblas,cpu_tuned,cpu_exact
+  record profile --profile "${device[@]}" --type f32 --size 2^18,2^24
 fi
 
 lock "$root/reports"

@@ -11,6 +11,8 @@
 
 #include "cli/flags.hpp"
 #include "cli/list.hpp"
+#include "cli/named_files.hpp"
+#include "cli/report.hpp"
 #include "engine/engine.hpp"
 #include "support/build_info.hpp"
 #include "support/host_limits.hpp"
@@ -47,30 +49,73 @@ Words take_program(Words& words) {
   return program;
 }
 
-ExitStatus dispatch(const Words& arguments) {
-  CLI::App app("Times dot products on NVIDIA GPUs and on the CPU, and judges their results.",
-               "dotbench");
-  app.set_version_flag(
-      "--version", fmt::format("dotbench {} (commit {})", build_info::version, build_info::commit));
-  app.require_subcommand(1);
-  app.footer(
-      "`run` is the default, and `dotbench COMMAND --help` lists a command's flags.\n"
-      "Exit status: 0 all is well, 1 a wrong result or a crash, 2 the call cannot be used.");
+void describe_program(CLI::App& app) {
+  app.set_version_flag("--version", fmt::format("dotbench {} (commit {})", build_info::version,
+                                                build_info::commit))
+      ->group("");
+  set_help(app, {"[COMMAND] [FLAGS]",
+                 {"dotbench run --suite quick --out new.json    time every variant",
+                  "dotbench render new.json --out report        draw the plots and the page",
+                  "dotbench compare old.json new.json           find what became slower",
+                  "dotbench check --kernel my_dot.cu            test your own kernel",
+                  "dotbench explain x.npy y.npy --got 1.25      is this rounding, or a bug?"},
+                 {},
+                 {"`dotbench COMMAND --help` describes a command's flags, and `dotbench --version` "
+                  "this build. Without a command, the flags are those of `run`.",
+                  "Exit status: 0 all is well, 1 a wrong result, a crash or a regression, 2 the "
+                  "call cannot be used, 3 too little evidence to compare."}});
+}
 
+void add_with_command(CLI::App& command, WithRequest& with) {
+  set_help(command,
+           {"[--exact] -- PROGRAM [ARGUMENTS]",
+            {"dotbench with -- ./solver input.dat", "dotbench with --exact -- python fit.py"},
+            {"--exact"},
+            {"The exit status is the program's."}});
+  add_switch(command, "--exact",
+             "Round every result correctly, so that it does not depend on the order of addition",
+             with.exact);
+  command.callback([&with] { with_command(with); });
+}
+
+ExitStatus dispatch(const Words& arguments) {
+  CLI::App app("Times dot products on NVIDIA GPUs and on the CPU, and judges their results",
+               "dotbench");
+  describe_program(app);
+  app.require_subcommand(1);
+
+  const char* task = "Time, plot and compare";
+  const auto add_name = [&](const char* name, const char* summary) -> CLI::App& {
+    return *app.add_subcommand(name, summary)->group(task);
+  };
   ExitStatus status = kAllWell;
   const auto add_command = [&](const char* name, const char* summary, auto& request, auto command) {
-    add_flags(
-        *app.add_subcommand(name, summary)->callback([&, command] { status = command(request); }),
-        request);
+    CLI::App& flags = add_name(name, summary);
+    add_flags(flags, request);
+    flags.callback([&, command] {
+      require_usable_outputs(flags);
+      status = command(request);
+    });
   };
   RunRequest run;
   CheckRequest check;
   ExplainRequest explain;
   RevealRequest reveal;
   TuneRequest tune;
-  run.command = arguments.empty() ? "dotbench" : "dotbench " + shell_command(arguments);
-  add_command("run", "Judge the variants, time them and rank them", run, run_command);
-  add_command("check", "Test variants on edge cases, and name the likely mistake", check,
+  WithRequest with;
+
+  add_command("run", "Check each variant's result, time the variants and rank them", run,
+              [&](RunRequest& request) {
+                request.command = stored_command(*app.get_subcommand("run"), arguments);
+                return run_command(request);
+              });
+  add_name("render", "Draw the plots and the page of result files");
+  add_name("compare", "Say what became slower, faster or wrong between two result files");
+  add_name("history", "Plot a folder of result files commit by commit");
+  set_help(*add_name("list", "Show the variants, suites and devices").callback(list_command),
+           {"", {"dotbench list"}, {}, {}});
+  task = "Find out whether a kernel or a number is right";
+  add_command("check", "Test kernels on edge cases, and name the likely mistake", check,
               check_command);
   add_command(
       "explain",
@@ -78,16 +123,13 @@ ExitStatus dispatch(const Words& arguments) {
       explain, explain_command);
   add_command("reveal", "Find the order in which a kernel adds, and prove it", reveal,
               reveal_command);
-  app.add_subcommand("list", "Show the variants, suites and devices")->callback(list_command);
+  task = "Use dotbench's kernels";
+  add_with_command(
+      add_name("with",
+               "Run a program with its BLAS and cuBLAS dots and norms served by our kernels"),
+      with);
   add_command("tune", "Measure launch shapes on this GPU and write the library's launch_table.inc",
               tune, tune_command);
-
-  WithRequest with;
-  app.add_subcommand("with",
-                     "Run a program with its BLAS and cuBLAS dots and norms served by our kernels")
-      ->callback([&] { with_command(with); })
-      ->footer("The program follows: dotbench with [--exact] -- PROGRAM [ARGUMENTS]")
-      ->add_flag("--exact", with.exact, "Round every result correctly");
 
   Words words = with_subcommand(arguments, app);
   if (words.front() == "with") with.program = take_program(words);
@@ -125,6 +167,7 @@ int main(int argc, char** argv) {
     const Words arguments(argv + 1, argv + argc);
     if (!arguments.empty() && arguments[0] == kWorkerFlag) serve_requests();
     undo_openmp_binding();
+    if (!arguments.empty() && is_report_command(arguments[0])) report_command(arguments);
     // A program under `with` inherits our signals and streams just as we got them.
     if (arguments.empty() || arguments[0] != "with") prepare_process();
     return dispatch(arguments);

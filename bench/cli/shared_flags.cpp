@@ -23,8 +23,6 @@ auto parse_each(Text text, char separator, std::size_t most, const char* example
   return values;
 }
 
-Shape parse_shape(Text text) { return parse_each(text, 'x', detail::kMaxRank, "2x3", parse_count); }
-
 Order parse_order(Text text) {
   if (text == "row") return Order::row;
   if (text == "col") return Order::col;
@@ -64,7 +62,15 @@ void read_device(Selection& selection, Text text) {
   selection.gpu = index || uuid ? text : "";
 }
 
+void require_same(Text first, Text other) {
+  if (other == first) return;
+  throw UsageError("it takes one value, and was given both " + files::excerpt(first) + " and " +
+                   files::excerpt(other) + ". Leave one out.");
+}
+
 }  // namespace
+
+Shape parse_shape(Text text) { return parse_each(text, 'x', detail::kMaxRank, "2x3", parse_count); }
 
 void add_option(CLI::App& app, Text name, Text value_name, Text help,
                 const std::function<void(Text)>& read) {
@@ -80,16 +86,35 @@ void add_option(CLI::App& app, Text name, Text value_name, Text help,
   if (!option->get_positional()) option->take_all();
 }
 
+void add_single(CLI::App& app, Text name, Text value_name, Text help,
+                const std::function<void(Text)>& read) {
+  add_option(app, name, value_name, help, [&app, name, read](Text text) {
+    require_same(app.get_option(name)->results().front(), text);
+    read(text);
+  });
+}
+
+CLI::Option* add_switch(CLI::App& app, Text name, Text help, bool& target) {
+  return app.add_flag(name, target, help)->each([&app, name](Text text) {
+    if (text != app.get_option(name)->results().front())
+      throw UsageError(name + " is given twice, with different values. Leave one out.");
+  });
+}
+
 void add_variant_flags(CLI::App& app, Selection& s) {
   s.threads = default_threads();
-  add_option(app, "--device", "cpu|gpu|INDEX|UUID",
-             "Only this device (default: the first GPU and the CPU)",
-             [&s](Text text) { read_device(s, text); });
+  start_group(app, "Variants and devices");
   add_list(app, "--variant", "NAME,..",
-           "Variants, as `dotbench list` names them; * stands for any text", s.variants, as_text);
-  add_list(app, "--launch", "BLOCKSxTHREADS,..", "For the variants that take a launch shape",
-           s.launches, parse_launch);
-  add_option(app, "--threads", "N", "For the CPU variants (default: every processor available)",
+           "Only these variants, as `dotbench list` names them. * stands for any text.", s.variants,
+           as_text);
+  add_single(app, "--device", "DEVICE",
+             "cpu, gpu, or a GPU's index or UUID (default: the first GPU and the CPU)",
+             [&s](Text text) { read_device(s, text); });
+  add_list(app, "--launch", "BLOCKSxTHREADS",
+           "The launch shape, such as 300x256, of the variants that take one", s.launches,
+           parse_launch);
+  add_single(app, "--threads", "N",
+             "Threads of the CPU variants (default: OMP_NUM_THREADS, or every processor available)",
              [&s](Text text) {
                s.threads = static_cast<int>(parse_integer(text, 1, kMostThreads));
                s.threads_chosen = true;
@@ -97,59 +122,81 @@ void add_variant_flags(CLI::App& app, Selection& s) {
 }
 
 void add_case_flags(CLI::App& app, Selection& s) {
-  add_list(app, "--op", "OP,..", "dot, dotc, gather, batched, iamax, iamin, gemm, sum, asum, nrm2",
+  start_group(app, "Cases");
+  add_list(app, "--op", "OP,..",
+           "The operation: dot, dotc, gather, batched, iamax, iamin, gemm, sum, asum or nrm2",
            s.ops, parse_op);
-  add_list(app, "--type", "TYPE,..", "f32, f64, f16, bf16, c64, c128", s.types, parse_type);
-  add_list(app, "--size", "N,..", "The length of a sum, as 1000000, 1e6 or 2^20", s.sizes,
-           parse_size);
+  add_list(app, "--type", "TYPE,..", "The elements' type: f32, f64, f16, bf16, c64 or c128",
+           s.types, parse_type);
+  add_list(app, "--size", "N,..",
+           "The length of one sum, as 1000000, 1e6 or 2^20; for gemm, the side of the matrices",
+           s.sizes, parse_size);
   add_list(app, "--stride", "K,..",
-           "The step of both x and y, in elements; it may be 0 or negative", s.strides,
+           "The step of both x and y, in elements. It may be 0 or negative.", s.strides,
            [](Text text) { return parse_integer(text); });
-  add_list(app, "--data", "NAME,..", "uniform, positive, wide_range, ill_conditioned, whole_range",
-           s.data, parse_data);
-  add_list(app, "--cache", "cold|hot", "Whether the inputs are evicted before each call", s.caches,
-           parse_cache);
+  add_list(
+      app, "--data", "NAME,..",
+      "The generated values: uniform (-1 to 1), positive (0 to 1), wide_range (many "
+      "exponents), ill_conditioned (terms that cancel) or whole_range (products that overflow)",
+      s.data, parse_data);
+  add_value(app, "--seed", "N", "The seed of the generated values (default: 1)", s.seed,
+            integer_from(0, INT64_MAX));
+  add_list(app, "--cache", "cold|hot,..",
+           "cold evicts the inputs from the cache before each call, and hot leaves them there",
+           s.caches, parse_cache);
   add_list(app, "--result-on", "device|host", "Where a GPU variant leaves its result", s.results_on,
            parse_result_on);
-  add_value(app, "--seed", "N", "Of the generated data (default: 1)", s.seed,
-            integer_from(0, INT64_MAX));
+  start_group(app, "Limits");
   add_value(app, "--max-memory", "SIZE",
             "Skip cases that need more than this, such as 512M or 8GiB", s.max_memory, parse_bytes);
 }
 
 void add_input_flags(CLI::App& app, Input& input) {
-  add_value(app, "--x", "FILE", "The file that holds x: .npy, .npz, .safetensors, text or raw",
-            input.x_file, as_text);
-  add_value(app, "--y", "FILE",
-            "The file that holds y (default: the second column of x's, or x itself)", input.y_file,
-            as_text);
-  add_value(app, "--index", "FILE", "The indices of a gather", input.index_file, as_text);
-  add_value(app, "--base", "0|1", "The index of y's first element in a gather", input.base,
-            integer_from(0, 1));
-  add_value(app, "--index-bits", "32|64", "The width of a gather's indices", input.index_bits,
-            parse_index_bits);
-  add_value(app, "--n", "N", "How many elements the call visits", input.n, parse_count);
-  add_value(app, "--incx", "K", "The increment of x, as in BLAS", input.incx, parse_signed);
-  add_value(app, "--incy", "K", "The increment of y, as in BLAS", input.incy, parse_signed);
-  add_value(app, "--offset", "K[,K]", "How many elements to pass over at the start of each buffer",
+  start_group(app, "Your own data");
+  add_value(app, "--x", "FILE[:NAME]",
+            "The file that holds x: .npy, .npz, .safetensors, CSV, JSON, other text or raw binary. "
+            "NAME chooses one of its arrays.",
+            input.x_file, as_file);
+  add_value(app, "--y", "FILE[:NAME]",
+            "The file that holds y (default: the second column of x's file, or x itself)",
+            input.y_file, as_file);
+  add_value(app, "--index", "FILE[:NAME]", "The file that holds the indices of a gather",
+            input.index_file, as_file);
+  add_value(app, "--decimal", "point|comma",
+            "The decimal mark of a text file in which 1,5 could be one number or two",
+            input.decimal, parse_decimal_mark);
+
+  start_group(app, "Layout (of two values, the first is x's and the second y's)");
+  add_value(app, "--n", "N", "How many elements the call visits (default: all that there are)",
+            input.n, parse_count);
+  add_value(app, "--incx", "K", "The step of x, as in BLAS. It may be 0 or negative.", input.incx,
+            parse_signed);
+  add_value(app, "--incy", "K", "The step of y", input.incy, parse_signed);
+  add_value(app, "--offset", "K[,K]", "How many elements to pass over at the start of the buffer",
             input.offsets, [](Text text) { return parse_each(text, ',', 2, "1,3", parse_count); });
-  add_value(app, "--shape", "2x3[,3x2]", "The shape of each buffer, of up to 4 dimensions",
+  add_value(app, "--shape", "2x3[,3x2]",
+            "The shape of the whole buffer, of up to 4 dimensions (default: the file's own)",
             input.shapes,
             [](Text text) { return parse_each(text, ',', 2, "2x3,3x2", parse_shape); });
-  add_value(app, "--order", "row|col[,..]", "Whether each buffer is row-major or column-major",
+  add_value(app, "--order", "row|col[,..]",
+            "Whether the buffer is row-major or column-major (default: the file's own, or row)",
             input.orders,
             [](Text text) { return parse_each(text, ',', 2, "row,col", parse_order); });
   add_option(
-      app, "--slice", "1:19,1:19", "The part to use, zero-based and half-open; a second one is y's",
+      app, "--slice", "1:19,1:19",
+      "The part to use, as START:STOP[:STEP] in each dimension, as in NumPy. A second --slice is "
+      "y's.",
       [&input](Text text) {
         if (input.slices.size() == 2) throw UsageError("give at most one for x and one for y");
         input.slices.push_back(parse_each(text, ',', detail::kMaxRank, "1:19,1:19", parse_range));
       });
-  add_value(app, "--axis", "K", "The only dimension that sum, asum or nrm2 reduces, counted from 0",
+  add_value(app, "--axis", "K",
+            "The only dimension that sum, asum or nrm2 reduces, counted from 0 (default: all)",
             input.axis, integer_from(0, detail::kMaxRank - 1));
-  add_value(app, "--decimal", "point|comma",
-            "The decimal mark of text files, where it is ambiguous", input.decimal,
-            parse_decimal_mark);
+  add_value(app, "--base", "0|1", "The index of y's first element in a gather (default: 0)",
+            input.base, integer_from(0, 1));
+  add_value(app, "--index-bits", "32|64", "The width of a gather's indices", input.index_bits,
+            parse_index_bits);
 }
 
 }  // namespace dotbench::bench

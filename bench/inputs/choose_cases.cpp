@@ -132,6 +132,12 @@ void reject_idle_flags(const CaseChoice& choice, const Cases& cases) {
       !choice.conditions.empty(),
       [](const Case& c) { return c.recipe.data == Data::ill_conditioned; },
       "--condition belongs to --data ill_conditioned.");
+  const bool any_y = std::any_of(cases.begin(), cases.end(),
+                                 [](const Case& c) { return operation(c.op).reads_y(); });
+  if (!any_y && !cases.empty()) reject_flags_of_y(input, cases[0].op);
+  if (!choice.selection.strides.empty() && input.incx && (input.incy || !any_y)) {
+    throw UsageError("--incx and --incy leave --stride no vector to step through. Leave it out.");
+  }
   if (!input.shapes.empty() &&
       (input.n || !choice.selection.sizes.empty() || !choice.batches.empty())) {
     throw UsageError("--shape already gives the size. Leave out --size, --n and --batch.");

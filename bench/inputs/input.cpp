@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 
 #include "inputs/files/array_file.hpp"
 #include "model/names.hpp"
 #include "support/host_limits.hpp"
+#include "support/paths.hpp"
 #include "support/shared_memory.hpp"
 
 namespace dotbench::bench {
@@ -103,17 +105,15 @@ class Loader {
   void reject_idle_flags() const {
     const std::string op = name_of(problem_.op);
     if (input_.x_file.empty()) throw UsageError("the file that holds x is missing");
-    if (!operation_.reads_y() && (!input_.y_file.empty() || input_.incy)) {
-      throw UsageError(op + " takes one vector, so it has no use for y or --incy");
-    }
+    if (!operation_.reads_y()) reject_flags_of_y(input_, problem_.op);
     if (input_.axis && !operation_.sums_elements()) {
       throw UsageError("--axis belongs to --op sum, asum and nrm2, not to " + op);
     }
     if (operation_.indexed() && (input_.index_file.empty() || input_.y_file.empty())) {
       throw UsageError(op + " needs three files: x, y and --index");
     }
-    if (!operation_.indexed() && (!input_.index_file.empty() || input_.base)) {
-      throw UsageError("--index and --base belong to --op gather, not to " + op);
+    if (!operation_.indexed() && (!input_.index_file.empty() || input_.base || input_.index_bits)) {
+      throw UsageError("--index, --base and --index-bits belong to --op gather, not to " + op);
     }
     const bool has_increment = input_.incx.value_or(1) != 1 || input_.incy.value_or(1) != 1;
     if ((has_increment && describes_a_view()) ||
@@ -124,13 +124,19 @@ class Loader {
     }
   }
 
+  // Notes are saved with the results, so they name no more folders than they must.
+  void add_note(const std::string& name, const std::string& note) {
+    const std::string file = files::ArrayPath(name).file;
+    notes_.push_back(shortest_name(file, input_.paths()) + name.substr(file.size()) + ": " + note);
+  }
+
   Contents read(ArrayFile file, files::Element element) {
     const std::string name = file.name();
     const bool expects_matrix =
         (operation_.takes_matrices() || input_.axis > 0) && input_.shapes.empty();
     Contents contents =
         std::move(file).read({element, input_.decimal, expects_matrix, free_host_bytes()});
-    for (const std::string& note : contents.notes) notes_.push_back(name + ": " + note);
+    for (const std::string& note : contents.notes) add_note(name, note);
     return contents;
   }
 
@@ -168,17 +174,17 @@ class Loader {
       const int dimension = shape[1] == 2 ? 1 : 0;
       x_ = line_of(whole, dimension, 0, size_of(problem_.type));
       y_ = line_of(whole, dimension, 1, size_of(problem_.type));
-      notes_.push_back(whole.name + ": its two " + (dimension == 1 ? "columns" : "rows") +
-                       " are x and y");
+      add_note(whole.name,
+               fmt::format("its two {} are x and y", dimension == 1 ? "columns" : "rows"));
       if (whole.contents->counts_its_rows)
-        notes_.push_back(whole.name + ": x counts its rows. If it is no data, pass --slice :,1:");
+        add_note(whole.name, "x counts its rows. If it is no data, pass --slice :,1:");
     } else if (is_table && shape[1] > 2 && !is_blas_call()) {
       throw UsageError(fmt::format(
           "{}: there are {} columns, so which are x and y? Choose two, as in --slice :,0:1 --slice "
           ":,1:2, or name the file twice for the whole matrix with itself.",
           whole.name, shape[1]));
     } else {
-      notes_.push_back(whole.name + ": it serves as both x and y");
+      add_note(whole.name, "it serves as both x and y");
     }
   }
 
@@ -315,9 +321,10 @@ class Loader {
     index.base = input_.base.value_or(0);
     index.bits = input_.index_bits.value_or(size < INT32_MAX ? 32 : 64);
     if (const auto outside = first_outside(index.base); outside != indices.end()) {
-      const std::string cause =
-          fmt::format("index {} (entry {} of {}) lies outside the {} elements of y with base {}",
-                      *outside, outside - indices.begin() + 1, input_.index_file, size, index.base);
+      const std::string cause = fmt::format(
+          "index {} (entry {} of {}) lies outside the {} elements of y with base {}", *outside,
+          outside - indices.begin() + 1,
+          std::filesystem::path(input_.index_file).filename().string(), size, index.base);
       index.base = 1 - index.base;
       if (first_outside(index.base) != indices.end()) throw UsageError(cause);
       overrun_ = fmt::format("{}; all fit with --base {}", cause, index.base);
@@ -342,6 +349,18 @@ std::vector<std::string> Input::paths() const {
   std::vector<std::string> paths;
   for (const std::string& file : files()) paths.push_back(files::ArrayPath(file).file);
   return paths;
+}
+
+void reject_flags_of_y(const Input& input, Op op) {
+  const auto reject = [&](bool given, const char* what) {
+    if (given) throw UsageError(name_of(op) + " takes one vector, so it has no use for " + what);
+  };
+  // The params of such a row hold an incy of 1 and x's offset twice, and must run again as flags.
+  reject(!input.y_file.empty() || input.incy.value_or(1) != 1, "y or --incy");
+  reject(for_side(input.offsets, Side::x) != for_side(input.offsets, Side::y), "a second --offset");
+  reject(input.shapes.size() > 1, "a second --shape");
+  reject(input.orders.size() > 1, "a second --order");
+  reject(input.slices.size() > 1, "a second --slice");
 }
 
 LoadedProblem load_input(const Input& input, Op op, std::optional<Type> type) {

@@ -35,6 +35,9 @@ struct Input {
 // The operation that the files imply, where none is named.
 inline Op implied_op(const Input& input) { return input.index_file.empty() ? Op::dot : Op::gather; }
 
+// For an operation that has no y. Throws UsageError.
+void reject_flags_of_y(const Input& input, Op op);
+
 struct LoadedProblem {
   Problem problem;  // Validated.
   // How the call as described would leave a buffer, or empty. `problem` is then the nearest call

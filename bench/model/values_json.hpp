@@ -3,8 +3,11 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <string>
 
 #include "model/values.hpp"
+#include "support/paths.hpp"
 
 namespace dotbench::bench {
 
@@ -22,8 +25,20 @@ inline OrderedJson values_json(const Values& values, Op op) {
   return list;
 }
 
+// The folders of the user and of the build come in through these keys.
+inline void remove_folders(OrderedJson& json, bool is_message = false) {
+  static const std::set<std::string> kMessages = {"reason",          "cause",           "note",
+                                                  "notes",           "executable",      "flags",
+                                                  "gpu_unavailable", "profiler_problem"};
+  if (json.is_string() && is_message) json = without_folders(json.get<std::string>());
+  if (!json.is_structured()) return;
+  for (auto item = json.begin(); item != json.end(); ++item)
+    remove_folders(*item, json.is_array() ? is_message : kMessages.count(item.key()) != 0);
+}
+
 // File names and commands need not be UTF-8.
-inline std::string json_text(const OrderedJson& json, int indent = -1) {
+inline std::string json_text(OrderedJson json, int indent = -1) {
+  remove_folders(json);
   return json.dump(indent, ' ', false, OrderedJson::error_handler_t::replace);
 }
 

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "run/result_json.hpp"
+#include "support/json_file.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -37,6 +38,10 @@ std::string side_path(const fs::path& path, int number) {
 void ResultFile::save_partial(const std::string& text) {
   if (file_.is_stream()) return;
   const auto lock = lock_folder_of(file_.path());
+  save_where_free(text);
+}
+
+void ResultFile::save_where_free(const std::string& text) {
   const auto is_free = [&](const std::string& path) {
     std::error_code error;
     if (!fs::exists(path, error) || fs::is_empty(path, error)) return true;
@@ -51,6 +56,8 @@ void ResultFile::save_partial(const std::string& text) {
 
 void ResultFile::save_complete(const std::string& text, const std::set<std::string>& row_names) {
   const auto lock = lock_folder_of(file_.path());
+  // A file that somebody put there during the run is kept, and so are the results.
+  if (!file_.is_stream() && !may_replace(file_.path())) return save_where_free(text);
   file_.write(text);
   saved_at_ = file_.path();
   if (file_.is_stream()) return;
@@ -58,6 +65,7 @@ void ResultFile::save_complete(const std::string& text, const std::set<std::stri
   std::error_code error;
   for (const fs::path& other : fs::directory_iterator(path.parent_path(), error)) {
     if (other.filename().string().rfind(path.stem().string() + ".partial", 0) == 0 &&
+        fs::is_regular_file(other, error) && may_replace(other) &&
         is_partial_with_only(file_text(other), row_names)) {
       fs::remove(other, error);
     }

@@ -22,6 +22,8 @@ class ResultFile {
   const std::string& saved_at() const { return saved_at_; }
 
  private:
+  void save_where_free(const std::string& text);
+
   OutputFile file_;
   std::string saved_at_;
   std::size_t saved_hash_ = 0;

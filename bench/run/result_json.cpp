@@ -235,6 +235,16 @@ std::string ResultJson::text(const GpuState& gpu, bool partial, double wall_seco
          ",\n\"benchmarks\":[\n" + timed + "\n],\n\"untimed\":[\n" + untimed + "\n]}\n";
 }
 
+bool is_own_context_key(const std::string& key) {
+  static const Words kOwn = split(
+      "partial commit suite command seed rounds device device_kind cpu threads compiler flags "
+      "cpu_blas cuda_compiler uuid driver cuda cublas cccl compute_capability sm_count l2_bytes "
+      "memory_bytes peak_bytes_per_second sm_clock_mhz memory_clock_mhz gpu_busy gpu_throttled "
+      "gpu_unavailable profiler profiler_problem wall_seconds peak_host_bytes",
+      ' ');
+  return key.rfind("dotbench_", 0) == 0 || std::count(kOwn.begin(), kOwn.end(), key) != 0;
+}
+
 bool is_partial_with_only(const std::string& text, const std::set<std::string>& row_names) {
   try {
     const nlohmann::json file = nlohmann::json::parse(text);

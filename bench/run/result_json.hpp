@@ -42,4 +42,7 @@ class ResultJson {
 // Whether the text is a result that we marked as partial, and has no rows but these.
 bool is_partial_with_only(const std::string& text, const std::set<std::string>& row_names);
 
+// Whether dotbench may write this key of the context, which leaves no room for a user's value.
+bool is_own_context_key(const std::string& key);
+
 }  // namespace dotbench::bench

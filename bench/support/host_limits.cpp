@@ -94,7 +94,12 @@ double processor_quota_under(const fs::path& root) {
 std::size_t free_host_bytes() {
   const double physical =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  return static_cast<std::size_t>(std::min(free_bytes_under("/"), physical));
+  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};  // As `ulimit -v` sets it.
+  getrlimit(RLIMIT_AS, &address_space);
+  const double unmapped = static_cast<double>(address_space.rlim_cur) -
+                          number_in("/proc/self/status", "VmSize:").value_or(0) * 1024;
+  return static_cast<std::size_t>(
+      std::min({free_bytes_under("/"), physical, std::max(unmapped, 0.0)}));
 }
 
 std::size_t peak_host_bytes() {

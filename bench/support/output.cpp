@@ -10,6 +10,8 @@
 #include <filesystem>
 #include <random>
 
+#include "support/json_file.hpp"
+
 namespace dotbench::bench {
 namespace {
 
@@ -38,11 +40,18 @@ int write_and_close(std::FILE* file, std::string_view text, bool to_disk) {
   return std::fclose(file) == 0 || error != 0 ? error : errno;
 }
 
+void require_replaceable(const std::string& path) {
+  if (may_replace(path)) return;
+  throw UsageError("--out would overwrite " + path +
+                   ", which dotbench did not write. Choose another name, or remove that file.");
+}
+
 // Writes a new file beside the target, and renames it if it is to be kept.
 void replace(const std::string& path, std::string_view text, bool keep) {
   std::error_code error;
   const fs::file_status earlier = fs::status(path, error);
   if (earlier.type() == fs::file_type::none) refuse(path, error.value());
+  require_replaceable(path);
   fs::path target = path;
   while (fs::is_symlink(target, error)) target = target.parent_path() / fs::read_symlink(target);
   const fs::path draft = target.parent_path() / fmt::format(".dotbench-{}", std::random_device{}());

@@ -36,7 +36,7 @@ def check(folder, *flags, **variables):
     out = folder / "checked.json"
     out.unlink(missing_ok=True)
     done = subprocess.run(
-        [BINARY, "check", "--out", out, *map(str, flags)],
+        [BINARY, "check", *([] if "--out" in flags else ["--out", out]), *map(str, flags)],
         cwd=folder,
         env=environment(folder, **variables),
         capture_output=True,

@@ -14,6 +14,17 @@ CPU = ["--device", "cpu", "--threads", "1"]
 NO_GPU = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
 
 
+def overriding(*arguments):
+    """The words without those of BRIEF and CPU whose flag is given again later."""
+    words = list(map(str, arguments))
+    for usual in (BRIEF[:2], BRIEF[2:], CPU[:2], CPU[2:]):
+        flag = usual[0].partition("=")[0]
+        first, *later = [at for at, word in enumerate(words) if word.split("=")[0] == flag] or [0]
+        if later and words[first : first + len(usual)] == usual:
+            del words[first : first + len(usual)]
+    return words
+
+
 def dotbench(*arguments, **options):
     command = [BINARY, *map(str, arguments)]
     return subprocess.run(
@@ -29,7 +40,7 @@ def strict_json(text):
 
 
 def results(*arguments, status=0, **options):
-    done = dotbench("run", *BRIEF, "--benchmark_format=json", *arguments, **options)
+    done = dotbench("run", *overriding(*BRIEF, "--benchmark_format=json", *arguments), **options)
     assert done.returncode == status, done.stderr
     return strict_json(done.stdout)
 

@@ -46,7 +46,7 @@ def test_no_output_overwrites_an_input_under_any_name(tmp_path, command, flags, 
     before = (tmp_path / victim).read_bytes()
     for name in (victim, "link"):
         done = dotbench(command, *flags.split(), name)
-        assert (done.returncode, "would overwrite the input" in done.stderr) == (2, True)
+        assert (done.returncode, "would overwrite" in done.stderr) == (2, True)
     assert (tmp_path / victim).read_bytes() == before
 
 

@@ -164,7 +164,7 @@ def test_google_benchmarks_flags(tmp_path):
     assert names == ["dot/f32/n=1000/uniform/threads=1/cold/cpu_kahan"]
     assert dotbench(*flags, "--benchmark_list_tests=true").stdout.split() == names
     assert document["context"]["who"] == "me"
-    assert shlex.split(document["context"]["command"])[-1] == f"--benchmark_out={out}"
+    assert shlex.split(document["context"]["command"])[-1] == f"--benchmark_out={out.name}"
 
 
 def test_a_case_over_the_memory_limit_is_skipped_with_the_reason():
@@ -218,7 +218,7 @@ def test_a_suite_spares_the_hosts_memory():
     ],
 )
 def test_bad_input_gets_one_message_and_leaves_no_file(tmp_path, flags, cause):
-    out = [] if flags == "walk" else ["--out", "results.json"]
+    out = [] if flags.split()[0] in ("walk", "--out") else ["--out", "results.json"]
     done = dotbench(*out, *flags.split(), cwd=tmp_path, env=NO_GPU)
     assert done.returncode == 2
     assert done.stdout == ""

@@ -48,7 +48,7 @@ def folder(tmp_path):
         f"{RUN} --size 8 --budget 1.5 --timeout 30 --max-memory 8GiB --kernel every_option.cpp",
         f"{RUN} --size 8 --benchmark_filter=f32 --benchmark_list_tests",
         f"{RUN} --size 8 --benchmark_repetitions=2",
-        f"{RUN} --size 8 --benchmark_filter=-f32 --benchmark_min_time=0.01s"
+        f"{RUN.replace('=2x', '=0.01s')} --size 8 --benchmark_filter=-f32"
         " --benchmark_format=json --benchmark_context=who=me",
         f"{RUN} --size 8 --benchmark_out=out.json --benchmark_out_format=json"
         " --benchmark_format=console --benchmark_enable_random_interleaving",
