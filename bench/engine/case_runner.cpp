@@ -204,7 +204,19 @@ Verdict CaseRunner::run(const Forecast& test) {
 Verdict CaseRunner::run(const StructureTest& test) {
   const ProfilerRange range("structure");
   prepare(call_in(job_.options.launch));
-  const ErrorModel& model = kernel_.model;
+  const Verdict verdict = run_passes(test, kernel_.model);
+  const auto sparser =
+      model_of_running_root(problem_, kernel_.model, verdict, [&](const Problem& integers) {
+        load(integers);
+        return call_once([](Values value) {
+                 return Verdict{Kind::right, "", std::move(value)};
+               })
+            .value;
+      });
+  return sparser ? run_passes(test, *sparser) : verdict;
+}
+
+Verdict CaseRunner::run_passes(const StructureTest& test, const ErrorModel& model) {
   const bool narrow = narrower_format(model).precision < format_of(Type::f32).precision;
   const Index left = covering_passes(problem_, model) - test.first_pass;
   const Index passes = std::min({left, test.passes, narrow ? test.narrow_passes : test.passes});

@@ -21,6 +21,7 @@ class CaseRunner {
   // case_runner.cpp
   Verdict run(const Forecast& test);
   Verdict run(const StructureTest& test);
+  Verdict run_passes(const StructureTest& test, const ErrorModel& model);
   Verdict run(const PrecisionTest& test);
   Verdict run(const RoundingTest& test);
   Outcome try_shorter_call(const Problem& part);

@@ -104,6 +104,38 @@ TEST(SumsAndNorms, PassInAPoorOrderForAnySeed) {
   }
 }
 
+// Each of `lanes` keeps a running root, and the element at `lost` is left out.
+Reduce by_hypot(std::size_t lanes, Index lost = -1) {
+  return [=](Floats x) {
+    std::vector<float> roots(lanes);
+    for (Index i = 0; i < x.size; ++i) {
+      if (i != lost) roots[i % lanes] = std::hypot(roots[i % lanes], x[i]);
+    }
+    float norm = 0;
+    for (const float root : roots) norm = std::hypot(norm, root);
+    return norm;
+  };
+}
+
+TEST(SumsAndNorms, PassANormByRunningHypot) {
+  for (const std::size_t lanes : {1, 8, 32, 1024}) {
+    for (const Index n : {20'011, 65'537, 131'072, 400'000}) {
+      const Problem problem = problem_of(Op::nrm2, n);
+      EXPECT_EQ(verdict_of(reducing(by_hypot(lanes)), problem, StructureTest{0, 1}).reason(), "")
+          << lanes << " " << n;
+    }
+  }
+  EXPECT_EQ(first_failure(reducing(by_hypot(1)), problem_of(Op::nrm2, 70'000)).reason(), "");
+}
+
+TEST(SumsAndNorms, FailANormThatLosesOneTermByLessThanHypotErrs) {
+  const Problem problem = problem_of(Op::nrm2, 400'000);
+  const auto but_one = [](Floats x, Index i) { return i == 123'456 ? 0 : x[i]; };
+  for (const Reduce& reduce : {loop(Op::nrm2, but_one), by_hypot(1, 399'999)}) {
+    EXPECT_TRUE(verdict_of(reducing(reduce), problem, StructureTest{0, 1}).failed());
+  }
+}
+
 TEST(SumsAndNorms, FailWithOneTermDroppedFromALongVector) {
   for (const Op op : kOps) {
     const auto but_last = [](Floats x, Index i) { return i + 1 == x.size ? 0 : x[i]; };
