@@ -92,7 +92,9 @@ ErrorBound::ErrorBound(const ErrorModel& model, Type type, Index products, bool 
     const long double squares = (1 + growth_) * (1 + extra) - 1;
     growth_ =
         (squares < 1 ? squares / (1 + std::sqrt(1 - squares)) : squares) * (1 + extra) + extra;
-    summation_floor = std::sqrt(static_cast<long double>(products)) * lost_per_product;
+    // But a running root that is subnormal is rounded at each of them.
+    summation_floor = std::sqrt(static_cast<long double>(products)) * lost_per_product +
+                      static_cast<long double>(products) * underflow_error(accumulator);
   }
 
   // The exact sum is rounded for the comparison, and the variant's sum to its result.

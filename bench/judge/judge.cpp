@@ -46,6 +46,12 @@ Recipe integer_recipe(const Problem& problem, const ErrorModel& model) {
   return recipe;
 }
 
+// To within what a fast square root errs by.
+bool is_root_of_an_integer(double value, FloatFormat format) {
+  const long double root = std::sqrt(std::round(static_cast<long double>(value) * value));
+  return !(std::fabs(value - root) > 1.5 * ulp_of(value, format));
+}
+
 double relative_to(long double error, long double size) {
   return error == 0 ? 0 : static_cast<double>(error / std::fabs(size));
 }
@@ -65,6 +71,7 @@ void judge_sums(const Problem& problem, const Reference& reference, const ErrorM
   const ErrorBound bound_of(model, problem);
   const FloatFormat format = format_of(natural_scalar(problem.type));
   const bool to_the_bit = model.summation == Summation::correctly_rounded;
+  const bool infinities_vary = !to_the_bit && has_complex_products(problem);
   verdict.structure_only = !verdict.exact.empty();
   double worst_ulps = -1;
 
@@ -75,7 +82,8 @@ void judge_sums(const Problem& problem, const Reference& reference, const ErrorM
     const bool same = identical(value, exact);
     const long double error = same ? 0 : std::fabs(static_cast<long double>(value) - exact);
     const bool needs_same = to_the_bit || !std::isfinite(exact);
-    const bool passed = !bound || (needs_same ? same : error <= *bound);
+    const bool passed = !bound || (needs_same ? same : error <= *bound) ||
+                        (infinities_vary && is_other_complex_infinity(value, exact));
     if (!bound) verdict.kind = Kind::may_overflow;
     if (bound && (needs_same || *bound <= std::fabs(exact))) verdict.structure_only = false;
 
@@ -161,6 +169,42 @@ Verdict judge_integers(const Problem& integers, const Reference& reference, cons
     break;
   }
   return verdict;
+}
+
+// A kernel that adds squares returns the root of an integer, whichever terms it loses or repeats.
+std::optional<ErrorModel> model_of_running_root(const Problem& problem, const ErrorModel& model,
+                                                const Verdict& failed,
+                                                const std::function<Values(const Problem&)>& call) {
+  if (!operation(problem.op).takes_root() || !failed.has_wrong_value()) return std::nullopt;
+  const FloatFormat format = narrower_format(model);
+  for (std::size_t i = 0; i < failed.value.size(); ++i) {
+    const double root = failed.exact[i];
+    const double worst_case = root * root * ulp_of(root, format);  // An ulp for each term.
+    if (!(std::fabs(failed.value[i] - root) <= worst_case)) return std::nullopt;
+  }
+  const auto keeping = [&](int bits) {
+    ErrorModel coarser = model;
+    coarser.lower = {std::min(bits, input_format(model, problem.type).precision), bits};
+    return coarser;
+  };
+  // The roundings of K terms add up to about sqrt(K) ulps, and one term is 1 / 2K of the root.
+  const int fewest_bits = format.precision / 2 + 1 + kSpareRootBits;
+  const auto is_root = [&](double value) { return is_root_of_an_integer(value, format); };
+  for (int bits = format.precision; bits > fewest_bits; --bits) {
+    for (const Index pass : {0, 1}) {
+      const Values value = call(structure_problem(problem, keeping(bits), pass));
+      if (!std::all_of(value.begin(), value.end(), is_root)) return keeping(fewest_bits);
+    }
+  }
+  return std::nullopt;
+}
+
+bool has_complex_products(const Problem& problem) {
+  return operation(problem.op).summand == Summand::product && parts_of(problem.type) == 2;
+}
+
+bool is_other_complex_infinity(double value, double exact) {
+  return std::isinf(exact) ? std::isnan(value) : std::isnan(exact) && std::isinf(value);
 }
 
 // A product that overflows leaves no bound to judge by, so it needs no such care.

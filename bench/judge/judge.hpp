@@ -2,6 +2,8 @@
 // difference is a bug. Rounding: on the real data the error keeps to the variant's own bound.
 #pragma once
 
+#include <functional>
+
 #include "judge/reference.hpp"
 #include "model/error_model.hpp"
 #include "model/verdict.hpp"
@@ -25,6 +27,18 @@ Problem structure_problem(const Problem& problem, const ErrorModel& model, Index
 // The structure test, of a result for a structure_problem.
 Verdict judge_integers(const Problem& integers, const Reference& reference, const ErrorModel& model,
                        Values value);
+
+// A norm by running hypot rounds at every term, even on integers, so it can be exact to a unit only
+// over fewer of them. If `failed` comes from such a kernel, this is the model to repeat the
+// structure test with. `call` runs the kernel on a structure_problem.
+std::optional<ErrorModel> model_of_running_root(const Problem& problem, const ErrorModel& model,
+                                                const Verdict& failed,
+                                                const std::function<Values(const Problem&)>& call);
+
+// A complex product with an infinite factor has no one value. Where the schoolbook formula gives
+// an infinite part, a library may give NaN, and where it gives NaN, C recovers an infinity.
+bool has_complex_products(const Problem& problem);
+bool is_other_complex_infinity(double value, double exact);
 
 // Whether the sums lie where the model says that the kernel goes wrong.
 bool is_out_of_range(const Reference& reference, const ErrorModel& model);

@@ -162,6 +162,19 @@ TEST(RoundingTest, NanPassesOnlyWhereItIsTheAnswer) {
   EXPECT_TRUE(verdict_on(stored({1, nan}, {1, 1}), {}, nan).passed());
 }
 
+TEST(RoundingTest, AComplexInfinityMayComeOutAsNanButNotAsANumber) {
+  const Problem problem = stored({HUGE_VAL, 1}, {1, 1}, Type::c64);
+  const auto passes = [&](const ErrorModel& model, const Values& value) {
+    return judge_value(problem, compute_reference(problem), model, value).passed();
+  };
+  const double nan = std::nan("");
+  EXPECT_TRUE(passes({}, {nan, nan}));
+  EXPECT_TRUE(passes({}, {HUGE_VAL, nan}));
+  EXPECT_FALSE(passes({}, {HUGE_VAL, 1}));
+  EXPECT_FALSE(passes({}, {-HUGE_VAL, HUGE_VAL}));
+  EXPECT_FALSE(passes(kExact, {nan, nan}));
+}
+
 TEST(RoundingTest, JudgesOnlyCorrectRoundingWhereTheSumCanOverflow) {
   const Problem problem = stored({0x1p100, -0x1p100, 1}, {0x1p100, 0x1p100, 1});
   const Verdict plain = verdict_on(problem, {}, std::nan(""));
