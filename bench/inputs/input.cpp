@@ -46,6 +46,7 @@ Source line_of(const Source& matrix, int dimension, Index which, std::size_t ele
   const Index length = layout.shape[1 - dimension];
   Contents line;
   line.shape = {length};
+  line.origin = all.origin;
   line.bytes.resize(length * element_bytes);
   for (Index i = 0; i < length; ++i) {
     const Index from = which * layout.strides[dimension] + i * layout.strides[1 - dimension];
@@ -83,7 +84,13 @@ class Loader {
       problem_.y.data = y_.contents == x_.contents ? problem_.x.data
                                                    : move_to_shared(std::move(y_.contents->bytes));
     }
-    return {std::move(problem_), std::move(overrun_), overrun_by_base_, std::move(notes_), columns};
+    const std::array origins = {x_.contents->origin, y_.contents->origin};
+    return {std::move(problem_),
+            std::move(overrun_),
+            overrun_by_base_,
+            std::move(notes_),
+            columns,
+            origins};
   }
 
  private:

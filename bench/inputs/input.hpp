@@ -47,6 +47,7 @@ struct LoadedProblem {
   std::vector<std::string> notes;  // How the files were understood.
   // The columns of x's and y's text, where that alone gave a matrix its shape. Otherwise 0.
   std::array<Index, 2> printed_columns = {};
+  std::array<files::Origin, 2> origins = {};  // Of x and y.
 };
 
 // Without a type: that which the files state, or else f64 (c128 for dotc). Both throw

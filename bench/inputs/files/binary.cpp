@@ -101,6 +101,7 @@ Contents read_npy_data(std::istream& in, const NpyHeader& header, const ReadOpti
     return contents;
   }
   convert(in, header, element, contents.bytes.data());
+  if (!type) contents.origin.integer_bits = static_cast<int>(8 * header.item_bytes);
   if (!element.is_index()) {
     contents.notes.push_back(fmt::format(
         "converted {} to {}", type ? element_of(*type).name() : "integers", element.name()));

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "inputs/files/printed_digits.hpp"
 #include "model/types.hpp"
 
 namespace dotbench::bench::files {
@@ -34,11 +35,18 @@ struct ReadOptions {
   bool keeps_digits = false;  // Fills Contents::printed.
 };
 
+// What a file shows of the numbers as the program that wrote it held them.
+struct Origin {
+  PrintedDigits digits;  // If it is text.
+  int integer_bits = 0;  // If it stores integers.
+};
+
 struct Contents {
   std::vector<std::byte> bytes;  // In the order of the file.
   std::vector<Index> shape;
   bool column_major = false;
   bool is_text = false;
+  Origin origin;
   bool has_column_names = false;
   bool counts_its_rows = false;      // The first column goes 0, 1, 2 or 1, 2, 3 to its end.
   std::string first_column_name;     // If it has one.

@@ -28,6 +28,7 @@ class Table {
       fail_at(line, excerpt(field) + " is a complex number. Pass --type c64 or c128.");
     }
     has_complex_ = has_complex_ || number->is_complex;
+    digits_.add(field);
     if (options_.keeps_digits) keep_digits(field);
     if (size_ + element.bytes() > bytes_.size()) grow();
     for (int part = 0; part < element.parts; ++part, size_ += scalar_bytes_) {
@@ -40,6 +41,7 @@ class Table {
   Contents finish(Index rows, Index columns) && {
     Contents contents;
     contents.is_text = true;
+    contents.origin.digits = digits_;
     contents.printed = std::move(printed_);
     if (options_.element.parts == 2 && !has_complex_) {
       pair_up(columns == 1 ? rows : columns);
@@ -102,6 +104,7 @@ class Table {
   std::size_t scalar_bytes_ = options_.element.scalar_bytes();
   std::vector<std::byte> bytes_;
   std::vector<std::string> printed_;
+  PrintedDigits digits_;
   std::size_t size_ = 0;
   bool has_complex_ = false;
 };
