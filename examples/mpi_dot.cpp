@@ -19,7 +19,10 @@ double element(std::int64_t i, std::int64_t step) {
 
 // MPI's default error handler ends the job when a call fails.
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  // The sums use OpenMP's threads, of which only this one calls MPI.
+  int level = MPI_THREAD_SINGLE;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+  if (level < MPI_THREAD_FUNNELED) MPI_Abort(MPI_COMM_WORLD, 1);
   int rank = 0;
   int ranks = 1;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -169,7 +169,9 @@ void sleep_until_all_arrive() {
 
 // MPI's default error handler ends the job when a call fails.
 int main(int argc, char** argv) try {
-  MPI_Init(&argc, &argv);
+  int level = MPI_THREAD_SINGLE;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+  if (level < MPI_THREAD_FUNNELED) throw std::runtime_error("this MPI allows no threads");
   int rank = 0, all = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &all);

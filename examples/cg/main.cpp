@@ -249,6 +249,7 @@ int main(int argc, char** argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threads);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   try {
+    if (threads < MPI_THREAD_FUNNELED) throw std::runtime_error("this MPI allows no threads");
     status = run(argc, argv, rank);
   } catch (const std::domain_error& breakdown) {  // All ranks see it at once.
     if (rank == 0) std::fprintf(stderr, "cg: %s\n", breakdown.what());

@@ -79,7 +79,9 @@ void print_table(const char* title, double (Iterations::*sample)(), cg::Device& 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  MPI_Init(&argc, &argv);
+  int level = MPI_THREAD_SINGLE;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+  if (level < MPI_THREAD_FUNNELED) throw std::runtime_error("this MPI allows no threads");
   {
     const auto gpu = cg::make_gpu();
     print_table("queued in a stream", &Iterations::in_stream, *gpu);

@@ -1,6 +1,7 @@
 // Correctly rounded dots, sums and norms of vectors that are spread over MPI ranks. Every call is
 // collective, and gives every rank the same bits however the vector is cut. For shards on a GPU,
-// include dotbench/ranks.cuh too: MPI itself sees only host memory.
+// include dotbench/ranks.cuh too: MPI itself sees only host memory. Shards on the CPU are read by
+// OpenMP's threads, so start MPI with MPI_THREAD_FUNNELED or more.
 #pragma once
 
 #include <mpi.h>
@@ -26,6 +27,13 @@ inline void check_mpi(int status, const char* call) {
 inline int mpi_count(std::size_t count) {
   if (count > INT_MAX) throw std::length_error("too many sums for one MPI message");
   return static_cast<int>(count);
+}
+
+// After a plain MPI_Init, MPI may assume that the process has one thread. 0 is OpenMP's default.
+inline int threads_beside_mpi() {
+  int level = MPI_THREAD_SINGLE;
+  check_mpi(MPI_Query_thread(&level), "MPI_Query_thread");
+  return level == MPI_THREAD_SINGLE ? 1 : 0;
 }
 
 // How MPI carries and merges a ShortSum. Made at the first use, and freed by MPI_Finalize.
@@ -123,19 +131,22 @@ class PendingSums {
 
 // One sum in one call. For a shard on a GPU, pass an empty gpu::LocalSums.
 template <class T, class Local = cpu::LocalSums<Result<T>>>
-Result<T> exact_dot(const View<T>& x, const View<T>& y, MPI_Comm comm, Local&& local = Local()) {
+Result<T> exact_dot(const View<T>& x, const View<T>& y, MPI_Comm comm,
+                    Local&& local = Local(detail::threads_beside_mpi())) {
   local.dot(x, y);
   return detail::only_result(exact_sums(local, comm));
 }
 
 template <class T, class Local = cpu::LocalSums<Result<T>>>
-Result<T> exact_sum(const View<T>& x, MPI_Comm comm, Local&& local = Local()) {
+Result<T> exact_sum(const View<T>& x, MPI_Comm comm,
+                    Local&& local = Local(detail::threads_beside_mpi())) {
   local.sum(x);
   return detail::only_result(exact_sums(local, comm));
 }
 
 template <class T, class Local = cpu::LocalSums<Result<T>>>
-Result<T> exact_nrm2(const View<T>& x, MPI_Comm comm, Local&& local = Local()) {
+Result<T> exact_nrm2(const View<T>& x, MPI_Comm comm,
+                     Local&& local = Local(detail::threads_beside_mpi())) {
   local.nrm2(x);
   return detail::only_result(exact_sums(local, comm));
 }
