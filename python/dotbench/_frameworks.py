@@ -3,6 +3,7 @@
 No framework is imported here. Whoever has one of its arrays has imported it already.
 """
 
+import math
 import operator
 import sys
 from abc import ABC, abstractmethod
@@ -98,8 +99,21 @@ class PyTorch(Framework):
         self.forward_ad = module.autograd.forward_ad
         exchange = getattr(module.Tensor, "__dlpack_c_exchange_api__", None)
         self.exchange = exchange if _native.can_exchange(exchange) else None
+        core = module._C
+        self.count_dispatch_modes = core._len_torch_dispatch_stack
+        # While any of these gives a true value, PyTorch's operations may be recorded or changed.
+        watchers = core._is_tracing, self.count_dispatch_modes, core._len_torch_function_stack
         if self.exchange is not None and hasattr(self.forward_ad, "_current_level"):
-            shortcut.serve(module, exchange)
+            shortcut.serve(module, exchange, watchers)
+
+    def reduce(self, operation: int, exact: bool, x: Any, y: Any, axis: Any, out: Any) -> Any:
+        proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
+        if self.module.jit.is_tracing() or (proxies and proxies.get_proxy_mode()):
+            raise RuntimeError(
+                "PyTorch is tracing this code, and cannot record a call of dotbench. Make the call "
+                "outside jit.trace, make_fx and export."
+            )
+        return super().reduce(operation, exact, x, y, axis, out)
 
     def given(self, out: Any, shape: Shape) -> Any:
         if self.plain("out", super().given(out, shape)) is not out:
@@ -109,7 +123,26 @@ class PyTorch(Framework):
         return out
 
     def empty(self, x: Any, shape: Shape, dtype: Any) -> Any:
+        if self.count_dispatch_modes():  # If a mode replays what it saw, that must be no number.
+            return self.module.full(shape, math.nan, dtype=dtype, device=x.device)
         return self.module.empty(shape, dtype=dtype, device=x.device)
+
+    def require_memory(self, name: str, tensor: Any) -> None:
+        """DLPack describes a tensor's memory even where it has none, or its values are others."""
+        if type(tensor).__torch_dispatch__ is not self.module.Tensor.__torch_dispatch__:
+            raise TypeError(
+                f"{name} is a {type(tensor).__name__}, whose values need not be those in its "
+                "memory. Pass a plain tensor."
+            )
+        try:
+            storage = tensor.untyped_storage()
+            size = storage.nbytes() if storage.data_ptr() else 0
+            steps = zip(tensor.shape, tensor.stride(), strict=True)
+            last = tensor.storage_offset() + sum((n - 1) * stride for n, stride in steps)
+        except RuntimeError as error:
+            raise TypeError(f"{name} is not a dense tensor in memory") from error
+        if tensor.numel() and (last + 1) * tensor.element_size() > size:
+            raise TypeError(f"{name} is not a dense tensor in memory: its storage is too small")
 
     def plain(self, name: str, tensor: Any) -> Any:
         """A tensor whose memory holds all that there is to know of it."""
@@ -118,6 +151,7 @@ class PyTorch(Framework):
         forward = getattr(self.forward_ad, "_current_level", 0) >= 0
         if backward or (forward and self.forward_ad.unpack_dual(tensor).tangent is not None):
             raise RuntimeError(f"{name} requires a gradient, and dotbench has none. Use detach().")
+        self.require_memory(name, tensor)
         if tensor.is_conj() or tensor.is_neg():
             return tensor.resolve_conj().resolve_neg()
         return tensor
@@ -126,6 +160,7 @@ class PyTorch(Framework):
         x = self.plain("x", x)
         if y is not None:
             y = self.plain("y", y)
+        self.require_memory("the result", out)
         stream = 0
         if self.exchange is None:
             if x.is_cuda:

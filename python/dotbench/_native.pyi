@@ -38,8 +38,10 @@ class TorchShortcut:
     """Repeats whole reductions of real tensors, with little work on the host."""
 
     def __init__(self, general_path: Callable[..., object], /) -> None: ...
-    def serve(self, torch: object, exchange: object, /) -> None:
-        """Until this is called, every call takes the general path."""
+    def serve(
+        self, torch: object, exchange: object, watchers: tuple[Callable[[], int], ...], /
+    ) -> None:
+        """Until this is called, and while a watcher gives a true value, the general path serves."""
 
     def reduce(
         self, operation: int, exact: bool, x: _Array, y: object, axis: object, out: object, /

@@ -90,6 +90,12 @@ bool Array::is_row_major() const {
   return dense || size == 0;
 }
 
+std::int64_t Array::size_without(int axis) const {
+  std::int64_t size = 1;
+  for (int d = 0; d < rank_; ++d) size *= d == axis ? 1 : shape_[d];
+  return size;
+}
+
 std::pair<std::intptr_t, std::intptr_t> Array::addresses() const {
   auto begin = reinterpret_cast<std::intptr_t>(first_);
   auto end = begin + element_->bytes;

@@ -54,13 +54,15 @@ class Array {
   // CUDA's number for its GPU, or -1 on the CPU.
   int gpu() const { return gpu_; }
   bool is_row_major() const;
-  // Whether their addresses, from lowest to highest, meet.
+  // The product of the lengths of all dimensions but `axis`.
+  std::int64_t size_without(int axis) const;
+  // The lowest, and the one past the highest.
+  std::pair<std::intptr_t, std::intptr_t> addresses() const;
+  // Whether their addresses meet.
   bool overlaps(const Array& other) const;
 
  private:
   static constexpr int kMostDimensions = 64;  // As in NumPy.
-
-  std::pair<std::intptr_t, std::intptr_t> addresses() const;
 
   nb::ndarray<nb::ro> owner_;
   const ElementType* element_ = nullptr;

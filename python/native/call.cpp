@@ -22,7 +22,12 @@ void check_beside(const Array& x, const char* name, const Array& other, const El
   }
 }
 
-void check_out(const Array& out, const Array& x, const std::optional<Array>& y) {
+void check_out(const Array& out, const Array& x, const std::optional<Array>& y, int axis) {
+  // A subclass may have told Python of another shape than its memory has.
+  if (out.size_without(DOTBENCH_ALL_AXES) !=
+      (axis == DOTBENCH_ALL_AXES ? 1 : x.size_without(axis))) {
+    throw nb::value_error("out does not have one element for each result");
+  }
   if (!out.is_row_major()) throw nb::value_error("out must be contiguous and row-major");
   if (out.overlaps(x) || (y && out.overlaps(*y))) {
     throw nb::value_error("out must not lie within the memory of an input");
@@ -47,7 +52,7 @@ void run(const Call& call, const Array& x, nb::handle y_object, nb::handle out_o
   }
   const Array out("out", out_object, call.exchange);
   check_beside(x, "out", out, result_of(call.operation, x.element()));
-  check_out(out, x, y);
+  check_out(out, x, y, call.axis);
 
   dotbench_options options{call.exact, DOTBENCH_CPU, 0, 0, nullptr};
   if (x.gpu() >= 0) options = {call.exact, DOTBENCH_GPU, 0, x.gpu(), stream_for(call, x.gpu())};

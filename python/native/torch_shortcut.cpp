@@ -14,9 +14,13 @@ TorchShortcut::TorchShortcut(nb::object general_path)
     : general_path_(std::move(general_path)),
       requires_grad_(interned("requires_grad")),
       is_neg_(interned("is_neg")),
-      current_level_(interned("_current_level")) {}
+      current_level_(interned("_current_level")),
+      untyped_storage_(interned("untyped_storage")),
+      data_ptr_(interned("data_ptr")),
+      nbytes_(interned("nbytes")) {}
 
-void TorchShortcut::serve(const nb::object& torch, nb::handle exchange) {
+void TorchShortcut::serve(const nb::object& torch, nb::handle exchange, nb::tuple watchers) {
+  watchers_ = std::move(watchers);
   exchange_ = exchange_in(exchange);
   empty_like_ = torch.attr("empty_like");
   forward_ad_ = torch.attr("autograd").attr("forward_ad");
@@ -28,16 +32,39 @@ bool TorchShortcut::is_plain_tensor(nb::handle object) const {
          !nb::cast<bool>(object.attr(is_neg_)());
 }
 
+bool TorchShortcut::lies_in_storage(nb::handle tensor, const Array& array) const {
+  try {
+    const nb::object storage = tensor.attr(untyped_storage_)();
+    const auto begin = nb::cast<std::intptr_t>(storage.attr(data_ptr_)());
+    return begin != 0 &&
+           array.addresses().second <= begin + nb::cast<std::intptr_t>(storage.attr(nbytes_)());
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_RuntimeError)) throw;
+    return false;
+  }
+}
+
+bool TorchShortcut::is_watched() const {
+  for (const nb::handle watcher : watchers_) {
+    if (nb::bool_(watcher())) return true;
+  }
+  return false;
+}
+
 nb::object TorchShortcut::reduce(int operation, bool exact, nb::handle x_object, nb::handle y,
                                  nb::handle axis, nb::handle out) {
   const auto in_general = [&] { return general_path_(operation, exact, x_object, y, axis, out); };
   if (!axis.is_none() || !out.is_none()) return in_general();
   const bool takes_y = operation == DOTBENCH_DOT || operation == DOTBENCH_DOTC;
+  if (is_watched()) return in_general();
   if (!is_plain_tensor(x_object) || (takes_y && !is_plain_tensor(y))) return in_general();
   const bool may_have_tangents = nb::cast<int>(forward_ad_.attr(current_level_)) >= 0;
   if (may_have_tangents) return in_general();
 
   const Array x("x", x_object, exchange_);
+  if (!lies_in_storage(x_object, x) || (takes_y && !lies_in_storage(y, Array("y", y, exchange_)))) {
+    return in_general();
+  }
   const std::tuple key(operation, x.element().type, x.gpu());
   if (const auto pattern = patterns_.find(key); pattern != patterns_.end()) {
     nb::object result = empty_like_(pattern->second);

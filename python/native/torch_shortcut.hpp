@@ -13,17 +13,21 @@ class TorchShortcut {
  public:
   explicit TorchShortcut(nb::object general_path);
 
-  void serve(const nb::object& torch, nb::handle exchange);
+  void serve(const nb::object& torch, nb::handle exchange, nb::tuple watchers);
   nb::object reduce(int operation, bool exact, nb::handle x, nb::handle y, nb::handle axis,
                     nb::handle out);
 
  private:
   bool is_plain_tensor(nb::handle object) const;
+  bool lies_in_storage(nb::handle tensor, const Array& array) const;
+  bool is_watched() const;
 
   nb::object general_path_;
   const Exchange* exchange_ = nullptr;
   nb::object tensor_type_, empty_like_, forward_ad_;
-  nb::object requires_grad_, is_neg_, current_level_;  // Names of attributes.
+  nb::tuple watchers_;
+  // Names of attributes.
+  nb::object requires_grad_, is_neg_, current_level_, untyped_storage_, data_ptr_, nbytes_;
   // A tensor like the result, by operation, type and GPU: empty_like is the fastest allocation.
   std::map<std::tuple<int, int, int>, nb::object> patterns_;
 };

@@ -82,15 +82,32 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 
 
 def test_a_forked_child_may_import_it_after_another_library_has_used_openmp(child_environment):
-    program = """
+    code = """
 import ctypes, os, signal
-openmp = ctypes.CDLL("libgomp.so.1")
-openmp.GOMP_parallel(ctypes.CDLL(None).getpid, None, 2, 0)
+ctypes.CDLL("libgomp.so.1").GOMP_parallel(ctypes.CDLL(None).getpid, None, 2, 0)
 if os.fork() == 0:
-    signal.alarm(60)
+    signal.alarm(120)
     import dotbench, numpy
-    os._exit(int(dotbench.exact_sum(numpy.ones(10**6)) != 10**6))
-assert os.wait()[1] == 0
+    print(dotbench.exact_sum(numpy.ones(10**6)), flush=True)
+    os._exit(0)
+os.wait()
 """
-    environment = child_environment | {"OMP_NUM_THREADS": "2"}
-    subprocess.run([sys.executable, "-c", program], env=environment, check=True, timeout=120)
+    assert output_of(code, child_environment | {"OMP_NUM_THREADS": "2"}) == "1000000.0\n"
+
+
+@pytest.mark.parametrize("dtype", ["c8", "c16"])
+def test_complex_arrays_may_be_aligned_only_to_a_part(dtype):
+    def shifted(values):
+        parts = np.empty(2 * values.size + 1, values.real.dtype)
+        array = parts[1:].view(dtype).reshape(values.shape)
+        array[...] = values
+        assert array.ctypes.data % array.itemsize
+        return array
+
+    values = (np.arange(24) * (1 - 2j) + 3j).astype(dtype).reshape(2, 3, 4)
+    x, y = shifted(values)[:, ::-1, ::2], np.broadcast_to(shifted(values[0, 0, :2]), (2, 3, 2))
+    assert dotbench.exact_dotc(x, y) == (x.conj() * y).sum()
+    assert dotbench.asum(x) == abs(x.real).sum() + abs(x.imag).sum()
+    out = shifted(np.zeros((2, 2), dtype))
+    assert dotbench.dot(x, y, axis=1, out=out).tolist() == (x * y).sum(axis=1).tolist()
+    assert dotbench.sum(x, axis=1, out=out).tolist() == x.sum(axis=1).tolist()

@@ -8,7 +8,6 @@ import dotbench
 
 pytestmark = pytest.mark.gpu
 
-# An exact call on the longer one is a cooperative launch.
 LENGTHS = [1000, 1 << 21]
 
 
@@ -64,3 +63,60 @@ def test_devices_do_not_mix():
         dotbench.sum(x.cpu(), out=x[0])
     with pytest.raises(ValueError, match="x is on the CPU, but y is on GPU 0"):
         dotbench.dot(JaxCpu().put(np.ones(3)), JaxGpu().put(np.ones(3)))
+
+
+@pytest.mark.parametrize("function", [dotbench.dot, dotbench.exact_dot])
+def test_branches_of_a_graph_may_come_from_streams_that_had_one_handle(function):
+    cupy = CuPy().cupy
+    vectors = [cupy.full(1 << 17, value, "f4") for value in (1, 2, 3)]
+    results = cupy.zeros((3, 10), "f4")
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True) as origin:
+        origin.begin_capture()
+        forked = origin.record()
+        for x, row in zip(vectors, results, strict=True):
+            with cupy.cuda.Stream(non_blocking=True) as side:
+                side.wait_event(forked)
+                for i in range(10):
+                    function(x, x, out=row[i])
+                origin.wait_event(side.record())
+            del side
+        graph = origin.end_capture()
+        for _ in range(50):
+            results.fill(0)
+            graph.launch(origin)
+            assert results.tolist() == [[square << 17] * 10 for square in (1, 4, 9)]
+
+
+@pytest.mark.parametrize("function", [dotbench.sum, dotbench.exact_sum])
+def test_a_graph_can_be_listed_updated_and_run_twice_at_once(function):
+    torch, runtime = TorchGpu().torch, pytest.importorskip("cuda.bindings.runtime")
+
+    def ok(returned):
+        assert returned[0] == runtime.cudaError_t.cudaSuccess
+        return returned[-1]
+
+    def captured(length):
+        graph = torch.cuda.CUDAGraph(keep_graph=True)
+        with torch.cuda.graph(graph):
+            for _ in range(10):
+                function(x[:length], out=result)
+        return graph
+
+    x, result = torch.ones(1 << 22, device="cuda"), torch.zeros((), device="cuda")
+    short, long = captured(1 << 17), captured(1 << 22)
+    _, _, _, edges, _ = runtime.cudaGraphGetEdges(long.raw_cuda_graph(), 9)
+    assert [edge.type for edge in edges] == [0] * 9
+    instances = [ok(runtime.cudaGraphInstantiate(short.raw_cuda_graph(), 0)) for _ in range(2)]
+    for instance in instances:
+        ok(runtime.cudaGraphExecUpdate(instance, long.raw_cuda_graph()))
+    streams = [torch.cuda.Stream() for _ in instances]
+    for _ in range(50):
+        result.zero_()
+        torch.cuda.synchronize()
+        for instance, stream in zip(instances, streams, strict=True):
+            ok(runtime.cudaGraphLaunch(instance, stream.cuda_stream))
+        torch.cuda.synchronize()
+        assert result == 1 << 22
+    for instance in instances:
+        ok(runtime.cudaGraphExecDestroy(instance))
