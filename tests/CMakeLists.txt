@@ -43,15 +43,20 @@ if(TARGET dotbench::c)
     GTest::gtest_main)
   gtest_discover_tests(dotbench_c_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit)
   if(DOTBENCH_HAS_CUDA)
-    add_executable(dotbench_c_gpu_tests c/gpu_interface_test.cu)
-    target_link_libraries(dotbench_c_gpu_tests PRIVATE dotbench::c dotbench::options GTest::gmock
+    # The same tests of graphs hold for the C interface and for cuBLAS.
+    add_library(dotbench_graph_tests OBJECT graphs/graph_test.cu)
+    target_link_libraries(dotbench_graph_tests PUBLIC CUDA::cudart_static dotbench::options
+      GTest::gtest)
+
+    add_executable(dotbench_c_gpu_tests c/gpu_interface_test.cu graphs/c_dots.cpp)
+    target_link_libraries(dotbench_c_gpu_tests PRIVATE dotbench::c dotbench_graph_tests GTest::gmock
       GTest::gtest_main)
     gtest_discover_tests(dotbench_c_gpu_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
       PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
 
     # A program that knows nothing of dotbench. drop_in/test_cublas.py runs it.
-    add_executable(dotbench_cublas_calls drop_in/cublas_calls.cu)
-    target_link_libraries(dotbench_cublas_calls PRIVATE CUDA::cublas dotbench::options
+    add_executable(dotbench_cublas_calls drop_in/cublas_calls.cu graphs/cublas_dots.cpp)
+    target_link_libraries(dotbench_cublas_calls PRIVATE CUDA::cublas dotbench_graph_tests
       GTest::gtest_main)
   endif()
 endif()

@@ -28,7 +28,8 @@ constexpr const char* kReasonTexts[preload::kReasons] = {
     "the types are not ones that we serve",
     "the handle is not valid",
     "its library has a calling convention that we do not know",
-    "we could not run it"};
+    "we could not run it",
+    "it met NaN or infinity, on which libraries differ"};
 
 template <std::size_t kSize>
 std::string text_in(const char (&letters)[kSize]) {

@@ -23,10 +23,12 @@ template void run_on_gpu<@type@>(const Step&, gpu::Scratch&, cudaStream_t);
   endif()
 endforeach()
 
-add_library(dotbench_c SHARED ${steps} arguments.cpp blas_vectors.cpp dimensions.cpp interface.cpp)
+add_library(dotbench_c SHARED ${steps} arguments.cpp blas.cpp dimensions.cpp interface.cpp
+  moderate_range.cpp run_step.cpp)
 add_library(dotbench::c ALIAS dotbench_c)
 if(DOTBENCH_HAS_CUDA)
-  target_sources(dotbench_c PRIVATE as_cublas.cu gpu.cu narrow_result.cu stream_scratch.cu)
+  target_sources(dotbench_c PRIVATE as_cublas.cu gpu.cu graph_scratch.cu narrow_result.cu
+    stream_scratch.cu)
 else()
   target_sources(dotbench_c PRIVATE gpu_absent.cpp)
 endif()

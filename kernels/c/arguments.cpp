@@ -85,8 +85,9 @@ void check_vector(const char* name, const dotbench_view& view) {
 
 void check_address(const char* name, const void* address, int type) {
   if (address == nullptr) refuse(name + string(" has a null address"));
-  if (reinterpret_cast<std::uintptr_t>(address) % size_of(type) != 0) {
-    refuse(name + (" is not aligned to the " + to_string(size_of(type))) + " bytes of an element");
+  const Index alignment = size_of(type) / (is_complex(type) ? 2 : 1);
+  if (reinterpret_cast<std::uintptr_t>(address) % alignment != 0) {
+    refuse(name + (" is not aligned to " + to_string(alignment)) + " bytes");
   }
 }
 

@@ -1,7 +1,4 @@
 // Runs a call that a program made to cuBLAS, and delivers its result as cuBLAS would.
-#include <cuda.h>
-#include <dlfcn.h>
-
 #include <cstring>
 #include <map>
 #include <vector>
@@ -10,29 +7,13 @@
 #include "narrow_result.cuh"
 #include "with_scratch.cuh"
 
-// The driver is loaded by now, but must not be linked. It knows each function by its expanded name.
-#define DOTBENCH_TEXT(name) #name
-#define DOTBENCH_DRIVER(function, ...)                                                \
-  do {                                                                                \
-    static const auto found = in_driver<decltype(function)>(DOTBENCH_TEXT(function)); \
-    if (found(__VA_ARGS__) != CUDA_SUCCESS) throw CudaError(#function " failed");     \
-  } while (false)
-
 namespace dotbench::c {
 namespace {
 
-template <class Function>
-Function* in_driver(const char* name) {
-  void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  void* const address = driver != nullptr ? dlsym(driver, name) : nullptr;
-  if (address == nullptr) throw CudaError(std::string("the driver has no ") + name);
-  return reinterpret_cast<Function*>(address);
-}
-
 struct Shared {
   std::mutex mutex;
-  std::map<int, unsigned long long> first_contexts;  // By device.
-  std::map<int, std::vector<void*>> free_host_results;
+  std::map<CUdevice, Id> first_contexts;
+  std::map<Id, std::vector<void*>> free_host_results;  // By context.
 };
 
 // Never destroyed: a program may call cuBLAS as it exits.
@@ -41,11 +22,9 @@ Shared& shared() {
   return all;
 }
 
-bool is_primary(CUcontext context) {
-  CUdevice device = 0;
+bool is_primary(CUcontext context, CUdevice device) {
   unsigned flags = 0;
   int active = 0;
-  DOTBENCH_DRIVER(cuCtxGetDevice, &device);
   DOTBENCH_DRIVER(cuDevicePrimaryCtxGetState, device, &flags, &active);
   if (active == 0) return false;
   CUcontext primary = nullptr;
@@ -54,30 +33,27 @@ bool is_primary(CUcontext context) {
   return context == primary;
 }
 
-// Our scratch memory belongs to the primary context, and is lost when that is reset.
-void require_first_primary_context(int device) {
-  CUcontext context = nullptr;
-  DOTBENCH_DRIVER(cuCtxGetCurrent, &context);
-  if (context == nullptr) {  // This thread has not used CUDA yet.
-    DOTBENCH_CUDA(cudaSetDevice(device));
-    DOTBENCH_DRIVER(cuCtxGetCurrent, &context);
-  }
-  unsigned long long id = 0;
-  DOTBENCH_DRIVER(cuCtxGetId, context, &id);
-  thread_local unsigned long long accepted = ~0ULL;
-  if (id == accepted) return;
-  if (!is_primary(context)) refuse("the current context is not the GPU's primary one");
+// A program that manages contexts itself may end one at any time, and with it our memory.
+void require_first_primary_context(const Context& context) {
+  thread_local Id accepted = ~0ULL;
+  if (context.id == accepted) return;
+  CUdevice device = 0;
+  DOTBENCH_DRIVER(cuCtxGetDevice, &device);
+  if (!is_primary(context.handle, device))
+    refuse("the current context is not the GPU's primary one");
   const std::lock_guard lock(shared().mutex);
-  if (shared().first_contexts.emplace(device, id).first->second != id) refuse("the GPU was reset");
-  accepted = id;
+  if (shared().first_contexts.emplace(device, context.id).first->second != context.id) {
+    refuse("the GPU was reset");
+  }
+  accepted = context.id;
 }
 
 // Host memory that a kernel can write, which spares the result a copy.
 class HostResult {
  public:
-  explicit HostResult(int device) : device_(device) {
+  explicit HostResult(const Context& context) : context_(context.id) {
     const std::lock_guard lock(shared().mutex);
-    auto& free = shared().free_host_results[device];
+    auto& free = shared().free_host_results[context_];
     if (free.empty()) free.push_back(allocate());
     memory_ = free.back();
     free.pop_back();
@@ -85,7 +61,7 @@ class HostResult {
   HostResult(const HostResult&) = delete;
   ~HostResult() {
     const std::lock_guard lock(shared().mutex);
-    shared().free_host_results[device_].push_back(memory_);
+    shared().free_host_results[context_].push_back(memory_);
   }
 
   void* get() const { return memory_; }
@@ -103,44 +79,39 @@ class HostResult {
     return memory;
   }
 
-  int device_;
+  Id context_;
   void* memory_ = nullptr;
 };
 
-void enqueue_into(void* result, Step step, const CublasCall& call, int device) {
+void enqueue_into(void* result, Step step, const CublasCall& call, const Context& context) {
   const int type = call.blas.type;
-  const bool narrow = call.result_type != dotbench_result_type(call.blas.operation, type);
-  with_scratch({call.exact, DOTBENCH_GPU, 0, device, call.stream},
-               [&](Workspace& space, cudaStream_t stream) {
-                 step.result = narrow ? space.staged_result : result;
-                 launch_step(step, type, space, stream);
-                 if (narrow) narrow_result(step, call.result_type, result, stream);
-               });
-}
-
-void wait_for_result(const Step& step, const CublasCall& call, int device) {
   const auto stream = static_cast<cudaStream_t>(call.stream);
-  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  DOTBENCH_CUDA(cudaStreamIsCapturing(stream, &capture));
-  if (capture != cudaStreamCaptureStatusNone) refuse("a result for the host cannot be captured");
-  cudaPointerAttributes place{};
-  DOTBENCH_CUDA(cudaPointerGetAttributes(&place, call.result));
-  if (place.type == cudaMemoryTypeDevice) refuse("host pointer mode, but the result is on the GPU");
-
-  const HostResult result(device);
-  enqueue_into(result.get(), step, call, device);
-  DOTBENCH_CUDA(cudaStreamSynchronize(stream));
-  std::memcpy(call.result, result.get(), size_of(call.result_type));
+  const bool narrow = call.result_type != dotbench_result_type(call.blas.operation, type);
+  with_workspace(context, stream, [&](Workspace& space) {
+    step.result = narrow ? space.staged_result() : result;
+    launch_step(step, type, space, stream);
+    if (narrow) narrow_result(step, call.result_type, result, stream);
+  });
 }
 
 }  // namespace
 
 void run_as_cublas(const Step& step, const CublasCall& call) {
-  int device = 0;
-  DOTBENCH_CUDA(cudaGetDevice(&device));
-  require_first_primary_context(device);
-  if (call.result_on_host) return wait_for_result(step, call, device);
-  enqueue_into(call.result, step, call, device);
+  const dotbench_options options{call.exact, DOTBENCH_GPU, 0, DOTBENCH_CURRENT_GPU, call.stream};
+  on_gpu(options, [&](const Context& context, cudaStream_t stream) {
+    require_first_primary_context(context);
+    if (!call.result_on_host) return enqueue_into(call.result, step, call, context);
+
+    if (is_captured(stream)) refuse("a result for the host cannot be captured");
+    cudaPointerAttributes place{};
+    DOTBENCH_CUDA(cudaPointerGetAttributes(&place, call.result));
+    if (place.type == cudaMemoryTypeDevice)
+      refuse("host pointer mode, but the result is on the GPU");
+    const HostResult result(context);
+    enqueue_into(result.get(), step, call, context);
+    DOTBENCH_CUDA(cudaStreamSynchronize(stream));
+    std::memcpy(call.result, result.get(), size_of(call.result_type));
+  });
 }
 
 }  // namespace dotbench::c

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "dotbench/dotbench.h"
+
 namespace dotbench::c {
 
 // The arguments of dotbench_blas().
@@ -27,6 +29,13 @@ struct CublasCall {
 };
 
 }  // namespace dotbench::c
+
+// As dotbench_blas() on the CPU, into 16 aligned bytes, but it raises no floating-point flag. It
+// sets `may_differ` if another BLAS could raise a new flag on this input, or differ by more than
+// rounding.
+extern "C" int dotbench_detail_blas(const dotbench::c::BlasCall* call,
+                                    const dotbench_options* options, void* result,
+                                    bool* may_differ);
 
 // Returns a status. After a failure the call may be given to cuBLAS itself.
 extern "C" int dotbench_detail_cublas(const dotbench::c::CublasCall* call);

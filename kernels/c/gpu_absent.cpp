@@ -13,7 +13,10 @@ namespace {
 
 }  // namespace
 
-void enqueue(const Step& /*step*/, int /*type*/, const dotbench_options& /*options*/) { fail(); }
+void enqueue(const Step& /*step*/, int /*type*/, int /*result_type*/,
+             const dotbench_options& /*options*/) {
+  fail();
+}
 void wait_for_stream(const dotbench_options& /*options*/) { fail(); }
 void run_as_cublas(const Step& /*step*/, const CublasCall& /*call*/) { fail(); }
 

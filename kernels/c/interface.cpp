@@ -1,16 +1,15 @@
 // The functions of <dotbench/dotbench.h>: each checks its arguments and turns them into steps.
 #include <algorithm>
-#include <cfenv>
 #include <cstdio>
-#include <cstring>
 #include <string>
 
 #include "arguments.hpp"
-#include "blas_vectors.hpp"
+#include "blas.hpp"
 #include "dimensions.hpp"
 #include "drop_in.hpp"
 #include "failure.hpp"
 #include "gpu.hpp"
+#include "run_step.hpp"
 #include "types.hpp"
 
 namespace dotbench::c {
@@ -33,41 +32,6 @@ int status_of(const Work& work) noexcept {
     return failed(DOTBENCH_BAD_ARGUMENT, error);
   } catch (const std::exception& error) {
     return failed(DOTBENCH_SYSTEM_ERROR, error);
-  }
-}
-
-void run(const Step& step, int type, const dotbench_options& options) {
-  if (options.device == DOTBENCH_GPU) return enqueue(step, type, options);
-  with_element(type, [&](auto element) { run_on_cpu<decltype(element)>(step, options.threads); });
-}
-
-// The library's calls for an operation. `rows` takes up to `most_kept` dimensions beside the one
-// that it reduces, and any others need a call for each of their positions.
-struct Calls {
-  Call whole;
-  Call rows;
-  std::size_t most_kept;
-};
-
-Calls calls_for(int operation, int type) {
-  switch (operation) {
-    case DOTBENCH_DOTC:
-      if (is_complex(type)) return {Call::dotc, Call::dotc, 0};
-      [[fallthrough]];
-    case DOTBENCH_DOT:
-      return {Call::dot, Call::batched, 1};
-    case DOTBENCH_SUM:
-      return {Call::sum, Call::sum_rows, kViewRank - 1};
-    case DOTBENCH_ASUM:
-      return {Call::asum, Call::asum_rows, kViewRank - 1};
-    case DOTBENCH_NRM2:
-      return {Call::nrm2, Call::nrm2_rows, kViewRank - 1};
-    case DOTBENCH_IAMAX:
-      return {Call::iamax, Call::iamax, 0};
-    case DOTBENCH_IAMIN:
-      return {Call::iamin, Call::iamin, 0};
-    default:
-      refuse("there is no operation " + std::to_string(operation));
   }
 }
 
@@ -120,7 +84,7 @@ void reduce(int operation, const dotbench_view* x, const dotbench_view* y, int a
     step.x = operand_of(*x, 0, inner, outer, position);
     step.y = operand_of(*y, 1, inner, outer, position);
     step.result = static_cast<char*>(results) + position * results_per_step * size_of(result_type);
-    run(step, x->type, options);
+    run(step, x->type, result_type, options);
   }
 }
 
@@ -135,40 +99,11 @@ void gather(const dotbench_view* x, const dotbench_view* y, const dotbench_view*
   check_elements("y", y);
   check_indices(index);
   check_same_type(*x, *y);
-  check_address("the result", result, dotbench_result_type(DOTBENCH_DOT, x->type));
+  const int result_type = dotbench_result_type(DOTBENCH_DOT, x->type);
+  check_address("the result", result, result_type);
   run({index->type == DOTBENCH_I32 ? Call::gather32 : Call::gather64, options.exact != 0,
        vector_of("x", *x), vector_of("y", *y), vector_of("the index", *index), base, result},
-      x->type, options);
-}
-
-Step step_of(const BlasCall& call, const BlasVectors& vectors, bool exact, void* result) {
-  return {
-      calls_for(call.operation, call.type).whole, exact, vectors.x(), vectors.y(), {}, 0, result};
-}
-
-void blas(const BlasCall& call, void* result, const dotbench_options& options) {
-  const bool on_gpu = options.device == DOTBENCH_GPU;
-  const BlasVectors vectors(call, on_gpu);
-  Complex<double> aligned_result{};
-  const Step step = step_of(call, vectors, options.exact != 0, on_gpu ? result : &aligned_result);
-  const int result_type = dotbench_result_type(call.operation, call.type);
-  if (on_gpu || result == nullptr) check_address("the result", result, result_type);
-  if (on_gpu) return run(step, call.type, options);
-
-  // The proof of an exact sum raises floating-point flags, which a Fortran program reports at STOP.
-  std::fenv_t before;
-  const bool restore = step.exact && std::fegetenv(&before) == 0;
-  run(step, call.type, options);
-  if (restore) std::fesetenv(&before);
-  std::memcpy(result, &aligned_result, size_of(result_type));
-}
-
-void cublas(const CublasCall& call) {
-  const BlasVectors vectors(call.blas, true);
-  if (!call.result_on_host || call.result == nullptr) {
-    check_address("the result", call.result, call.result_type);
-  }
-  run_as_cublas(step_of(call.blas, vectors, call.exact, call.result), call);
+      x->type, result_type, options);
 }
 
 }  // namespace
@@ -186,6 +121,11 @@ int dotbench_blas(int operation, int type, int64_t n, const void* x, int64_t inc
   return status_of([&] {
     blas({operation, type, n, x, incx, y, incy}, result, checked_options(options));
   });
+}
+
+int dotbench_detail_blas(const BlasCall* call, const dotbench_options* options, void* result,
+                         bool* may_differ) {
+  return status_of([&] { *may_differ = blas_without_flags(*call, result, *options); });
 }
 
 int dotbench_detail_cublas(const CublasCall* call) {

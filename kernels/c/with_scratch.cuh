@@ -2,6 +2,7 @@
 #pragma once
 
 #include "failure.hpp"
+#include "graph_scratch.cuh"
 #include "step.hpp"
 #include "stream_scratch.cuh"
 #include "types.hpp"
@@ -17,37 +18,30 @@ inline void launch_step(const Step& step, int type, Workspace& space, cudaStream
                [&](auto element) { run_on_gpu<decltype(element)>(step, space.scratch, stream); });
 }
 
-// Makes a GPU the thread's current one for a while.
-class CurrentGpu {
- public:
-  explicit CurrentGpu(int wanted) {
-    DOTBENCH_CUDA(cudaGetDevice(&previous_));
-    number_ = wanted == DOTBENCH_CURRENT_GPU ? previous_ : wanted;
-    if (number_ != previous_) DOTBENCH_CUDA(cudaSetDevice(number_));
-  }
-  CurrentGpu(const CurrentGpu&) = delete;
-  ~CurrentGpu() {
-    // A destructor has nobody to tell, and a lasting error also fails the next call.
-    if (number_ != previous_) static_cast<void>(cudaSetDevice(previous_));
-  }
+inline bool is_captured(cudaStream_t stream) {
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  DOTBENCH_CUDA(cudaStreamIsCapturing(stream, &capture));
+  return capture != cudaStreamCaptureStatusNone;
+}
 
-  int number() const { return number_; }
-
- private:
-  int previous_ = 0;
-  int number_ = 0;
-};
-
+// Calls `use` with a workspace that nothing else is using when the work that it queues runs.
+// `context` must be current.
 template <class Use>
-void with_scratch(const dotbench_options& options, const Use& use) {
+void with_workspace(const Context& context, cudaStream_t stream, const Use& use) {
+  if (is_captured(stream)) return capture_with_workspace(context, stream, use);
+  StreamSlot& slot = stream_slot(context, stream);
+  const std::lock_guard lock(slot.mutex);
+  if (slot.last_use != nullptr) DOTBENCH_CUDA(cudaStreamWaitEvent(stream, slot.last_use));
+  use(*slot.space);
+  if (slot.last_use != nullptr) DOTBENCH_CUDA(cudaEventRecord(slot.last_use, stream));
+}
+
+// Calls `work` with the context and the stream that the options name.
+template <class Work>
+void on_gpu(const dotbench_options& options, const Work& work) {
   try {
     const CurrentGpu current(options.gpu);
-    const auto stream = static_cast<cudaStream_t>(options.stream);
-    ScratchSlot& slot = scratch_slot(current.number(), stream);
-    const std::lock_guard lock(slot.mutex);
-    if (slot.last_use != nullptr) DOTBENCH_CUDA(cudaStreamWaitEvent(stream, slot.last_use));
-    use(*slot.space, stream);
-    if (slot.last_use != nullptr) DOTBENCH_CUDA(cudaEventRecord(slot.last_use, stream));
+    work(current.context(), static_cast<cudaStream_t>(options.stream));
   } catch (const CudaError& error) {
     throw Failure(DOTBENCH_CUDA_ERROR, error.what());
   }

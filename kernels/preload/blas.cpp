@@ -4,8 +4,10 @@
 // return numbers. So each original is first tried on a tiny vector, and its callers are then served
 // in the convention that it showed. Every argument travels in an integer register, which lets one
 // definition with six words stand for all the conventions.
+#include <algorithm>
 #include <array>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 
 #include "originals.hpp"
@@ -152,6 +154,35 @@ BlasCall decode(const HostRoutine& routine, unsigned flags, const Arguments& arg
           has_y ? integer(a[4]) : 0};
 }
 
+// A result in the form that libdotbench.so gives it.
+struct Answer {
+  alignas(16) char bytes[16];
+};
+
+// The largest of the parts' bits without their signs, counted from infinity's. Bits raise no flag.
+template <class Part, class Bits>
+Bits beyond_infinity(const void* result, int parts) {
+  constexpr Bits kSize = std::numeric_limits<Bits>::max();
+  Bits bits[2] = {};
+  std::memcpy(bits, result, parts * sizeof(Bits));
+  return std::max(bits[0] & kSize, bits[1] & kSize) -
+         bits_as<Bits>(std::numeric_limits<Part>::infinity());
+}
+
+// Whether our answer hides nothing that the original's shows. Ours replaces an infinity that came
+// only from the order of addition, whose flag stays raised.
+bool may_replace(const Answer& ours, const void* theirs, const HostRoutine& routine,
+                 unsigned flags) {
+  if (routine.operation == DOTBENCH_IAMAX) return std::memcmp(&ours, theirs, 4) == 0;
+  const int parts = routine.gives_complex() ? 2 : 1;
+  const auto excess = [parts](const void* result, bool is_double) -> std::int64_t {
+    return is_double ? beyond_infinity<double, std::int64_t>(result, parts)
+                     : beyond_infinity<float, std::int32_t>(result, parts);
+  };
+  return excess(&ours, routine.is_double()) < 0 &&
+         excess(theirs, routine.is_double() || (flags & kDoubleForFloat) != 0) <= 0;
+}
+
 template <class Return>
 Return intercept(const HostRoutine& routine, const void* call_site, const Arguments& arguments) {
   const auto [function, convention] = original_of(routine, call_site);
@@ -165,20 +196,29 @@ Return intercept(const HostRoutine& routine, const void* call_site, const Argume
   if ((flags & kResultFirst) != 0) result = pointer_in(arguments[0]);
 
   BlasCall call{routine.operation, routine.type, 0, nullptr, 0, nullptr, 0};
+  Answer ours{};
+  bool may_differ = false;
   Outcome outcome = kConvention;
   if ((flags & kKnown) != 0) {
     call = decode(routine, flags, arguments);
     outcome = edge_case(call);
-    if (!outcome) outcome = serve_on_cpu(call, result);
+    if (!outcome) outcome = serve_on_cpu(call, &ours, &may_differ);
   }
+  if (!fortran && routine.operation == DOTBENCH_IAMAX) {
+    ours = bits_as<Answer>(Pair<Position>{bits_as<Position>(ours) - 1, 0});
+  }
+
+  // Only the original knows which flags it raises, and what it makes of NaN.
+  if (outcome || may_differ) returned = call_original<Return>(function, arguments);
+  if (!outcome && may_differ && !may_replace(ours, result, routine, flags)) outcome = kNotFinite;
   count(routine.name, call, Place::cpu, outcome);
-  if (outcome) return call_original<Return>(function, arguments);
+  if (outcome) return returned;
 
   if constexpr (std::is_same_v<Return, Real>) {
-    if ((flags & kDoubleForFloat) != 0) return bits_as<float>(returned);
-  } else if constexpr (std::is_same_v<Return, Position>) {
-    if (routine.operation == DOTBENCH_IAMAX && !fortran) return returned - 1;
+    if ((flags & kDoubleForFloat) != 0) return bits_as<float>(ours);
   }
+  if (!routine.gives_complex()) return bits_as<Return>(ours);
+  std::memcpy(result, &ours, routine.is_double() ? sizeof(Pair<double>) : sizeof(Pair<float>));
   return returned;
 }
 

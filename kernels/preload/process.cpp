@@ -122,12 +122,11 @@ Row& row_of(Session& session, const char* routine, const BlasCall& call, Place p
 
 }  // namespace
 
-Outcome serve_on_cpu(const BlasCall& call, void* result) {
-  const auto blas = ours<decltype(dotbench_blas)>("dotbench_blas");
+Outcome serve_on_cpu(const BlasCall& call, void* result, bool* may_differ) {
+  const auto blas = ours<decltype(dotbench_detail_blas)>("dotbench_detail_blas");
   if (blas == nullptr) return kFailure;
   const dotbench_options options{settings().exact, DOTBENCH_CPU, settings().threads, 0, nullptr};
-  return outcome_of(blas(call.operation, call.type, call.n, call.x, call.incx, call.y, call.incy,
-                         result, &options));
+  return outcome_of(blas(&call, &options, result, may_differ));
 }
 
 Outcome serve_on_gpu(c::CublasCall call) {

@@ -26,7 +26,8 @@ inline Outcome edge_case(const BlasCall& call) {
   return std::nullopt;
 }
 
-Outcome serve_on_cpu(const BlasCall& call, void* result);
+// As dotbench_detail_blas().
+Outcome serve_on_cpu(const BlasCall& call, void* result, bool* may_differ);
 Outcome serve_on_gpu(c::CublasCall call);
 
 void count(const char* routine, const BlasCall& call, Place place, Outcome outcome);

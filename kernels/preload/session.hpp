@@ -15,7 +15,16 @@ inline constexpr char kExactVariable[] = "DOTBENCH_WITH_EXACT";      // 0 or 1.
 enum class Place : std::uint8_t { cpu, gpu, gpu_to_host };
 
 // Why a call went to the original routine.
-enum Reason : std::uint8_t { kEmpty, kIncrement, kTypes, kHandle, kConvention, kFailure, kReasons };
+enum Reason : std::uint8_t {
+  kEmpty,
+  kIncrement,
+  kTypes,
+  kHandle,
+  kConvention,
+  kFailure,
+  kNotFinite,
+  kReasons
+};
 
 using Counter = std::atomic<std::int64_t>;
 

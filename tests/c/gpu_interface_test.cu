@@ -188,6 +188,32 @@ TEST_F(CInterfaceOnGpu, ManyGraphsAndManyStreamsDoNotFillTheMemory) {
   EXPECT_LT(before - free_bytes(), kAllowed);
 }
 
+TEST_F(CInterfaceOnGpu, TakesComplexNumbersThatAreAlignedOnlyToAPart) {
+  const TestView x(x_ + 5, DOTBENCH_C128, {2, 2}, {2, -1});  // {{5+6i, 3+4i}, {9+10i, 7+8i}}
+  const TestView y(x_ + 1, DOTBENCH_C128, {2, 2}, {0, 0});   // 1+2i
+  const dotbench_options options = on(new_stream(), true);
+  ASSERT_OK(dotbench_reduce(DOTBENCH_DOT, x, y, 1, results_ + 1, &options));
+  ASSERT_OK(dotbench_blas(DOTBENCH_SUM, DOTBENCH_C128, kLength / 2 - 1, x_ + 1, 1, nullptr, 0,
+                          results_ + 5, &options));
+  const double pairs = kLength / 2 - 1;
+  const double expected[] = {0, -12, 26, -20, 50, pairs * pairs, pairs * (pairs + 1), 0};
+  for (int i = 0; i < 8; ++i) EXPECT_EQ(result(i), expected[i]) << i;
+}
+
+TEST_F(CInterfaceOnGpu, GoesOnAfterTheGpuIsReset) {
+  for (int resets = 0; resets < 2; ++resets) {
+    ASSERT_CUDA(cudaDeviceReset());
+    streams_.clear();
+    ASSERT_NO_FATAL_FAILURE(SetUp());
+    cudaGraphExec_t graph = nullptr;
+    ASSERT_NO_FATAL_FAILURE(capture(0, 2, new_stream(), &graph));
+    ASSERT_CUDA(cudaGraphLaunch(graph, nullptr));
+    sum(2, nullptr);
+    expect_sums(3);
+    ASSERT_CUDA(cudaGraphExecDestroy(graph));
+  }
+}
+
 // With a driver or without one.
 TEST(CInterfaceWithCuda, AGpuThatIsNotThereIsAnError) {
   const dotbench_options options{0, DOTBENCH_GPU, 0, 9999, nullptr};

@@ -4,8 +4,11 @@
 #include <unistd.h>
 
 #include <array>
+#include <cfenv>
+#include <cmath>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "views.hpp"
 
@@ -189,6 +192,31 @@ TEST(BlasCall, TakesComplexNumbersThatAreAlignedOnlyToAPart) {
             DOTBENCH_OK);
   EXPECT_EQ(numbers[7], 16);
   EXPECT_EQ(numbers[8], 2);
+}
+
+// The flags that a dot raises, of those that tell of the range.
+int flags_of_dot(std::vector<double> x, std::vector<double> y, const dotbench_options& options) {
+  double result = 0;
+  std::feclearexcept(FE_ALL_EXCEPT);
+  EXPECT_EQ(dotbench_blas(DOTBENCH_DOT, DOTBENCH_F64, static_cast<std::int64_t>(x.size()), x.data(),
+                          1, y.data(), 1, &result, &options),
+            DOTBENCH_OK);
+  return std::fetestexcept(FE_OVERFLOW | FE_UNDERFLOW | FE_INVALID);
+}
+
+TEST(BlasCall, RaisesTheFlagOfAResultThatLeavesTheRange) {
+  std::vector<double> late(1 << 20, 1);  // Another thread meets the last element.
+  late.back() = 1e200;
+  for (const dotbench_options& options :
+       {kExact, dotbench_options{0, DOTBENCH_CPU, 2, 0, nullptr}}) {
+    EXPECT_EQ(flags_of_dot({1e200}, {1e200}, options), FE_OVERFLOW);
+    EXPECT_EQ(flags_of_dot(late, late, options), FE_OVERFLOW);
+    EXPECT_EQ(flags_of_dot({1e-200}, {1e-200}, options), FE_UNDERFLOW);
+    EXPECT_EQ(flags_of_dot({INFINITY}, {0}, options), FE_INVALID);
+    EXPECT_EQ(flags_of_dot({INFINITY}, {2}, options), 0);
+    EXPECT_EQ(flags_of_dot({1, 1}, {1, -1}, options), 0);
+  }
+  EXPECT_EQ(flags_of_dot({1e308, 1e308, -1e308}, {1, 1, 1}, kExact), 0);
 }
 
 TEST(BlasCall, NamesTheArgumentThatItRefuses) {

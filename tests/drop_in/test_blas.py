@@ -25,6 +25,7 @@ LINKINGS = ["-Wl,-z,lazy", "-Wl,-z,now"]
 if platform.machine() == "x86_64":
     LINKINGS += ["-fno-plt", "-Wl,-z,ibtplt"]
 EXACT, EMPTY = "6 6 6-6i 3\n", "the vector is empty"
+NOT_FINITE = "it met NaN or infinity, on which libraries differ"
 
 
 def cblas_name(name):
@@ -69,6 +70,28 @@ def test_every_routine_is_correctly_rounded(blas):
     names = [name for names in ROUTINES.values() for name in names]
     calls = {name: 24 if "dot" in name else 12 for name in names}
     assert done.served == {f(n): calls[n] for n in names for f in ("{}_".format, cblas_name)}
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize("blas", [REFERENCE, OPENBLAS])
+def test_no_nan_and_no_flag_of_the_programs_library_is_hidden(blas, exact):
+    command = sys.executable, HERE / "special_values.py", need(blas)
+    alone, done = run(*command), run_with(*command, exact=exact)
+    assert (alone.status, done.status) == (0, 0), alone.stderr + done.stderr
+    assert done.stdout.splitlines() == alone.stdout.splitlines()
+    assert {reason for _, reason in done.passed_on} == {NOT_FINITE}
+    assert len(done.served) == 2 * sum(map(len, ROUTINES.values()))
+
+
+def test_an_exact_result_replaces_an_overflow_that_only_the_order_caused():
+    code = """if True:
+        import ctypes as c, sys
+        c.CDLL(sys.argv[1], c.RTLD_GLOBAL)
+        dot, three = c.CDLL(None).cblas_ddot, c.c_double * 3
+        dot.restype = c.c_double
+        print(dot(3, three(1e308, 1e308, -1e308), 1, three(1, 1, 1), 1))"""
+    command = sys.executable, "-c", code, need(REFERENCE)
+    assert (run(*command).stdout, run_with(*command).stdout) == ("inf\n", "1e+308\n")
 
 
 @pytest.mark.parametrize("width", ["", "-DWIDE"])

@@ -22,7 +22,7 @@ def passing(tests, exact=True):
 
 
 def test_cublas_itself_passes_the_same_tests():
-    done = run(CALLS, "--gtest_filter=-Exact.*")
+    done = run(CALLS, "--gtest_filter=-Exact.*:*SharedGraphs.*")
     assert done.status == 0, done.stdout
 
 
@@ -40,6 +40,12 @@ def test_every_routine_is_served(exact):
 def test_streams_graphs_and_threads(exact):
     done = passing("Streams.*", exact)
     assert (done.served, done.passed_on) == ({"cublasDasum_v2": 804, "cublasIdamax_v2": 801}, {})
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_every_call_in_a_graph_is_served(exact):
+    done = passing("*Graphs.*", exact)
+    assert (set(done.served), done.passed_on) == ({"cublasSdot_v2"}, {})
 
 
 def test_errors_come_from_cublas():

@@ -19,7 +19,8 @@ enum {
   DOTBENCH_SYSTEM_ERROR = 4  // The host ran out of memory or threads.
 };
 
-// Types. A complex number is its two parts, aligned to their joint size.
+// Types. A complex number is its two parts. An array that is aligned only to a part is copied
+// first.
 enum {
   DOTBENCH_F16 = 1,
   DOTBENCH_BF16 = 2,

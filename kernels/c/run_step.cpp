@@ -1,0 +1,65 @@
+#include "run_step.hpp"
+
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "aligned_step.hpp"
+#include "failure.hpp"
+#include "gpu.hpp"
+
+namespace dotbench::c {
+namespace {
+
+// For run_aligned().
+class CpuCopies {
+ public:
+  void* allocate(Index bytes) { return copies_.emplace_back(bytes / sizeof(Widest) + 1).data(); }
+
+  static void pack(void* to, const void* first, const detail::Layout& layout, Index element_bytes) {
+    for (Index i = 0, count = layout.size(); i < count; ++i) {
+      std::memcpy(static_cast<char*>(to) + i * element_bytes,
+                  static_cast<const char*>(first) + layout.offset_of(i) * element_bytes,
+                  element_bytes);
+    }
+  }
+
+ private:
+  using Widest = Complex<double>;
+
+  std::vector<std::vector<Widest>> copies_;
+};
+
+}  // namespace
+
+Calls calls_for(int operation, int type) {
+  switch (operation) {
+    case DOTBENCH_DOTC:
+      if (is_complex(type)) return {Call::dotc, Call::dotc, 0};
+      [[fallthrough]];
+    case DOTBENCH_DOT:
+      return {Call::dot, Call::batched, 1};
+    case DOTBENCH_SUM:
+      return {Call::sum, Call::sum_rows, kViewRank - 1};
+    case DOTBENCH_ASUM:
+      return {Call::asum, Call::asum_rows, kViewRank - 1};
+    case DOTBENCH_NRM2:
+      return {Call::nrm2, Call::nrm2_rows, kViewRank - 1};
+    case DOTBENCH_IAMAX:
+      return {Call::iamax, Call::iamax, 0};
+    case DOTBENCH_IAMIN:
+      return {Call::iamin, Call::iamin, 0};
+    default:
+      refuse("there is no operation " + std::to_string(operation));
+  }
+}
+
+void run(const Step& step, int type, int result_type, const dotbench_options& options) {
+  if (options.device == DOTBENCH_GPU) return enqueue(step, type, result_type, options);
+  run_aligned(step, type, result_type, CpuCopies(), [&](const Step& aligned) {
+    with_element(type,
+                 [&](auto element) { run_on_cpu<decltype(element)>(aligned, options.threads); });
+  });
+}
+
+}  // namespace dotbench::c

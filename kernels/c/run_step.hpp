@@ -1,0 +1,21 @@
+// Runs a step on the device that the options name.
+#pragma once
+
+#include "dotbench/dotbench.h"
+#include "step.hpp"
+
+namespace dotbench::c {
+
+// The library's calls for an operation. `rows` takes up to `most_kept` dimensions beside the one
+// that it reduces, and any others need a call for each of their positions.
+struct Calls {
+  Call whole;
+  Call rows;
+  std::size_t most_kept;
+};
+
+Calls calls_for(int operation, int type);
+
+void run(const Step& step, int type, int result_type, const dotbench_options& options);
+
+}  // namespace dotbench::c
