@@ -111,7 +111,8 @@ def machine(suites: Suites) -> Rows:
         [
             *map(fact, ("device", "cuda", "cublas", "cccl")),
             f"{fact('cpu')}, {fact('threads')} threads",
-            *map(fact, ("cpu_blas", "commit")),
+            fact("cpu_blas"),
+            ", ".join(dict.fromkeys(run.fact("commit") for run in suites.values() if run.files)),
         ],
     ]
 
@@ -145,25 +146,29 @@ def times(suites: Suites) -> Rows:
 
 
 def losses(suites: Suites) -> Rows:
-    rows = [["Suite", "Cases", "Cases lost", "The largest loss, as a share of the winner's time"]]
-    for suite in ("default", "reductions"):
-        on_gpu = [result for result in suites[suite].timed if result.variant.device == "gpu"]
-        races = [
-            (tuned, min((r for r in results if not r.variant.is_floor), key=lambda r: r.time))
-            for results in group_by(on_gpu, lambda result: result.case).values()
-            for tuned in results
-            if tuned.variant.name == "tuned"
-        ]
-        lost = [(tuned, best) for tuned, best in races if best.time < tuned.time]
-        largest = "" if races else NOT_MEASURED
-        if lost:
-            tuned, best = max(lost, key=lambda race: race[0].time / race[1].time)
-            largest = (
-                f"{tuned.time / best.time - 1:.1%} ({tuned.time - best.time:.2f} µs), "
-                f"to `{best.variant.name}` on `{tuned.case.id}`"
-            )
-        rows.append([f"`{suite}`", str(len(races)), str(len(lost)), largest])
-    return rows
+    def work(race: tuple[Result, Result]) -> str:
+        case = race[0].case
+        along = " along an axis" * ("axis" in case.params)
+        return f"`{case.op}`{along}" + ", many calls in a row" * ("timing" in case.params)
+
+    def loss(race: tuple[Result, Result]) -> float:
+        return race[0].time / race[1].time - 1
+
+    races = [
+        (tuned, min((r for r in rivals if not r.variant.is_floor), key=lambda r: r.time))
+        for run in suites.values()
+        for rivals in group_by(run.timed, lambda r: (r.case, r.variant.device)).values()
+        for tuned in rivals
+        if tuned.variant.name == "tuned"
+    ]
+    rows = [["Work", "Cases", "Lost", "The largest loss", "To", "On"]]
+    for name, own in sorted(group_by(races, work).items(), key=lambda g: -max(map(loss, g[1]))):
+        if lost := [race for race in own if loss(race) > 0]:
+            tuned, best = worst = max(lost, key=loss)
+            largest = f"{loss(worst):.1%} ({tuned.time - best.time:.2f} µs)"
+            winner, case = f"`{best.variant.name}`", f"`{tuned.case.id}`"
+            rows.append([name, str(len(own)), str(len(lost)), largest, winner, case])
+    return rows if races else [*rows, [NOT_MEASURED]]
 
 
 def in_a_row(suites: Suites) -> Rows:

@@ -93,10 +93,12 @@ def render(results: list[Path], out: Path, *flags: str) -> None:
         raise Refusal(f"the plots of {out.name} could not be drawn")
 
 
-def draw_plots(plots: set[str], suites: list[str], staged: Path, drawn: Path) -> None:
+def draw_plots(plots: set[str], suites: list[str], device: str, staged: Path, drawn: Path) -> None:
     """The summary of all suites with its plots, and those of single suites that are linked to."""
     files = {suite: staged / f"{suite}.json.gz" for suite in suites}
-    render(list(files.values()), drawn / SUMMARY, "--plot", SUMMARY, "--format", "png,md")
+    # One label keeps them one run, though a suite was measured again at a later commit.
+    flags = "--plot", SUMMARY, "--format", "png,md", "--label", device.replace(",", "")
+    render(list(files.values()), drawn / SUMMARY, *flags)
     for suite in sorted({plot.split("/")[0] for plot in plots} & set(suites)):
         render([files[suite]], drawn / suite, "--format", "png")
     shutil.copytree(drawn / SUMMARY, staged / SUMMARY, ignore=shutil.ignore_patterns("*.html"))
@@ -123,9 +125,11 @@ def publish(recorded: Path, name: str, suites: list[str]) -> None:
         staged, replaced = Path(scratch, "staged"), Path(scratch, "replaced")
         staged.mkdir()
         for suite in suites:
-            text = json.dumps(read_results(recorded, suite, name), separators=(",", ":"))
+            results = read_results(recorded, suite, name)
+            text = json.dumps(results, separators=(",", ":"))
             (staged / f"{suite}.json.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
-        draw_plots(linked_plots(name), suites, staged, Path(scratch, "drawn"))
+        device = results["context"]["device"]
+        draw_plots(linked_plots(name), suites, device, staged, Path(scratch, "drawn"))
 
         size = sum(path.stat().st_size for path in staged.rglob("*") if path.is_file())
         if size >= SIZE_LIMIT:

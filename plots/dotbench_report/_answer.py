@@ -1,25 +1,29 @@
 """The report's opening: which variant to use, what correct rounding costs, when the GPU pays."""
 
-import math
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from statistics import geometric_mean
 
 from . import _text
-from ._model import Result, Run, Variant, group_by
-from ._recommending import recommendable, trusted
-from ._statistics import ENOUGH_ROUNDS, summarise, welch
+from ._model import Result, Run, group_by
+from ._recommending import (
+    ACCURACY,
+    PRIORITIES,
+    ROUNDED_ULPS,
+    Entrant,
+    ranking,
+    recommendable,
+    ties,
+    trusted,
+)
 from ._sweeps import Study, Sweep, by_type
 
 HEADER = ("Type", "Length", "Fastest", "Fastest with repeatable bits", "Most accurate")
 
 _RANGE_ENDS = (2**14, 2**20, 2**24)
-_TIE_GAP = 1.01
-# Noise explains only so much: past these gaps, the shorter time wins even without proof.
-_TIE_GAP_IN_FEW_ROUNDS = 1.05
-_TIE_GAP_IN_NOISE = 1.10
-_TIE_P = 0.05
+_TYPES_IN_HEADLINE = 2
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,8 @@ class Pick:
 class Advice:
     type: str
     sizes: str
-    picks: tuple[Pick, Pick, Pick]  # in the order of HEADER
+    picks: list[Pick]  # in the order of HEADER
+    fastest: list[Entrant]  # the winner, and those that tie with it
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class AdviceTable:
 @dataclass(frozen=True)
 class Answer:
     label: str
+    headlines: list[str]  # the fastest variant of each main type, in the first table's case
     warnings: list[str]
     findings: list[str]
     judged: str
@@ -60,8 +66,38 @@ class Answer:
 
 def answer(run: Run) -> Answer:
     study = Study([run])
-    findings = [*_cost_of_correct_rounding(study), *_where_the_gpu_pays(study)]
-    return Answer(run.label, list(_warnings(run)), findings, _judged(run), list(_tables(study)))
+    tables = list(_tables(study))
+    headlines = list(_headlines(tables[0].rows)) if tables else []
+    findings = [*_cost_of_correct_rounding(study), *_where_the_gpu_pays(study), *_known_faults(run)]
+    return Answer(run.label, headlines, list(_warnings(run)), findings, _judged(run), tables)
+
+
+def _headlines(rows: list[Advice]) -> Iterator[str]:
+    by_types = group_by((row for row in rows if row.fastest), lambda row: row.type)
+    for type_name, own in list(by_types.items())[:_TYPES_IN_HEADLINE]:
+        phrases = []
+        while own:
+            # Of the first range's winners, the one that stays among them for longest.
+            stays = max((_stay(entrant, own) for entrant in own[0].fastest), key=len)
+            whole = Entrant([result for entrant in stays for result in entrant.results])
+            tied = " or tied" * any(len(row.fastest) > 1 for row in own[: len(stays)])
+            sizes = _text.size_range(result.case.n for result in whole.results)
+            speed = _speed(whole, " on average" * (len(whole.results) > 1))
+            phrases.append(f"{whole.label} is fastest{tied} at n = {sizes} ({speed})")
+            own = own[len(stays) :]
+        yield f"In {type_name}, {_text.listing(phrases)}."
+
+
+def _stay(first: Entrant, rows: list[Advice]) -> list[Entrant]:
+    same = (next((e for e in row.fastest if e.variant == first.variant), None) for row in rows)
+    return list(filter(None, takewhile(bool, same)))
+
+
+def _known_faults(run: Run) -> Iterator[str]:
+    known = (result for result in run.results if result.known_fault)
+    for name, own in group_by(known, lambda result: result.variant.label).items():
+        ops = _text.listing(sorted({result.case.op for result in own}))
+        yield f"{name} is not ranked for {ops}, where it has a known fault."
 
 
 def _judged(run: Run) -> str:
@@ -79,7 +115,7 @@ def _judged(run: Run) -> str:
 def _warnings(run: Run) -> Iterator[str]:
     if reason := run.fact("gpu_unavailable"):
         yield f"These are CPU results only. {reason}"
-    if failed := [result for result in run.results if result.failed]:
+    if failed := [result for result in run.results if result.failed and not result.known_fault]:
         names = _text.listing(sorted({result.variant.label for result in failed}))
         yield f"{_text.count(len(failed), 'result')} failed and cannot be ranked, from {names}."
     if too_fast := [result for result in run.timed if result.too_fast]:
@@ -118,47 +154,47 @@ def _advise(type_name: str, results: list[Result]) -> Advice:
     everyone = group_by(results, lambda result: result.variant)
     variants = {v: own for v, own in everyone.items() if all(r.name in sound for r in own)}
     cases = {result.case for result in max(variants.values(), key=len, default=results)}
-    entrants = {
-        variant: [result for result in own if result.case in cases]
-        for variant, own in variants.items()
+    entrants = [
+        Entrant([result for result in own if result.case in cases])
+        for own in variants.values()
         if cases <= {result.case for result in own}
-    }
-    repeatable = {variant: own for variant, own in entrants.items() if variant.repeatable}
-    picks = _fastest(entrants), _fastest(repeatable), _most_accurate(entrants)
-    return Advice(type_name, _text.size_range(case.n for case in cases), picks)
-
-
-def _fastest(entrants: dict[Variant, list[Result]]) -> Pick:
-    if not entrants:
-        return Pick()
-    time = {v: geometric_mean(r.time for r in own) for v, own in entrants.items()}
-    order = sorted(entrants, key=lambda variant: time[variant])
-    rounds = [
-        [
-            geometric_mean(times)
-            for times in zip(*(r.round_times for r in entrants[v]), strict=False)
-        ]
-        for v in order
     ]
-    test = welch(*summarise((rounds[0], own) for own in rounds))
-    tied = []
-    for variant, own, p in zip(order, rounds, test.p, strict=True):
-        enough = min(len(own), len(rounds[0])) >= ENOUGH_ROUNDS
-        unproven_gap = _TIE_GAP_IN_NOISE if enough else _TIE_GAP_IN_FEW_ROUNDS
-        if time[variant] / time[order[0]] <= (unproven_gap if p > _TIE_P else _TIE_GAP):
-            tied.append(_marked(entrants[variant]))
-    best = entrants[order[0]]
-    detail = ", ".join(filter(None, (_time_range(best), _against_baseline(best))))
-    return Pick(tuple(tied), f"{tied[0]} takes {detail}" if len(tied) > 1 else detail)
+    winners = [_winners(entrants, priority) for priority in PRIORITIES]
+    picks = [_pick(best, priority) for best, priority in zip(winners, PRIORITIES, strict=True)]
+    return Advice(type_name, _text.size_range(case.n for case in cases), picks, winners[0])
+
+
+def _winners(entrants: list[Entrant], priority: str) -> list[Entrant]:
+    order = ranking(entrants, priority)
+    return [entrant for entrant in order if ties(order[0], entrant, priority)]
+
+
+def _pick(winners: list[Entrant], priority: str) -> Pick:
+    if not winners:
+        return Pick()
+    best, *tied = winners
+    if priority != ACCURACY:
+        detail = f"{best.label} takes " * bool(tied) + _speed(best)
+    elif best.ulps > ROUNDED_ULPS:
+        detail = f"at most {_text.number(best.ulps)} ulp off"
+    elif not best.variant.correctly_rounded:
+        detail = "correctly rounded on this data"
+    elif tied:
+        detail = f"correctly rounded here; {best.variant.label} guarantees it"
+    else:
+        detail = "correctly rounded on any data"
+    return Pick(tuple(entrant.label for entrant in winners), detail)
+
+
+def _speed(entrant: Entrant, after_ratio: str = "") -> str:
+    results = list(entrant.results)
+    ratio = _against_baseline(results)
+    return _time_range(results) + (f", {ratio}{after_ratio}" if ratio else "")
 
 
 def _time_range(results: list[Result]) -> str:
     times = [result.time for result in results]
     return " to ".join(dict.fromkeys(map(_text.number, (min(times), max(times))))) + " µs"
-
-
-def _marked(results: list[Result]) -> str:
-    return results[0].variant.label + "*" * any(result.no_correct_digit for result in results)
 
 
 def _against_baseline(results: list[Result]) -> str:
@@ -170,29 +206,6 @@ def _against_baseline(results: list[Result]) -> str:
 
 def _baseline_name(results: list[Result]) -> str:
     return " or ".join(sorted({r.baseline.variant.label for r in results if r.baseline}))
-
-
-def _most_accurate(entrants: dict[Variant, list[Result]]) -> Pick:
-    def worst(results: list[Result]) -> float:
-        errors = [result.worst("ulp_error") for result in results]
-        # Half a unit in the last place is as close as a rounded result can be.
-        return max(0.5, *(math.inf if error is None else error for error in errors))
-
-    errors = {variant: worst(own) for variant, own in entrants.items()}
-    least = min(errors.values(), default=math.inf)
-    if math.isinf(least):
-        return Pick()
-    best = [variant for variant, error in errors.items() if error == least]
-    best.sort(key=lambda variant: (not variant.correctly_rounded, variant.name))
-    if least > 0.5:
-        detail = f"at most {_text.number(least)} ulp off"
-    elif best[0].correctly_rounded:
-        detail = "correctly rounded on any data"
-        if len(best) > 1:
-            detail = f"correctly rounded here; {best[0].label} guarantees it"
-    else:
-        detail = "correctly rounded on this data"
-    return Pick(tuple(_marked(entrants[variant]) for variant in best), detail)
 
 
 def _cost_of_correct_rounding(study: Study) -> Iterator[str]:

@@ -17,7 +17,6 @@ class BuiltIn:
     method: str = ""
     error_law: str = ""  # the way of adding that it stands for in the plots of error
     textbook: bool = False
-    callable: bool = True  # by a user's program, so the chooser may offer it
     code: Mapping[str, str] = field(default_factory=dict)
 
 

@@ -150,6 +150,11 @@ class Result:
         return self.status not in (TIMED, SKIPPED)
 
     @property
+    def known_fault(self) -> bool:
+        """A vendor's call failed in a way that dotbench knows of and names in the reason."""
+        return self.failed and self.variant.is_baseline and " (a known fault: " in self.reason
+
+    @property
     def rounds(self) -> int:
         return int(self.summary.count) if self.summary else len(self.round_times)
 
@@ -234,6 +239,7 @@ class Run:
     label: str
     files: list[ResultFile]
     results: list[Result]
+    named: frozenset[str] = frozenset()  # the variants that were selected from its files by name
 
     def fact(self, key: str) -> str:
         """What the files' contexts say for `key`, each different value once."""

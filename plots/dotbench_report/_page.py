@@ -1,6 +1,6 @@
 """The data behind the page's chooser and plots, and the library that draws those."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,9 +8,10 @@ from pathlib import Path
 from . import _built_in
 from ._charts.catalog import Section
 from ._charts.chart import Chart, Panel, Point, Series
-from ._model import Result, Run, group_by
-from ._recommending import recommendable, trusted
-from ._sweeps import Study, case_order
+from ._chooser import Contest, contests
+from ._model import Result, group_by
+from ._recommending import PRIORITIES
+from ._sweeps import Study
 
 Json = dict[str, object]
 
@@ -29,34 +30,25 @@ def plotting_library() -> list[str]:
 
 def data(study: Study, sections: Sequence[Section]) -> Json:
     return {
-        "contests": [contest for run in study.runs for contest in _contests(study, run)],
+        "contests": [_contest(one) for run in study.runs for one in contests(study, run)],
         "plots": {section.name: _views(section.charts) for section in sections},
     }
 
 
-def _contests(study: Study, run: Run) -> Iterator[Json]:
-    """The results that differ only in their length and variant, the plainest cases first."""
-
-    def plainness(result: Result) -> tuple[object, ...]:
-        setting = result.case.setting("op", "type", "n")
-        elsewhere = result.variant.device != study.main_device, result.case.op != study.main_op
-        return *elsewhere, len(study.unusual(setting)), case_order(result.case)
-
-    def choices(result: Result) -> tuple[tuple[str, str], ...]:
-        menus = study.choices(result.variant.device, result.case.setting(), result.case.type)
-        return tuple({"Run": run.label, **menus}.items())
-
-    results = [r for r in trusted(run) if _built_in.about(r.variant.name).callable]
-    sound = {result.name for result in recommendable(r for r in results if r.timed)}
-    for chosen, rivals in group_by(sorted(results, key=plainness), choices).items():
-        by_variant = group_by(rivals, lambda result: result.variant.name).values()
-        entrants = [_entrant(own, sound) for own in by_variant if any(r.name in sound for r in own)]
-        if entrants:
-            yield {"choices": dict(chosen), "entrants": entrants}
+def _contest(contest: Contest) -> Json:
+    baselines = {r.case.n: r.baseline for r in contest.usable if r.baseline}
+    return {
+        "choices": contest.menus,
+        "entrants": [_entrant(own, contest.sound) for own in contest.variants],
+        "picks": {
+            priority: [[one.start, int(one.tie), *one.places] for one in contest.choices(priority)]
+            for priority in PRIORITIES
+        },
+        "baseline": [[n, _short(r.time), r.variant.label] for n, r in sorted(baselines.items())],
+    }
 
 
 def _entrant(results: list[Result], sound: set[str]) -> Json:
-    """A length that it skipped or is ruled out at has no time, so nothing is interpolated there."""
     usable = [result for result in results if result.name in sound]
     variant = max((result.variant for result in usable), key=lambda v: v.host_clock)
     return {
@@ -65,10 +57,7 @@ def _entrant(results: list[Result], sound: set[str]) -> Json:
         "rounded": all(result.variant.correctly_rounded for result in usable),
         "many": usable[0].case.has_many_sums,
         "code": _built_in.line_of_code(usable[0]),
-        "points": [
-            [r.case.n, *_measured(r)] if r.name in sound else [r.case.n]
-            for r in sorted(results, key=lambda result: result.case.n)
-        ],
+        "points": [[result.case.n, *_measured(result)] for result in usable],
     }
 
 
@@ -105,6 +94,7 @@ def _panel(panel: Panel) -> Json:
         "x": asdict(panel.x),
         "y": asdict(panel.y),
         "lanes": panel.lanes,
+        "endLabels": panel.end_labels,
         "series": [_series(series) for series in panel.series if series.points],
         "rules": list(map(asdict, panel.rules)),
         "cells": [[cell.column, cell.row, _short(cell.ratio)] for cell in panel.cells],

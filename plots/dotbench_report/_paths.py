@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 # A path starts a word, a value or a compiler's flag, so "GB/s" and "case/variant" are none.
 _START = (
     r"""(?:(?<![^\s=:,;(\[<@'"`])|(?<=-[ILB])|(?<=-isystem))/(?=[^\s,])(?<!http:/)(?<!https:/)"""
+    r"(?!(?<=</)\w+>)"  # nor is a closing tag
 )
 _BARE = re.compile(_START + r"""[^\s,;:'"`()\[\]<>]*""")
 _WITH_SPACES = re.compile(_START + r"(?:[^,:\s]|\s(?![/-])|[,:](?=[^/]*[^/\s,:]/))*")

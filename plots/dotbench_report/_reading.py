@@ -29,7 +29,8 @@ COUNTERS = (
 )
 
 _MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
-_FLAT_KEYS = ("op", "type", "n", "batch", "incx", "incy", "layout", "data", "cache", "result_on")
+# The order in which titles give the parameters. Any others follow.
+_FIRST_KEYS = ("op", "type", "n", "batch", "incx", "incy", "layout", "data", "cache", "result_on")
 _NUMBERS = (
     *("bytes", "condition", "ulp_error", "rel_error", "kahan_rel_error", "rel_bound"),
     *("reference_rel_error", "repeat_runs", "repeat_distinct", "repeat_spread_ulps"),
@@ -87,7 +88,7 @@ def interpret(path: Path, document: Any) -> ResultFile:
     file = ResultFile(path, context, [], [])
     cases: dict[str, Case] = {}
     for section in ("benchmarks", "untimed"):
-        rows = document.get(section, None if section == "benchmarks" else [])
+        rows = document.get(section, [] if plain and section == "untimed" else None)
         if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
             raise InputError(f"{path} is not a result file: it has no list of `{section}` rows.")
         for number, row in _measurements(rows):
@@ -167,8 +168,8 @@ def _dotbench_row(row: Row, section: str, cases: dict[str, Case]) -> Result:
         cases[case_id] = Case(case_id, _parameters(row))
     variant = Variant(
         name=_text(row, "variant"),
-        device=_text(row, "device", "cpu"),
-        role=_text(row, "role", "candidate"),
+        device=_text(row, "device"),
+        role=_text(row, "role"),
         featured=bool(row.get("featured")),
         repeatable=bool(row.get("repeatable")),
         correctly_rounded=bool(row.get("correctly_rounded")),
@@ -178,7 +179,7 @@ def _dotbench_row(row: Row, section: str, cases: dict[str, Case]) -> Result:
     )
     result = Result(cases[case_id], variant)
     if section == "untimed":
-        result.status, result.reason = _text(row, "status"), _text(row, "reason", "")
+        result.status, result.reason = _text(row, "status"), _text(row, "reason")
         if result.timed:
             raise _BadRowError(f"has the status `{TIMED}`")
         return result
@@ -226,7 +227,7 @@ def _has_no_correct_digit(row: Row) -> bool:
         return error >= 0.5
     # The file writes an error that is not finite as null.
     exact = row.get("exact")
-    measured = "rel_error" in row and bool(row.get("value")) and isinstance(exact, list)
+    measured = bool(row.get("value")) and isinstance(exact, list)
     return measured and not any(entry in ("inf", "-inf", "nan") for entry in exact or ())
 
 
@@ -250,10 +251,10 @@ def _with_time(result: Result, row: Row) -> Result:
 
 
 def _parameters(row: Row) -> dict[str, Parameter]:
-    stated = row.get("params", {})
+    stated = row.get("params")
     if not isinstance(stated, dict):
         raise _BadRowError("has `params` that are not an object")
-    merged = {key: row.get(key) for key in _FLAT_KEYS} | dict(sorted(stated.items()))
+    merged = dict.fromkeys(_FIRST_KEYS) | dict(sorted(stated.items()))
     size = _number(merged, "n")
     if size is None or size < 0:
         raise _BadRowError("has no length `n`")

@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import jinja2
@@ -12,6 +11,7 @@ from . import _answer, _files, _limits, _page, _tables, _terminal, _text
 from ._charts import catalog
 from ._charts.drawing import FigureOptions, draw
 from ._model import InputError, Result, ResultFile, Run
+from ._naming import matches
 from ._pooling import labelled_runs
 from ._sweeps import Study
 
@@ -35,23 +35,29 @@ def runs_of(files: Sequence[ResultFile], labels: Sequence[str]) -> list[Run]:
 
 def select(runs: list[Run], types: Sequence[str], variants: Sequence[str]) -> list[Run]:
     """Keeps the wanted results. Their ratios to the floor and baseline stay as they were."""
-    runs = _having(runs, "--type", types, lambda r: {r.case.type})
-    return _having(runs, "--variant", variants, lambda r: {r.variant.name, r.variant.swept_kernel})
+    if types:
+        runs, _ = _having(runs, "--type", types, lambda r: {r.case.type})
+    if variants:
+        runs, named = _having(
+            runs, "--variant", variants, lambda r: {r.variant.name, r.variant.swept_kernel}
+        )
+        runs = [replace(run, named=frozenset(named)) for run in runs]
+    return runs
 
 
 def _having(
     runs: list[Run], flag: str, wanted: Sequence[str], names: Callable[[Result], set[str]]
-) -> list[Run]:
-    if not wanted:
-        return runs
+) -> tuple[list[Run], set[str]]:
+    """The runs with only the results that have a wanted name, and those names."""
     known = sorted({name for run in runs for r in run.results for name in names(r) if name})
     chosen: set[str] = set()
     for item in wanted:
-        if not (matches := {name for name in known if name == item or fnmatchcase(name, item)}):
+        if not (found := {name for name in known if matches(name, item)}):
             choices = ", ".join(known) or "nothing"
             raise InputError(f"{flag} {item} matches no result. Choose from: {choices}.")
-        chosen |= matches
-    return [replace(run, results=[r for r in run.results if names(r) & chosen]) for run in runs]
+        chosen |= found
+    kept = [replace(run, results=[r for r in run.results if names(r) & chosen]) for run in runs]
+    return kept, chosen
 
 
 def render(

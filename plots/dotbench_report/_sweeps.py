@@ -140,7 +140,10 @@ class Study:
 
     @cached_property
     def stride_sweeps(self) -> list[Sweep]:
-        return self.sweeps(["incx", "incy", "layout"], strides, at_least=3)
+        return self.sweeps_of_strides(at_least=3)
+
+    def sweeps_of_strides(self, at_least: int) -> list[Sweep]:
+        return self.sweeps(["incx", "incy", "layout"], strides, at_least)
 
     @cached_property
     def condition_sweeps(self) -> list[Sweep]:
@@ -206,6 +209,15 @@ class Study:
             len(self.unusual(sweep.setting)),
             -len(sweep.results),
         )
+
+
+def one_per_input(sweeps: list[Sweep]) -> list[Sweep]:
+    """The cache's state and the result's place change the time, but not the error."""
+    groups = group_by(
+        sweeps,
+        lambda s: (s.device, *(item for item in s.setting if item[0] not in TIMING_ONLY)),
+    )
+    return [group[0] for group in groups.values()]
 
 
 def strides(case: Case) -> tuple[Parameter, Parameter]:

@@ -86,6 +86,7 @@ def timed_row(params, kernel, round_number, factor):
         "condition": condition,
         "ulp_error": ulps,
         "rel_error": None if ulps is None else ulps * unit,
+        "kahan_rel_error": None if ulps is None else (ulps + 0.25) * unit,
         "rel_bound": None if ulps is None else (50 * ulps + 1) * unit,
         "reference_rel_error": 1e-20 * condition,
     }

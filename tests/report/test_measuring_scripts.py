@@ -37,7 +37,19 @@ def test_a_mean_needs_every_length_and_ignores_the_others(tmp_path):
     out = figures(save(tmp_path / "r.json", document)).stdout
     assert "2¹⁰ to 2²⁰ elements | 1.40× | not measured |" in out
     assert "| 2¹⁰ | 4.0 | 8.0 | not measured | 5.7 |" in out
-    assert "| `default` | 20 | 1 | 12.5% (1.00 µs), to `cublas` on " in out
+    assert "| `dot` | 20 | 1 | 12.5% (1.00 µs) | `cublas` | `op=dot/type=f32/n=1000/" in out
+
+
+def test_every_operation_that_tuned_loses_in_any_suite_is_listed_the_worst_first(tmp_path):
+    tuned = CUBLAS.but(name="tuned", role="candidate")
+    paths = []
+    for suite, op, factor in (("default", "dot", 0.9), ("matrix", "sum", 1.04), ("x", "new", 1.2)):
+        kernels, slow = [READ, CUBLAS, tuned], {"tuned": factor}
+        document = results([case(1024, op=op)], kernels, noise=0, slow=slow, suite=suite)
+        paths.append(save(tmp_path / f"{suite}.json", document))
+    table = figures(*paths).stdout.split("## losses\n\n")[1].split("\n\n")[0]
+    rows = [row.split(" (")[0] for row in table.splitlines()[2:]]
+    assert rows == ["| `new` | 1 | 1 | 20.0%", "| `sum` | 1 | 1 | 4.0%"]
 
 
 def test_the_headline_gives_the_fallback_at_its_worst_length(tmp_path):

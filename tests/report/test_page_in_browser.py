@@ -121,6 +121,7 @@ def marks(page, name):
 def test_the_chooser_interpolates_between_measured_lengths_and_says_so(page):
     answer = ask(page, "50,000")
     assert "Use atomic: about 3.5 µs" in answer  # 3 µs, and 400 kB at 800 GB/s
+    assert "against about 8.13 µs for cublas (2.32× as fast)" in answer
     assert "Error: 300 ulp" in answer and "classic/atomic.cuh" in answer
     assert "Runner-up: tuned, about 5.13 µs" in answer
     assert "interpolates between the measured lengths 2¹⁴ and 2¹⁶" in answer
@@ -154,9 +155,28 @@ def test_the_chooser_refuses_a_length_that_it_cannot_be_sure_of(page, length):
     assert ask(page, length).startswith("Give the length as a whole number")
 
 
+def test_the_answer_and_the_failure_come_before_the_plot_of_every_variant(page):
+    parts = page.locator("#answer > :is(p, figure)").all()
+    assert parts[0].inner_text().count(" is fastest") >= 2
+    assert "from broken" in parts[1].inner_text() and parts[1].is_visible()
+    assert page.locator("figure").first.get_attribute("id") == "plot-all_time"
+    draw(page, "all_time")
+    assert {"one_thread", "atomic", SHOWN} <= marks(page, "all_time").keys()
+
+
 def test_every_plot_is_drawn_within_the_screen(page):
     names = page.evaluate("[...document.querySelectorAll('figure')].map((f) => f.id.slice(5))")
-    assert {"time", "ladder", "error", "parameters", "bounds", "repeats"} <= set(names)
+    assert {
+        "all_time",
+        "all_stride",
+        "all_error",
+        "time",
+        "ladder",
+        "error",
+        "parameters",
+        "bounds",
+        "repeats",
+    } <= set(names)
     for name in names:
         box = draw(page, name).locator("canvas").first.bounding_box()
         assert 300 < box["width"] <= page.viewport_size["width"] - box["x"], name

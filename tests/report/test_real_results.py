@@ -10,6 +10,12 @@ from pathlib import Path
 import pytest
 
 from dotbench_report._built_in import LADDERS, VARIANTS
+from dotbench_report._chooser import contests
+from dotbench_report._naming import named_variants
+from dotbench_report._pooling import pool
+from dotbench_report._reading import read_file
+from dotbench_report._recommending import SPEED
+from dotbench_report._sweeps import Study
 
 BINARY = Path(os.environ.get("DOTBENCH_BINARY", Path(__file__).parents[2] / "build/dotbench"))
 
@@ -25,6 +31,24 @@ def test_the_report_knows_every_built_in_variant_and_where_its_code_is():
         paths = re.findall(r"\w+/[\w/]+\.\w+", " ".join(known.code.values()))
         paths += [f"kernels/include/dotbench/gpu/classic/{name}.cuh"] * known.textbook
         assert all((Path(__file__).parents[2] / path).exists() for path in paths)
+
+
+def test_the_programs_table_and_the_report_have_the_same_winner(tmp_path):
+    path = tmp_path / "results.json"
+    flags = ["--device", "cpu", "--type", "f32,f64", "--size", "2^10,2^14", "--cache", "hot"]
+    flags += ["--variant", "cpu_read,cpu_sequential", "--variant=cpu_[tke]*", "--rounds", "3"]
+    printed = subprocess.run(
+        [BINARY, "run", *flags, "--out", path], capture_output=True, text=True, check=True
+    ).stdout
+    run = pool([read_file(path)])
+    assert named_variants([run]) == {result.variant.name for result in run.results}
+
+    picked = []
+    for contest in contests(Study([run]), run):
+        for n in (2**10, 2**14):
+            choice = [choice for choice in contest.choices(SPEED) if choice.start <= n][-1]
+            picked.append(contest.variants[choice.places[0]][0].variant.name)
+    assert re.findall(r"^ +1  (\w+) ", printed, re.MULTILINE) == picked and len(picked) == 4
 
 
 def test_a_real_run_is_drawn_and_compared(cli, tmp_path):

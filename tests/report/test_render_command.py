@@ -52,16 +52,19 @@ def test_without_bokeh_the_page_has_pictures_and_says_why(cli, tmp_path, monkeyp
     assert "<script>document" not in page and SHOWN in html.unescape(page)
 
 
-def test_the_published_summary_is_about_a_dozen_plots_with_progress_and_under_4_mb(cli, tmp_path):
+def test_the_published_summary_is_a_few_plots_with_progress_and_under_4_mb(cli, tmp_path):
     published = Path(__file__).parents[2] / "reports/h100"
     outcome = cli("render", published, "--out", tmp_path, "--plot", "summary", "--format", "svg,md")
     plots = {path.name for path in tmp_path.glob("*.svg")}
-    assert outcome.status == 0 and 10 <= len(plots) <= 14
-    assert f"Drawing 1 of {len(plots)}: time" in outcome.err
+    assert outcome.status == 0 and 10 <= len(plots) <= 16
+    assert plots >= {"all_time.svg", "all_stride.svg", "all_error.svg"}
+    assert f"Drawing 1 of {len(plots)}: all_time" in outcome.err
     assert (tmp_path / "report.html").stat().st_size < 4e6
     markdown = (tmp_path / "report.md").read_text()
     assert set(re.findall(r"\]\((.*)\)", markdown)) == plots
     assert markdown.count("| Most accurate |") == 1 and len(markdown) < 40_000
+    opening = markdown[: markdown.index("](all_time.svg)")]
+    assert "In f32, tuned is fastest" in opening and "Warning" not in opening
 
 
 @pytest.mark.parametrize("width", ["3.4", "3.4in", "86.36mm", "8.636cm"])
@@ -135,7 +138,7 @@ def test_a_run_with_nothing_timed_still_gets_a_page(cli, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (["--plot", "pie"], "Choose from: time, bandwidth"),
+        (["--plot", "pie"], "Choose from: all_time, all_stride"),
         (["--plot", "repeats"], "nothing to show"),
         (["--variant", "tunde"], "Choose from: atomic, cublas"),
         (["--type", "f16"], "Choose from: f32"),

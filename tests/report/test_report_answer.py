@@ -64,6 +64,32 @@ def test_a_variant_that_is_wrong_anywhere_is_never_recommended():
     assert "1 result failed" in answer(run_of(document)).warnings[0]
 
 
+def test_the_headline_follows_the_winner_through_the_lengths():
+    kernels = [READ, CUBLAS, TUNED, ATOMIC.but(latency=3, rate=800)]
+    assert answer(run_of(results(kernels=kernels, noise=0))).headlines == [
+        "In f32, atomic is fastest at n = 2¹⁰ to 2¹⁴ "
+        "(3.01 to 3.16 µs, 2.61× as fast as cublas on average) "
+        "and tuned is fastest at n = 2¹⁶ to 2²⁸ "
+        "(5.16 to 680 µs, 1.25× as fast as cublas on average)."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("variant", "reason", "warned"),
+    [
+        ("cublas", "it skips terms (a known fault: its sum is wrong)", False),
+        ("cublas", "it skips terms", True),
+        ("tuned", "it threw: (a known fault: none)", True),
+    ],
+)
+def test_only_a_peers_known_fault_is_no_warning(variant, reason, warned):
+    document = fail(results(), variant, "wrong", n=1024)
+    document["untimed"][0]["reason"] = reason
+    found = answer(run_of(document))
+    assert bool(found.warnings) == warned
+    assert any("known fault" in finding for finding in found.findings) != warned
+
+
 def test_skipping_the_long_cases_does_not_win_a_range():
     document = fail(results(kernels=[TUNED, TUNED.but(name="b", latency=9)]), "b", "skipped", 2**28)
     assert picks(document)["2²⁶ to 2²⁸"][0] == ("tuned",)

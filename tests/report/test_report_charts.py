@@ -123,7 +123,9 @@ def test_time_leaves_out_what_is_far_behind_unless_it_is_featured_and_says_so():
     whole, short = chart.panels
     assert shown(whole) == {"read (floor)", "cublas", "tuned", "exact", "near", "mine"}
     assert whole.title.endswith("left out: atomic)")
-    assert max(points(chart, "tuned", panel=1)) == 2**20 and short.y.scale == "linear"
+    assert max(points(chart, "tuned", panel=1)) == 2**20
+    assert short.y.scale == "log"  # or `mine` would flatten the others
+    assert charts([run_of(results(kernels=GPU[:4]))], ["time"])[0].panels[1].y.scale == "linear"
     assert b">atomic<" not in draw(chart, ["svg"])["svg"]
 
 

@@ -8,7 +8,7 @@ from statistics import median_high
 
 from .. import _built_in, _text
 from .._model import Result, Variant, group_by
-from .._sweeps import TIMING_ONLY, Sweep, by_type, describe
+from .._sweeps import TIMING_ONLY, by_type, describe, one_per_input
 from .chart import Axis, Chart, Panel, Point, Rule, Series, Style
 from .series import LENGTH, TIME, Measure, Plotter, brought_forward, is_forward
 
@@ -25,7 +25,7 @@ Position = Callable[[Result], float | None]
 
 
 def error_against_size(plotter: Plotter) -> Iterator[Chart]:
-    for sweep in _one_per_input(plotter.main_sweeps):
+    for sweep in one_per_input(plotter.main_sweeps):
         name = plotter.file_name("error", sweep, *TIMING_ONLY)
         if seeded := [result for result in sweep.results if _SCALED in result.over_seeds]:
             title = f"How the error grows with the length: {_over_seeds(seeded)}"
@@ -37,7 +37,7 @@ def error_against_size(plotter: Plotter) -> Iterator[Chart]:
 
 
 def error_against_condition(plotter: Plotter) -> Iterator[Chart]:
-    for sweep in _one_per_input(plotter.condition_sweeps):
+    for sweep in one_per_input(plotter.condition_sweeps):
         name = plotter.file_name("condition", sweep, *TIMING_ONLY, "data")
         title = "Error against condition number"
         if seeded := [result for result in sweep.results if _RELATIVE in result.over_seeds]:
@@ -51,19 +51,19 @@ def error_against_time(plotter: Plotter) -> Iterator[Chart]:
         n = median_high({result.case.n for result in results})
         at_size = [result for result in results if result.case.n == n]
         limit = _SCATTER_RANGE * median_high(result.time for result in at_size)
-        shown = [result for result in at_size if result.time <= limit]
+        shown = [r for r in at_size if r.time <= limit or r.variant.name in plotter.named]
         title += f", {describe([('n', n)])}"
-        if slow := sorted({result.variant.label for result in at_size if result.time > limit}):
+        if slow := sorted({result.variant.label for result in at_size if result not in shown}):
             title += f" (too slow to show: {', '.join(slow)})"
         return _scatter(plotter, title, shown)
 
     title = "Error against time (lower left is better)"
-    sweeps = [s for s in _one_per_input(plotter.main_sweeps) if s.device == plotter.main_device]
+    sweeps = [s for s in one_per_input(plotter.main_sweeps) if s.device in plotter.devices]
     for sweep in sweeps:
         name = plotter.file_name("error_time", sweep, *TIMING_ONLY)
         yield from plotter.charts(name, title, sweep, panel)
     if not sweeps:
-        on_device = (r for r in plotter.unswept if r.variant.device == plotter.main_device)
+        on_device = (r for r in plotter.unswept if r.variant.device in plotter.devices)
         cases = sorted(group_by(on_device, lambda r: r.case).items(), key=lambda c: -len(c[1]))
         panels = [
             _scatter(plotter, plotter.conditions(case.setting()), results)
@@ -78,7 +78,7 @@ def bounds(plotter: Plotter) -> Iterator[Chart]:
         ("bounds", LENGTH, _length, plotter.main_sweeps),
         ("bounds-condition", _CONDITION, _condition, plotter.condition_sweeps),
     ):
-        for sweep in _one_per_input(sweeps):
+        for sweep in one_per_input(sweeps):
             types = list(by_type(sweep.results))
             judged = [result for result in sweep.results if not result.variant.is_floor]
             judged.sort(key=lambda result: (not is_forward(result.variant), result.variant.name))
@@ -104,7 +104,7 @@ def _variation(
 ) -> Iterator[Chart]:
     studied = [r for r in plotter.results if r.worst(tries_key) and not r.variant.is_floor]
     if plotter.summary:
-        studied = [r for r in studied if r.variant.device == plotter.main_device]
+        studied = [r for r in studied if r.variant.device in plotter.devices]
     if not studied:
         return
     tries = max(result.worst(tries_key) or 0 for result in studied)
@@ -151,15 +151,6 @@ def _point(position: Position, key: str, result: Result) -> Point | None:
 def _points(position: Position, key: str, results: list[Result]) -> list[Point]:
     found = {point for result in results if (point := _point(position, key, result))}
     return sorted(found, key=lambda point: point.x)
-
-
-def _one_per_input(sweeps: list[Sweep]) -> list[Sweep]:
-    """The cache's state and the result's place change the time, but not the error."""
-    groups = group_by(
-        sweeps,
-        lambda s: (s.device, *(item for item in s.setting if item[0] not in TIMING_ONLY)),
-    )
-    return [group[0] for group in groups.values()]
 
 
 def _over_seeds(results: list[Result]) -> str:

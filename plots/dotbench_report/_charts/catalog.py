@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from .. import _text
-from .._model import Run
-from . import accuracy, costs, operations, parameters, speed
+from .._model import Run, group_by
+from . import accuracy, costs, every_variant, operations, parameters, speed
 from .chart import Chart
 from .series import Plotter
 
@@ -22,12 +22,15 @@ class Plot:
 
 
 PLOTS = {
-    "time": Plot(speed.time_against_size, "How long does a call take?"),
+    "all_time": Plot(every_variant.time_against_size, "How long does each variant take?"),
+    "all_stride": Plot(every_variant.time_against_stride, "What does a stride cost each variant?"),
+    "all_error": Plot(every_variant.error_against_size, "How far off is each variant?"),
+    "time": Plot(speed.time_against_size, "How long do the leading variants take?"),
     "bandwidth": Plot(speed.bandwidth_against_size, "When does memory become the limit?"),
     "speedup": Plot(speed.speedup_against_size, "Which variants beat the vendor's call?"),
     "ladder": Plot(costs.ladder, "What does each textbook step gain?"),
     "overview": Plot(operations.overview, "Does the lead hold in other kinds of case?"),
-    "stride": Plot(speed.bandwidth_against_stride, "What does a stride cost?"),
+    "stride": Plot(speed.bandwidth_against_stride, "How much bandwidth does a stride leave?"),
     "crossover": Plot(speed.gpu_against_cpu, "From what length does the GPU pay?"),
     "host": Plot(costs.host_time, "How long does a call hold the host?"),
     "added": Plot(speed.added_kernels, "How do the added kernels compare?"),
@@ -72,7 +75,12 @@ def sections(runs: Sequence[Run], plots: Iterable[str]) -> list[Section]:
                 stem += f"-part{uses[stem]}" if uses[stem] > 1 else ""
                 charts.append(replace(chart, name=stem, panels=panels))
         second = any(section.name == PLOTS[name].second_to for section in found)
-        saved = charts if in_full else [] if second else charts[:1]
+        saved = charts if in_full else [] if second else _first_of_each(summary.devices, charts)
         if charts:
             found.append(Section(name, PLOTS[name].question, charts, saved))
     return found
+
+
+def _first_of_each(devices: Sequence[str], charts: list[Chart]) -> list[Chart]:
+    groups = group_by(charts, lambda chart: chart.choices.get("Device", "").lower())
+    return [own[0] for device, own in groups.items() if device in devices or own[0] is charts[0]]

@@ -12,6 +12,7 @@ class Axis:
     label: str
     scale: Scale = "linear"
     categories: tuple[str, ...] = ()
+    ticks: tuple[tuple[float, str], ...] = ()  # ascending, in place of a logarithmic axis's own
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Panel:
     cells: list[Cell] = field(default_factory=list)
     notes: tuple[str, ...] = ()  # one beside each row
     type: str = ""  # of its results, if they share one: the page shows one type at a time
+    end_labels: bool = False  # each line is named at its end, so no legend is needed
 
     @property
     def lanes(self) -> bool:

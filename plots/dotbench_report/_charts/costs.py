@@ -15,7 +15,11 @@ _LEAST_STEPS = 3
 
 def ladder(plotter: Plotter) -> Iterator[Chart]:
     """The usual steps from one thread to a tuned kernel, then users' kernels, at one length."""
-    device = plotter.main_device
+    for device in plotter.devices:
+        yield from _ladders(plotter, device)
+
+
+def _ladders(plotter: Plotter, device: str) -> Iterator[Chart]:
     steps = _built_in.LADDERS.get(device, [])
 
     def worth(results: list[Result]) -> tuple[int, ...]:
@@ -33,13 +37,19 @@ def ladder(plotter: Plotter) -> Iterator[Chart]:
             results = max(full, key=worth)
             sweep = Sweep(device, results[0].case.setting(), results)
             panel = replace(_ladder_panel(plotter, steps, results), type=type_name)
-            name = f"ladder-{type_name}" if index else "ladder"
+            name = "ladder" + f"-{device}" * (device != plotter.main_device)
+            name += f"-{type_name}" * (index > 0)
             yield plotter.chart(name, "The ladder: what each step gains", sweep, [panel])
 
 
 def _ladder_panel(plotter: Plotter, steps: list[str], results: list[Result]) -> Panel:
     rungs = [result for name in steps for result in results if result.variant.name == name]
-    theirs = [r for r in results if r.variant.featured and r.variant.name not in _built_in.VARIANTS]
+    theirs = [
+        r
+        for r in results
+        if r not in rungs and r.variant.featured and not r.variant.is_floor
+        if r.variant.name in plotter.named or r.variant.name not in _built_in.VARIANTS
+    ]
     before = dict(zip((r.name for r in rungs[1:]), rungs, strict=False))
 
     def text(result: Result) -> str:

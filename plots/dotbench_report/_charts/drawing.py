@@ -17,10 +17,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
+from matplotlib.transforms import Affine2D
 
 from .._model import InputError
 from .._ownership import IMAGE_MAKER
-from .chart import Cell, Chart, Panel, Rule, Series, Style
+from . import end_labels
+from .chart import Cell, Chart, Panel, Point, Rule, Series, Style
 from .scales import Ruler, ruler
 
 _SETTINGS: Any = {
@@ -49,6 +51,7 @@ _FONT_SIZE = 9.0
 _CHARACTER = 0.074  # the width of an average one
 _LINE = 0.17  # and its height
 _LONGEST_LABEL = 60
+_END_CHARACTER, _LONGEST_END_LABEL = 0.072, 40
 _NARROWEST_PANEL = 2.4  # with its labels
 _NOTES_SHARE, _NOTES_FROM = 0.46, 7.0  # of a figure's width, in one that is at least this wide
 
@@ -151,18 +154,29 @@ class _Grid:
         )
         columns = min(chart.columns, len(panels))
         shared = bool(names) and all(p.y == panels[i - i % columns].y for i, p in enumerate(panels))
-        gap = 0.3 if shared else left
-        columns = max(1, min(columns, int((whole - left + gap) / (_NARROWEST_PANEL - 1 + gap))))
+        if lines := [panel.series for panel in panels if panel.end_labels]:
+            left, longest = 0.9, min(_LONGEST_END_LABEL, int(0.32 * whole / _END_CHARACTER))
+        labels = [_end_label_width(series.label, longest) for own in lines for series in own]
+        beside = max(labels) + end_labels.LEAD - 0.15 if labels else 0.0
+        gap = (0.3 if shared else left) + beside
+        room, narrowest = whole - left - beside, _NARROWEST_PANEL - (0 if lines else 1)
+        columns = max(1, min(columns, int((room + gap) / (narrowest + gap))))
         has_notes = whole >= _NOTES_FROM and any(panel.notes for panel in panels)
         notes = _NOTES_SHARE * whole * has_notes
-        width = (whole - left - gap * (columns - 1) - 0.2 - notes) / columns
+        width = (room - gap * (columns - 1) - 0.2 - notes) / columns
         height = min(3.3, max(2.3, 0.8 * width)) if chart.columns <= 2 else 1.6
+        if lines:
+            height = max(min(3.6, max(2.3, width)), end_labels.HEIGHT * (1 + max(map(len, lines))))
         if names:
-            lines = [len(_wrap_note(note, notes)) for p in panels for note in p.notes if notes]
-            row = max(0.28, 0.1 + _LINE * max(lines, default=0))
+            wrapped = [len(_wrap_note(note, notes)) for p in panels for note in p.notes if notes]
+            row = max(0.28, 0.1 + _LINE * max(wrapped, default=0))
             height = 0.3 + row * max(len(panel.y.categories) for panel in panels)
         rows = math.ceil(len(panels) / columns)
         return _Grid(columns, rows, shared, left, gap, width, height, notes, longest)
+
+
+def _end_label_width(label: str, longest: int) -> float:
+    return _END_CHARACTER * len(_shorten(label, longest))
 
 
 def _wrap_note(note: str, width: float) -> list[str]:
@@ -175,7 +189,9 @@ def figure_of(chart: Chart, options: FigureOptions) -> Figure:
     chart = replace(chart, panels=[panel for panel in panels if not panel.empty] or chart.panels)
     width = options.layout_width()
     grid = _Grid.of(chart, width)
-    legend = {s.label: s.style for panel in chart.panels for s in panel.series if s.label}
+    legend = {
+        s.label: s.style for p in chart.panels if not p.end_labels for s in p.series if s.label
+    }
     if all(label in panel.y.categories for panel in chart.panels[:1] for label in legend):
         legend = {}
     entry_width = 0.55 + _CHARACTER * max((len(_shorten(label)) for label in legend), default=0)
@@ -240,6 +256,8 @@ def _draw_panel(axes: Axes, panel: Panel, same_scale: list[Panel], grid: _Grid) 
     for index, series in enumerate(panel.series):
         shift = 0.6 * ((index + 0.5) / len(panel.series) - 0.5) if panel.lanes else 0.0
         _draw_series(axes, series, x, y, sideways, shift)
+    if panel.end_labels:
+        _draw_end_labels(axes, panel.series, x, y, grid)
     for rule in panel.rules:
         _draw_rule(axes, rule, x if rule.axis == "x" else y)
     for cell in panel.cells:
@@ -284,7 +302,7 @@ def _draw_series(
     spans = [
         (across.place(p.y if sideways else p.x) + shift, *map(along.place, p.span))
         for p in points
-        if p.span and style.forward
+        if p.span
     ]
     for point in points:
         if point.text:
@@ -294,7 +312,41 @@ def _draw_series(
         axes.fill_between(places, lows, highs, color=style.color, alpha=0.15, linewidth=0)
     elif spans:
         draw_spans = axes.hlines if sideways else axes.vlines
-        draw_spans(*zip(*spans, strict=True), color=style.color, linewidth=1)
+        draw_spans(
+            *zip(*spans, strict=True), color=style.color, linewidth=1, alpha=options["alpha"]
+        )
+
+
+def _draw_end_labels(axes: Axes, series: list[Series], x: Ruler, y: Ruler, grid: _Grid) -> None:
+    """Names are dark, so that pale lines have legible ones, and a leader ties each to its line."""
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+
+    def inches(point: Point) -> end_labels.Spot:
+        across = (x.place(point.x) - left) / (right - left)
+        return across * grid.width, (y.place(point.y) - bottom) / (top - bottom) * grid.height
+
+    lines = [
+        end_labels.Line(list(map(inches, s.points)), _end_label_width(s.label, grid.longest_name))
+        for s in series
+    ]
+    spots = end_labels.label_spots(lines, grid.width, grid.height)
+    in_inches = Affine2D().scale(1 / grid.width, 1 / grid.height) + axes.transAxes
+    free: dict[str, Any] = {"transform": in_inches, "clip_on": False}
+    for one, line, (across, up) in zip(series, lines, spots, strict=True):
+        if across > grid.width:
+            (end, level), sign = line.spots[-1], across - 0.08
+            edge = max(end, grid.width - 0.1)
+            # Grey across the panel, where it must not look like a measurement.
+            for xs, ys, color in (
+                ((end, edge), (level, level), "#aaaaaa"),
+                ((edge, sign), (level, up), one.style.color),
+            ):
+                axes.plot(xs, ys, ":", color=color, linewidth=0.7, zorder=1, **free)
+            style = replace(one.style, marker=one.style.marker or "_")
+            axes.plot([sign], [up], **_line_options(style), **free)
+        shade = "black" if one.style.forward else "#666666"
+        label = _shorten(one.label, grid.longest_name)
+        axes.text(across, up, label, va="center", size=_small(), color=shade, **free)
 
 
 def _draw_text(axes: Axes, text: str, x: float, y: float) -> None:
@@ -334,7 +386,7 @@ def _line_options(style: Style) -> dict[str, Any]:
         "linewidth": 1.7 if style.forward else 0.8,
         "markersize": (4.5 if style.forward else 3.5) if style.line else 6.5,
         "markerfacecolor": "white" if style.hollow else style.color,
-        "alpha": 1.0 if prominent else 0.55,
+        "alpha": 1.0 if prominent else 0.75,
         "zorder": 3 if style.forward else 2,
     }
 

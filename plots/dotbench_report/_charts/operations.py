@@ -41,7 +41,11 @@ def operations(plotter: Plotter) -> Iterator[Chart]:
 
 def overview(plotter: Plotter) -> Iterator[Chart]:
     """Every kind of case in one picture, by its median speed-up and the range of those."""
+    for device in plotter.devices:
+        yield from _overview(plotter, device)
 
+
+def _overview(plotter: Plotter, device: str) -> Iterator[Chart]:
     def kind(result: Result) -> str:
         setting = plotter.unusual(result.case.setting())
         along = " along an axis" * ("axis" in result.case.params)
@@ -66,19 +70,18 @@ def overview(plotter: Plotter) -> Iterator[Chart]:
         r
         for r in plotter.results
         if r.speedup and r.variant.featured and not r.variant.is_control
-        if r.variant.device == plotter.main_device
-        and "data" not in dict(plotter.unusual(r.case.setting()))
+        if r.variant.device == device and "data" not in dict(plotter.unusual(r.case.setting()))
     ]
     # A variant that takes few of the kinds has no place in a picture of them all.
     reach = {v: len(set(map(kind, own))) for v, own in group_by(compared, _name).items()}
-    compared = [r for r in compared if 3 * reach[_name(r)] > 2 * max(reach.values())]
+    wide = {name for name in reach if 3 * reach[name] > 2 * max(reach.values())} | plotter.named
+    compared = [result for result in compared if _name(result) in wide]
     types = list(by_type(compared))
     shared = {name: types[i - i % 2 : i - i % 2 + 2] for i, name in enumerate(types)}
     if len(set(map(kind, compared))) > 2:
         title = "Speed-up over the vendor's baseline in each kind of case: median and range"
-        yield from plotter.charts(
-            "overview", title, Sweep(plotter.main_device, (), compared), panel
-        )
+        sweep = Sweep(device, (), compared)
+        yield from plotter.charts(plotter.file_name("overview", sweep), title, sweep, panel)
 
 
 def _name(result: Result) -> str:

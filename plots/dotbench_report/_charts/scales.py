@@ -46,11 +46,24 @@ def ruler(axis: Axis, values: Sequence[float], most_ticks: int) -> Ruler:
     low, high = min(exponents), max(exponents)
     margin = max(0.05 * (high - low), 0.3 if axis.scale == "error" else 0.01)
     low, high = low - margin, high + margin
+    if axis.ticks:
+        return Ruler(True, (low, high), _given_ticks(axis, low, high, most_ticks))
     ticks = (_binary_ticks if axis.scale == "size" else _decimal_ticks)(low, high, most_ticks)
     if not has_zero:
         return Ruler(True, (low, high), ticks)
     gap = 0.1 * (high - low)
     return Ruler(True, (low - 1.5 * gap, high), {low - gap: "0"} | ticks, zero=low - gap)
+
+
+def _given_ticks(axis: Axis, low: float, high: float, most: int) -> dict[float, str]:
+    """Without those that would run into the one before."""
+    ticks: dict[float, str] = {}
+    for value, label in axis.ticks:
+        place = math.log10(value)
+        room = (high - low) / most * max(len(label), 2) / 9
+        if low <= place <= high and place - max(ticks, default=-math.inf) >= room:
+            ticks[place] = label
+    return ticks
 
 
 def _multiples(low: float, high: float, most: int) -> range:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from .. import _built_in
+from .. import _built_in, _text
 from .._model import Result, Run, Variant, group_by
+from .._naming import named_variants
 from .._sweeps import Study, Sweep, by_type
 from .chart import Axis, Chart, Panel, Point, Series, Style
 
@@ -13,7 +14,7 @@ LENGTH = Axis("length n (elements)", "size")
 TIME = Axis("time (µs)", "log")
 
 # For variants without a look in built_in.json. The lengths share no factor, so all pairs occur.
-_COLORS = ("#7b2cbf", "#e6194b", "#8c510a", "#f032e6", "#00777a", "#6d7a00", "#2d3ae0")
+_COLORS = ("#e6194b", "#2d3ae0", "#00777a", "#f032e6", "#8c510a", "#7b2cbf", "#6d7a00")
 _MARKERS = "o^sDvP*<X>hd"
 _RUN_LINES = ("-", "--", "-.", ":")
 FEW = 5  # variants, which a plot shows whatever they are
@@ -28,16 +29,28 @@ class Plotter(Study):
         super().__init__(runs)
         self.summary = summary
         self.swept = [result for result in self.results if result.variant.swept_kernel]
+        self.named = named_variants(runs)
         # Kernels from a smaller run of their own would crowd every plot of a summary.
         self.added = _added_kernels(runs) if summary else set()
-        plain = [
-            replace(r, variant=replace(r.variant, featured=False))
-            if r.variant.name in self.added
-            else r
-            for r in self.results
-            if not r.variant.swept_kernel
+        own_lines, merged = [], []
+        for result in self.results:
+            name, kernel = result.variant.name, result.variant.swept_kernel
+            if kernel and (kernel in self.named or name not in self.named):
+                merged.append(result)
+            elif name in self.named or name in self.added:
+                featured = replace(result.variant, featured=name in self.named)
+                own_lines.append(replace(result, variant=featured))
+            else:
+                own_lines.append(result)
+        self.results = [*own_lines, *_best_of_each_sweep(merged)]
+        self.named |= {_best_of(name) for name in self.named}
+        # Some plots keep to the main device, unless the variants of the other were chosen by name.
+        self.devices = [self.main_device] + [
+            device
+            for device, own in group_by(self.results, lambda r: r.variant.device).items()
+            if device != self.main_device and self.named & {r.variant.name for r in own}
+            if all(r.variant.name in self.named or r.variant.is_control for r in own)
         ]
-        self.results = [*plain, *_best_of_each_sweep(self.swept)]
         self._looks = _choose_looks({result.variant.name for result in self.results})
 
     def style(self, result: Result, joined: bool = True) -> Style:
@@ -63,8 +76,8 @@ class Plotter(Study):
     ) -> list[Series]:
         """One series per run and variant. Several runs leave room for the featured ones only.
 
-        With `matters`, only those variants are shown, unless there are few in all. A summary's
-        lines keep to the featured ones in this way.
+        With `matters`, only those variants and the named ones are shown, unless there are few in
+        all. A summary's lines keep to the featured ones in this way.
         """
         results = list(results) if len(self.runs) == 1 else forward(results)
         results.sort(key=lambda r: (not is_forward(r.variant), r.variant.role, r.variant.name))
@@ -77,7 +90,7 @@ class Plotter(Study):
                 found.append((own[0].variant, series))
         ranked = [variant for variant, _ in found if not variant.is_floor]
         if matters and len(ranked) > FEW and any(map(matters, ranked)):
-            return [replace(series, shown=matters(variant)) for variant, series in found]
+            return [replace(one, shown=matters(v) or v.name in self.named) for v, one in found]
         if not any(map(is_forward, ranked)):
             return [brought_forward(series) for _, series in found]
         return [series for _, series in found]
@@ -102,6 +115,23 @@ class Plotter(Study):
         choices = self.choices(sweep.device, sweep.setting)
         return Chart(name, title, subtitle, panels, columns, choices)
 
+    def best_length_first(
+        self, stem: str, sweeps: list[Sweep], worth: Callable[[Sweep], tuple[int, ...]]
+    ) -> Iterator[tuple[str, Sweep]]:
+        """Each with a name. Of sweeps that differ only in length, the best has the plain name."""
+
+        def name(sweep: Sweep) -> str:
+            return self.file_name(stem if sweep.op == self.main_op else f"{stem}-{sweep.op}", sweep)
+
+        for plain, alike in group_by(sweeps, name).items():
+            for index, sweep in enumerate(sorted(alike, key=worth, reverse=True)):
+                yield f"{plain}-n{sweep.results[0].case.n}" if index else plain, sweep
+
+    @staticmethod
+    def with_length_menu(chart: Chart, sweep: Sweep) -> Chart:
+        length = {"Length": _text.size(sweep.results[0].case.n)}
+        return replace(chart, choices=chart.choices | length)
+
 
 def _added_kernels(runs: Sequence[Run]) -> set[str]:
     """Users' kernels that are missing from the largest file of their run."""
@@ -116,8 +146,11 @@ def _best_of_each_sweep(swept: list[Result]) -> Iterator[Result]:
     """So that a kernel is one line, however many parameters it has."""
     for own in group_by(swept, lambda r: (r.run, r.case, r.variant.swept_kernel)).values():
         best = min(own, key=lambda result: (result.too_fast, result.time))
-        name = f"{best.variant.swept_kernel}, best parameters"
-        yield replace(best, variant=replace(best.variant, name=name))
+        yield replace(best, variant=replace(best.variant, name=_best_of(best.variant.swept_kernel)))
+
+
+def _best_of(kernel: str) -> str:
+    return f"{kernel}, best parameters"
 
 
 def is_forward(variant: Variant) -> bool:

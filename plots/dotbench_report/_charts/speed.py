@@ -15,6 +15,7 @@ _BANDWIDTH = Axis("bandwidth (GB/s)")
 _DEVICE_COLORS = {"gpu": "#5b2a86", "cpu": "#8c6d31"}
 _FAR_BEHIND = 3  # times the fastest, on average: such a line would take most of the axis
 _SHORT = 3  # times the time of the shortest length
+_LINEAR_RANGE = 10  # times the least time: beyond it, a linear axis would flatten the fast lines
 
 
 def time_against_size(plotter: Plotter) -> Iterator[Chart]:
@@ -50,13 +51,13 @@ def bandwidth_against_size(plotter: Plotter) -> Iterator[Chart]:
         series = plotter.series(results, measure)
         return Panel(title, LENGTH, _BANDWIDTH, series, _peak(plotter, results))
 
-    for sweep in _on_main_device(plotter):
+    for sweep in _on_chosen_devices(plotter):
         name = plotter.file_name("bandwidth", sweep)
         yield from plotter.charts(name, "Bandwidth against length", sweep, panel)
 
 
 def speedup_against_size(plotter: Plotter) -> Iterator[Chart]:
-    for sweep in _on_main_device(plotter):
+    for sweep in _on_chosen_devices(plotter):
         name = plotter.file_name("speedup", sweep)
         title = f"Speed-up over {baseline_name(sweep.results)} (higher is faster)"
         yield from plotter.charts(name, title, sweep, partial(speedup_panel, plotter))
@@ -78,11 +79,12 @@ def bandwidth_against_stride(plotter: Plotter) -> Iterator[Chart]:
         y = Axis("bandwidth of the elements used (GB/s)", "log")
         return Panel(title, x, y, plotter.series(results, measure))
 
-    for sweep in plotter.stride_sweeps:
-        name = plotter.file_name(
-            "stride" if sweep.op == plotter.main_op else f"stride-{sweep.op}", sweep
-        )
-        yield from plotter.charts(name, "Bandwidth against stride", sweep, panel)
+    def length(sweep: Sweep) -> tuple[int]:
+        return (sweep.results[0].case.n,)
+
+    for name, sweep in plotter.best_length_first("stride", plotter.stride_sweeps, length):
+        for chart in plotter.charts(name, "Bandwidth against stride", sweep, panel):
+            yield plotter.with_length_menu(chart, sweep)
 
 
 def gpu_against_cpu(plotter: Plotter) -> Iterator[Chart]:
@@ -126,7 +128,9 @@ def _short_panel(plotter: Plotter, title: str, results: list[Result]) -> Panel:
     if not 3 <= len(short) < len(fastest):
         short = set()
     series = plotter.series([r for r in results if r.case.n in short], _time, matters=is_forward)
-    return Panel(f"{title}, the short lengths", LENGTH, Axis(TIME.label), series)
+    times = [point.y for one in series if one.shown for point in one.points]
+    y = TIME if times and max(times) > _LINEAR_RANGE * min(times) else Axis(TIME.label)
+    return Panel(f"{title}, the short lengths", LENGTH, y, series)
 
 
 def _time(result: Result) -> Point:
@@ -151,8 +155,8 @@ def baseline_name(results: list[Result]) -> str:
     return names.pop() if len(names) == 1 else "the best vendor call"
 
 
-def _on_main_device(plotter: Plotter) -> list[Sweep]:
-    return [sweep for sweep in plotter.main_sweeps if sweep.device == plotter.main_device]
+def _on_chosen_devices(plotter: Plotter) -> list[Sweep]:
+    return [sweep for sweep in plotter.main_sweeps if sweep.device in plotter.devices]
 
 
 def _peak(plotter: Plotter, results: list[Result]) -> list[Rule]:

@@ -1,16 +1,4 @@
-// Answers which variant to use for one case, from the results that the report may recommend.
-const TIE = 1.01;
-const byTime = (a, b) => a.time - b.time;
-const ulpsOff = (entrant) => Math.max(0.5, entrant.ulps); // half an ulp is as close as can be
-const PRIORITIES = {
-  speed: { admits: () => true, order: byTime },
-  "repeatable bits": { admits: (entrant) => entrant.repeatable, order: byTime },
-  // One input's error is partly luck, so a guarantee goes first.
-  accuracy: {
-    admits: () => true,
-    order: (a, b) => b.rounded - a.rounded || ulpsOff(a) - ulpsOff(b) || byTime(a, b),
-  },
-};
+// Shows the variant that _chooser.py picked for one case and length. It ranks nothing itself.
 
 // Reads 50000, 50,000, 5e4 and 2^16. A lone point is a decimal one, so 50.000 is refused.
 function parseLength(text) {
@@ -20,19 +8,34 @@ function parseLength(text) {
   return Number.isSafeInteger(n) ? n : null;
 }
 
-// A call takes a fixed time and a time for each element, so its time is interpolated linearly.
+// The measured points on either side of a length, and a value of theirs on the line between them.
+function around(points, n) {
+  const [a, b] = [points.findLast(([size]) => size <= n), points.find(([size]) => size >= n)];
+  if (!a || !b) return null;
+  const share = a[0] === b[0] ? 0 : (n - a[0]) / (b[0] - a[0]);
+  const between = (i) => (a[i] === null || b[i] === null ? null : a[i] + share * (b[i] - a[i]));
+  return { a, b, between, from: a[0], to: b[0], time: between(1) };
+}
+
 // The error is the worse of its neighbours'.
 function estimate(entrant, n) {
-  const below = entrant.points.findLast(([size]) => size <= n);
-  const above = entrant.points.find(([size]) => size >= n);
-  if (!(below?.length > 1 && above?.length > 1)) return null;
-  const [a, b] = [below, above].map(([size, time, ulps, error, host, lost]) => ({ size, time, ulps, error, host, lost }));
-  const share = a.size === b.size ? 0 : (n - a.size) / (b.size - a.size);
-  const between = (key) => (a[key] === null || b[key] === null ? null : a[key] + share * (b[key] - a[key]));
-  const worse = (key) => Math.max(a[key] ?? Infinity, b[key] ?? Infinity);
-  const name = entrant.name + (worse("lost") ? "*" : "");
-  const errors = { ulps: worse("ulps"), error: worse("error") };
-  return { ...entrant, ...errors, name, time: between("time"), host: between("host"), from: a.size, to: b.size };
+  const [ULPS, ERROR, HOST, NO_DIGIT] = [2, 3, 4, 5];
+  const near = around(entrant.points, n);
+  const worse = (i) => Math.max(near.a[i] ?? Infinity, near.b[i] ?? Infinity);
+  const name = entrant.name + (worse(NO_DIGIT) ? "*" : "");
+  return { ...entrant, ...near, name, ulps: worse(ULPS), error: worse(ERROR), host: near.between(HOST) };
+}
+
+function timeText({ from, to, time }) {
+  return `${from === to ? "" : "about "}${numberText(time)} µs`;
+}
+
+function baselineText(contest, best, n) {
+  const baseline = around(contest.baseline, n);
+  if (!baseline) return "";
+  const name = [...new Set([baseline.a[2], baseline.b[2]])].join(" or ");
+  if (name === best.name.replace(/\*$/, "")) return "";
+  return `, against ${timeText(baseline)} for ${name} (${(baseline.time / best.time).toFixed(2)}× as fast)`;
 }
 
 function errorText({ rounded, many, ulps, error }) {
@@ -58,23 +61,23 @@ function advise(contest, lengthText, priority) {
   const bold = (text) => element("b", {}, text);
   const asked = parseLength(lengthText);
   if (asked === null) return [line("warning", "Give the length as a whole number, such as 50000, 5e4 or 2^16.")];
-  const sizes = contest.entrants.flatMap(({ points }) => points.filter((p) => p.length > 1).map(([size]) => size));
+  const sizes = contest.entrants.flatMap(({ points }) => points.map(([size]) => size));
   const n = Math.min(Math.max(asked, Math.min(...sizes)), Math.max(...sizes));
-  const { admits, order } = PRIORITIES[priority];
-  const [best, second] = contest.entrants.filter(admits).flatMap((entrant) => estimate(entrant, n) ?? []).sort(order);
+  const [, tied, ...places] = contest.picks[priority].findLast(([start]) => start <= n);
+  const [best, second] = places.map((place) => estimate(contest.entrants[place], n));
   if (!best) return [line("warning", `No variant in this run can be recommended for ${priority} at n = ${sizeText(n)}.`)];
 
-  const time = (entrant) => `${entrant.from === entrant.to ? "" : "about "}${numberText(entrant.time)} µs`;
   const bits = (entrant) => (entrant.repeatable ? "the same bits on every run" : "bits that can change from run to run");
   const facts = (entrant) => `Error: ${errorText(entrant)}. It gives ${bits(entrant)}.`;
   const host = best.host === null ? "" : ` A call holds the host for ${numberText(best.host)} µs.`;
-  const tie = second && order === byTime && second.time <= TIE * best.time ? ", which is a tie" : "";
+  const tie = tied ? `, which ties on ${priority === "accuracy" ? "error" : "time"}` : "";
+  const where = asked === n ? "" : ` at n = ${sizeText(n)}`;
   return [
-    line("verdict", "Use ", bold(best.name), `: ${time(best)}`, asked === n ? "" : ` at n = ${sizeText(n)}`),
+    line("verdict", "Use ", bold(best.name), `: ${timeText(best)}${where}${baselineText(contest, best, n)}`),
     line("", facts(best) + host),
     element("pre", {}, element("code", {}, best.code)),
     second
-      ? line("runner-up", "Runner-up: ", bold(second.name), `, ${time(second)}${tie}. ${facts(second)}`)
+      ? line("runner-up", "Runner-up: ", bold(second.name), `, ${timeText(second)}${tie}. ${facts(second)}`)
       : line("runner-up", "There is no runner-up."),
     line(asked === n ? "note basis" : "warning basis", basisText(best, asked, n, sizes)),
   ];
@@ -85,7 +88,7 @@ function startChooser(chooser) {
   const chosen = addMenus(controls, DATA.contests, ["Operation", "Type", "Layout"]);
   const lengths = chosen().entrants[0].points;
   const length = element("input", { value: lengths[lengths.length >> 1][0], autocomplete: "off" });
-  const priority = element("select", {}, ...Object.keys(PRIORITIES).map((name) => new Option(name)));
+  const priority = element("select", {}, ...Object.keys(chosen().picks).map((name) => new Option(name)));
   controls.elements.Type.parentElement.after(labelled("Length", length));
   controls.elements.Layout.parentElement.after(labelled("What matters", priority));
   const update = () => document.getElementById("choice").replaceChildren(...advise(chosen(), length.value, priority.value));

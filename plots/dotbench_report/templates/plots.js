@@ -8,6 +8,7 @@ const MARKERS = {
   "+": ["cross", "+"], x: ["x", "×"], "|": ["dash", "|", Math.PI / 2],
 };
 const DASHES = { "-": [], "--": [7, 4], "-.": [7, 3, 2, 3], ":": [2, 3] };
+const LABEL_HEIGHT = 14;
 const SOFT = "#555555";
 const FONT = { text_font_size: "12px", text_baseline: "middle" };
 
@@ -35,6 +36,11 @@ function ruler(axis, values, mostTicks) {
   const margin = Math.max(0.05 * (most - least), scale === "error" ? 0.5 : 0.02);
   const [low, high] = [least - margin, most + margin];
   const logarithmic = { ...made, type: "log", low: 10 ** low, high: 10 ** high };
+  if (axis.ticks.length) {
+    const names = new Map(axis.ticks);
+    const text = (value) => names.get(value) ?? "";
+    return { ...logarithmic, ticks: [...names.keys()].filter((at) => at <= logarithmic.high), text, tick: text };
+  }
   if (scale === "log" && high - low < 0.7) return logarithmic;
   const base = scale === "size" ? 2 : 10;
   const [first, last] = [Math.ceil(low / Math.log10(base)), Math.floor(high / Math.log10(base))];
@@ -114,9 +120,30 @@ function drawSeries(plot, panel, series, x, y, lane) {
     yText: points.map((p) => y.text(p[1]) + spanText(!sideways && p[2])),
   };
   const [marker, , angle = 0] = MARKERS[series.marker ?? "o"];
-  const look = { marker, angle, size: series.line ? 8 : 11, line_color: color, fill_color: series.hollow ? "white" : color };
+  const look = { marker, angle, size: series.line ? (forward ? 8 : 5) : 11, line_color: color, fill_color: series.hollow ? "white" : color };
   const source = new Bokeh.ColumnDataSource({ data });
   return plot.scatter({ x: { field: "x" }, y: { field: "y" }, source, ...look, alpha: series.marker ? 1 : 0 });
+}
+
+// Names each line in a margin on the right, in the order of the lines' ends.
+function drawEndLabels(plot, shown, x, y, width) {
+  const [height, decades] = [plot.height - 70, Math.log10(y.high / y.low)];
+  const margin = Math.min(0.4 * width, 24 + 6.5 * Math.max(...shown.map(({ label }) => label.length)));
+  const perPixel = (x.high / x.low) ** (1 / (width - 90 - margin));
+  plot.x_range.end = x.high * perPixel ** margin;
+  plot.xgrid.bounds = [x.low, x.high];
+  const ends = shown.map(({ label, color, points }) => ({ label, color, x: points.at(-1)[0], y: y.place(points.at(-1)[1]) }));
+  ends.sort((a, b) => a.y - b.y);
+  const at = ends.map((end) => (Math.log10(end.y / y.low) / decades) * height);
+  for (let i = 0; i < at.length; i++) at[i] = Math.max(at[i], (at[i - 1] ?? -LABEL_HEIGHT / 2) + LABEL_HEIGHT);
+  for (let i = at.length; i-- > 0; ) at[i] = Math.min(at[i], (at[i + 1] ?? height + LABEL_HEIGHT / 2) - LABEL_HEIGHT);
+  ends.forEach((end, i) => {
+    const [across, up] = [x.high * perPixel ** 16, y.low * 10 ** ((at[i] / height) * decades)];
+    const edge = Math.max(end.x, x.high / perPixel ** 12);
+    plot.line({ x: [end.x, edge], y: [end.y, end.y], line_color: "#aaaaaa", line_dash: DASHES[":"] });
+    plot.line({ x: [edge, across], y: [end.y, up], line_color: end.color, line_dash: [2, 1] });
+    plot.text({ x: [across], y: [up], text: [plainText(end.label)], x_offset: 3, ...FONT, text_font_size: "11px" });
+  });
 }
 
 function drawPanel(panel, isShown, width) {
@@ -132,7 +159,7 @@ function drawPanel(panel, isShown, width) {
     y_axis_type: y.type,
     x_range: [x.low, x.high],
     y_range: sideways ? [y.high, y.low] : [y.low, y.high],
-    height: sideways ? 70 + 28 * panel.y.categories.length : 360,
+    height: sideways ? 70 + 28 * panel.y.categories.length : Math.max(360, panel.endLabels ? 190 + LABEL_HEIGHT * shown.length : 0),
     sizing_mode: "stretch_width",
     // On a phone, a drag must scroll the page.
     tools: matchMedia("(pointer: fine)").matches ? "box_zoom,reset" : "",
@@ -145,6 +172,7 @@ function drawPanel(panel, isShown, width) {
   if (panel.cells.length) drawCells(plot, panel);
   const lane = (index) => (panel.lanes ? 0.6 * ((index + 0.5) / shown.length - 0.5) : 0);
   const renderers = shown.map((series, index) => drawSeries(plot, panel, series, x, y, lane(index)));
+  if (panel.endLabels && shown.length) drawEndLabels(plot, shown, x, y, width);
   const tooltips = [["variant", "@name"], [panel.x.label, "@xText"], [panel.y.label || "row", "@yText"]];
   plot.add_tools(new Bokeh.HoverTool({ renderers, tooltips, attachment: "vertical" }));
   return plot;
