@@ -1,4 +1,4 @@
-"""`history`: follows cases across stored runs, and finds where their time stepped."""
+"""`history`: follows cases across commits, and finds where their time stepped."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from ._charts.chart import Axis, Chart, Panel, Point, Rule, Series, Style
 from ._charts.drawing import draw
 from ._charts.series import TIME, time_span
 from ._compare.comparison import matches
-from ._model import InputError, Result, ResultFile, Run
+from ._model import InputError, Result, ResultFile, Run, group_by
 from ._pooling import pool
 from ._reading import read_files
 from ._statistics import ALPHA, summarise, welch
@@ -26,13 +26,13 @@ _ROUNDS_PER_LEVEL = 3
 
 @dataclass(frozen=True)
 class Step:
-    run: int  # the first at the new level
+    run: int  # the place of the first commit at the new level
     ratio: float
 
 
 @dataclass(frozen=True)
 class Track:
-    """One case and variant on one device, by the index of the run."""
+    """One case and variant on one device, by the place of the commit."""
 
     title: str
     results: dict[int, Result]
@@ -40,10 +40,25 @@ class Track:
 
 
 def load(directory: Path) -> list[Run]:
+    """One run for each commit and device, with all its suites and rounds, by its first date."""
     if not directory.is_dir():
         raise InputError(f"{directory} is not a folder. `history` takes a folder of result files.")
     files = sorted(read_files(directory), key=_when)
-    return [pool([file], _label(file)) for file in files]
+    commits = group_by(files, _commit).values()
+    return [
+        pool(on_device, _label(of_commit[0]))
+        for of_commit in commits
+        for on_device in group_by(of_commit, lambda file: file.fact("device")).values()
+    ]
+
+
+def _commit(file: ResultFile) -> str | Path:
+    """A file that names no commit stands for one of its own."""
+    return file.path if file.fact("commit") in ("", "unknown") else file.fact("commit")
+
+
+def _by_commit(runs: Sequence[Run]) -> list[list[Run]]:
+    return list(group_by(runs, lambda run: _commit(run.files[0])).values())
 
 
 def _when(file: ResultFile) -> float:
@@ -54,8 +69,8 @@ def _when(file: ResultFile) -> float:
 
 
 def _label(file: ResultFile) -> str:
-    commit = file.fact("commit")
-    if commit in ("", "unknown"):
+    commit = _commit(file)
+    if isinstance(commit, Path):
         return file.fact("date")[:10]
     return commit[:7] + ("+" if commit.endswith("-dirty") else "")
 
@@ -63,13 +78,14 @@ def _label(file: ResultFile) -> str:
 def follow(runs: Sequence[Run], patterns: Sequence[str], threshold: float) -> list[Track]:
     """The chosen tracks: the largest steps first, then the featured and the longest cases."""
     chosen: dict[tuple[str, str], dict[int, Result]] = {}
-    for index, run in enumerate(runs):
-        for result in run.timed:
-            if not patterns or matches(result.name, patterns):
-                chosen.setdefault((run.fact("device"), result.label), {})[index] = result
+    for index, of_commit in enumerate(_by_commit(runs)):
+        for run in of_commit:
+            for result in run.timed:
+                if not patterns or matches(result.name, patterns):
+                    chosen.setdefault((run.fact("device"), result.label), {})[index] = result
     if not chosen:
         raise InputError("no timed case matches the selection.")
-    # Any boundary between two runs of any track could have been picked as a step.
+    # Any boundary between two commits of any track could have been picked as a step.
     alpha = ALPHA / max(1, sum(len(results) - 1 for results in chosen.values()))
     several_devices = len({device for device, _ in chosen}) > 1
     tracks = [
@@ -106,16 +122,17 @@ def report(runs: Sequence[Run], tracks: list[Track], out: Path, formats: Sequenc
     """Writes the plot, and returns what to tell the user."""
     shown = tracks[:_PANELS]
     devices = _text.listing(dict.fromkeys(run.fact("device") or "one machine" for run in runs))
-    extent = (
-        f"{len(shown)} of {_text.count(len(tracks), 'case')} in {_text.count(len(runs), 'run')}"
-    )
-    panels = [_panel(runs, track) for track in shown]
-    chart = Chart("history", "Time across runs", f"{devices}: {extent}", panels)
+    commits = _by_commit(runs)
+    labels = [of_commit[0].label for of_commit in commits]
+    cases = _text.count(len(tracks), "case")
+    extent = f"{len(shown)} of {cases} in {_text.count(len(commits), 'commit')}"
+    panels = [_panel(labels, track) for track in shown]
+    chart = Chart("history", "Time across commits", f"{devices}: {extent}", panels)
     images = {f"history.{ending}": image for ending, image in draw(chart, formats).items()}
     _files.save(out, images, runs)
     lines = [
-        f"{track.title}: {step.ratio - 1:+.1%} at {runs[step.run].label} "
-        f"({runs[step.run].files[0].path})"
+        f"{track.title}: {step.ratio - 1:+.1%} at {labels[step.run]} "
+        f"({_first_file(commits[step.run], track.results[step.run])})"
         for track in tracks
         for step in track.steps
     ]
@@ -123,17 +140,20 @@ def report(runs: Sequence[Run], tracks: list[Track], out: Path, formats: Sequenc
     return "\n".join([*lines, f"{_text.count(len(lines), 'step')}. {plot} shows {extent}."])
 
 
-def _panel(runs: Sequence[Run], track: Track) -> Panel:
+def _first_file(runs: Sequence[Run], result: Result) -> Path:
+    files = next(run.files for run in runs if any(own is result for own in run.results))
+    return next(file.path for file in files if any(row.case == result.case for row in file.rows))
+
+
+def _panel(labels: Sequence[str], track: Track) -> Panel:
     points = [Point(run, r.time, time_span(r)) for run, r in track.results.items()]
     series = [Series("median and range of the rounds", Style("#0072b2", "o"), points)]
-    edges = [0, *(step.run for step in track.steps), len(runs)]
+    edges = [0, *(step.run for step in track.steps), len(labels)]
     for start, end in pairwise(edges):
         level = geometric_mean(point.y for point in points if start <= point.x < end)
         line = [Point(start - 0.5, level), Point(end - 0.5, level)]
         series.append(Series("level", Style("#d55e00", forward=False), line))
-    rules = [
-        Rule("x", s.run - 0.5, f"{s.ratio - 1:+.1%} at {runs[s.run].label}") for s in track.steps
-    ]
-    every = math.ceil(len(runs) / 6)
-    labels = tuple(run.label if index % every == 0 else "" for index, run in enumerate(runs))
-    return Panel(track.title, Axis("run, oldest first", "category", labels), TIME, series, rules)
+    rules = [Rule("x", s.run - 0.5, f"{s.ratio - 1:+.1%} at {labels[s.run]}") for s in track.steps]
+    every = math.ceil(len(labels) / 6)
+    shown = tuple(label if index % every == 0 else "" for index, label in enumerate(labels))
+    return Panel(track.title, Axis("commit, oldest first", "category", shown), TIME, series, rules)

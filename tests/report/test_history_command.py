@@ -44,3 +44,32 @@ def test_the_command_names_and_marks_the_commit(cli, tmp_path):
     assert (outcome.status, outcome.out.count("+50.0% at c3")) == (0, 2)
     assert (tmp_path / "history.svg").read_text().count(">+50.0% at c3<") == 2
     assert cli("history", tmp_path, "--case", "nothing").status == 2
+
+
+def test_the_suites_and_runs_of_a_commit_are_one_point(cli, tmp_path):
+    for day, commit, level in [(1, "aaa", 1), (2, "bbb", 1), (3, "aaa", 1), (4, "ccc", 1.5)]:
+        for suite, n in (("ops", 4096), ("default", 1024)):
+            facts = {"date": f"2026-01-0{day}T00:00:00+00:00", "commit": commit, "suite": suite}
+            document = results([case(n)], [TUNED], 5, 0, slow={"tuned": level}, **facts)
+            save(tmp_path / f"{day}/{suite}.json", document)
+    for track in follow(load(tmp_path), [], 0.03):
+        assert {place: r.rounds for place, r in track.results.items()} == {0: 10, 1: 5, 2: 5}
+    out = cli("history", tmp_path).out
+    assert "2 of 2 cases in 3 commits" in out
+    assert f"+50.0% at ccc ({tmp_path / '4/ops.json'})" in out
+
+
+def test_two_devices_share_the_places_of_their_commits(tmp_path):
+    store(tmp_path, [1, 1, 1])
+    tracks = follow(load(store(tmp_path, [2, 2, 2], device="Other")), ["n=1024/*tuned"], 0.03)
+    assert [list(track.results) for track in tracks] == [[0, 1, 2]] * 2
+
+
+def test_uncommitted_changes_are_a_point_of_their_own(tmp_path):
+    for commit in ("abc1234", "abc1234-dirty"):
+        save(tmp_path / f"{commit}.json", results([case(1024)], [TUNED], commit=commit))
+    assert sorted(run.label for run in load(tmp_path)) == ["abc1234", "abc1234+"]
+
+
+def test_runs_that_name_no_commit_stay_apart(tmp_path):
+    assert [place for place, _ in steps(store(tmp_path, [1, 1, 2, 2], commit="unknown"))] == [2]

@@ -67,7 +67,9 @@ def test_every_table_marks_lower_precision(rendered, tmp_path):
 
 def test_compare_and_history_mark_lower_precision(cli, compare_files, tmp_path):
     old = results([case(1024)], [TF32])
-    new = results([case(1024)], [TF32], slow={"mine": 2}, date="2026-02-01T00:00:00+00:00")
+    new = results(
+        [case(1024)], [TF32], slow={"mine": 2}, date="2026-02-01T00:00:00+00:00", commit="def5678"
+    )
     compared = compare_files(old, new, save_output=True)
     texts = [compared.out, cli("history", tmp_path, "--out", tmp_path / "out").out]
     names = "comparison.md", "comparison.svg", "history.svg"

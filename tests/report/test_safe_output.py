@@ -32,7 +32,8 @@ def small(**options):
 def runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save(Path("runs/old.json"), small())
-    save(Path("runs/new.json"), small(slow={"tüned": 2}, date="2026-02-01T00:00:00+00:00"))
+    later = {"date": "2026-02-01T00:00:00+00:00", "commit": "def5678"}
+    save(Path("runs/new.json"), small(slow={"tüned": 2}, **later))
 
 
 def run(command, redirection="", stdout=subprocess.PIPE, **environment):
