@@ -1,6 +1,9 @@
 #!/usr/bin/env python3
-"""Measures how often `run_bench.sh --against` stays undecided, misses a slowdown or invents one.
+"""Measures how often a comparison stays undecided, misses a slowdown or invents one.
 
+`runs` compares stored runs of one build with each other, as `dotbench compare` does.
+
+The other two commands measure `run_bench.sh --against`.
 `record` times the `gate` suite with an unchanged build and, optionally, one whose tuned kernel
 really runs longer. `analyse` needs only the recorded folder: it runs the procedure of `--against`
 many times, with rounds drawn from those two pools in place of the programs.
@@ -64,6 +67,12 @@ def analyse(arguments: argparse.Namespace) -> None:
     regression_replay.analyse(arguments)
 
 
+def compare_runs(arguments: argparse.Namespace) -> None:
+    import regression_runs
+
+    regression_runs.analyse(arguments)
+
+
 def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError
@@ -72,7 +81,12 @@ def positive(text: str) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    commands = parser.add_subparsers(required=True, metavar="record|analyse")
+    commands = parser.add_subparsers(required=True, metavar="runs|record|analyse")
+    comparer = commands.add_parser("runs", help="print the rates between stored runs")
+    comparer.set_defaults(command=compare_runs)
+    comparer.add_argument("files", type=Path, nargs="+", metavar="FILE")
+    comparer.add_argument("--comparisons", type=positive, default=100, help="for each rate")
+    comparer.add_argument("--seed", type=int, default=1)
     recorder = commands.add_parser("record", help="time the pools of rounds")
     recorder.set_defaults(command=record)
     recorder.add_argument("--binary", type=Path, default=Path("build/dotbench"))

@@ -104,6 +104,10 @@ class Ratios:
     p: Array
     error: Array  # the standard error of the ratio's logarithm
 
+    def interval(self, index: int) -> tuple[float, float] | None:
+        low, high = float(self.low[index]), float(self.high[index])
+        return (low, high) if low > 0 and math.isfinite(high) else None
+
 
 def welch(old: LogTimes, new: LogTimes, share: Array | float = 1.0) -> Ratios:
     """Welch's t-test for each case, with its interval at the level 1 - ALPHA.
@@ -130,6 +134,47 @@ def welch(old: LogTimes, new: LogTimes, share: Array | float = 1.0) -> Ratios:
             p=np.where(testable, np.minimum(test.pvalue / share, 1), 1.0),
             error=np.sqrt(variance),
         )
+
+
+@dataclass(frozen=True)
+class Shift:
+    """The logarithm of new time over old, with its standard error and degrees of freedom."""
+
+    size: float
+    error: float
+    freedom: int
+
+
+def shift(logs: tuple[Array, Array], reference: tuple[Array, Array] | None = None) -> Shift:
+    """From the old rounds to the new, less what follows a reference in the same rounds.
+
+    This is an analysis of covariance. How closely the rounds follow the reference is fitted within
+    each side, since a slow launch matters to a short call and not to a long one.
+    """
+
+    def split(old: Array, new: Array) -> tuple[float, Array]:
+        before, after = fmean(old), fmean(new)
+        return after - before, np.concatenate([old - before, new - after])
+
+    size, scatter = split(*logs)
+    weight, freedom = sum(1 / len(side) for side in logs), len(scatter) - 2
+    if reference is not None and freedom > 1:
+        moved, shared = split(*reference)
+        if (squares := float(shared @ shared)) > _LEAST_DEVIATION**2:
+            slope = float(shared @ scatter) / squares
+            size, scatter = size - slope * moved, scatter - slope * shared
+            weight, freedom = weight + moved**2 / squares, freedom - 1
+    deviation = max(math.sqrt(scatter @ scatter / max(freedom, 1)), _LEAST_DEVIATION)
+    return Shift(size, deviation * math.sqrt(weight), freedom if min(map(len, logs)) > 1 else 0)
+
+
+def ratios(shifts: Sequence[Shift]) -> Ratios:
+    """Student's t-test for each shift, with its interval at the level 1 - ALPHA."""
+    size, error, freedom = np.array([(s.size, s.error, s.freedom) for s in shifts]).T
+    margin = stats.t.isf(ALPHA / 2, freedom) * error
+    p = np.where(freedom > 0, 2 * stats.t.sf(np.abs(size) / error, freedom), 1.0)
+    with np.errstate(over="ignore"):
+        return Ratios(np.exp(size), np.exp(size - margin), np.exp(size + margin), p, error)
 
 
 def allow_for_drift(by_round: Ratios, by_turn: Ratios) -> Ratios:

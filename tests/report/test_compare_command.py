@@ -47,7 +47,8 @@ def test_a_slowdown_is_in_every_output(compare_files, tmp_path):
 def test_the_plot_keeps_the_changes_when_it_must_cut():
     comparison = compare(run_of(results()), run_of(results(slow={"exact": 1.1})), Options())
     series = {one.label: one.points for one in as_chart(comparison).panels[0].series}
-    assert [point.x for point in series["slower"]] == pytest.approx([1.1] * 10)
+    assert [point.x for point in series["slower"]] == pytest.approx([1.1] * 11)
+    assert as_chart(comparison).panels[0].y.categories[0] == "exact over all 10 cases"
     assert len(series["same"]) == 30
 
 

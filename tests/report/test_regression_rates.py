@@ -95,3 +95,13 @@ def test_google_benchmarks_script_judges_the_same_rounds(recording):
     out = analyse(recording, "--comparisons", 1, "--compare-py", COMPARE_PY)
     assert "| compare.py: false alarms | 0 of 1 |" in out
     assert "| compare.py: slowdown caught | 1 of 1 |" in out
+
+
+def test_stored_runs_are_compared_as_they_are_and_slowed(tmp_path):
+    kernels = [READ, TUNED, TUNED.but(name="mine")]
+    paths = [save(tmp_path / f"{i}.json", results(kernels=kernels, seed=i)) for i in range(2)]
+    out = script("regression_rates.py", "runs", *paths, "--comparisons", 3).stdout
+    assert "| No change: status 1 | 0 of 2 | 0 of 3 | 0 of 3 |" in out
+    assert "| Slowed alone: tuned | 2 of 2 | 3 of 3 | 3 of 3 |" in out
+    assert "| All slowed at once: mine | 2 of 2 | 3 of 3 | 3 of 3 |" in out
+    assert script("regression_rates.py", "runs", paths[0]).returncode == 2

@@ -9,7 +9,9 @@ from .. import _text
 from .._model import WRONG, InputError, Result, Run
 from .._statistics import ENOUGH_ROUNDS
 from .accuracy import AccuracyJudge, changed_bits
+from .drift import Drift
 from .timing import Timing, judge_times
+from .variants import VariantVerdict, judge_variants
 
 # The kinds of change, in the order in which they are listed.
 REGRESSIONS = ("fails", "gone", "less accurate", "slower")
@@ -59,6 +61,7 @@ class Comparison:
     new: Run
     options: Options
     timings: list[Timing] = field(default_factory=list)
+    variants: list[VariantVerdict] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # why the evidence is too thin to pass
     notes: list[str] = field(default_factory=list)
@@ -66,6 +69,8 @@ class Comparison:
     @property
     def status(self) -> int:
         if any(change.kind in REGRESSIONS for change in self.changes):
+            return 1
+        if any(group.verdict == "slower" for group in self.variants):
             return 1
         return 3 if self.doubts else 0
 
@@ -97,6 +102,9 @@ def compare(old: Run, new: Run, options: Options) -> Comparison:
     for control in (False, True):
         family = [pair for pair in one_clock if pair[1].variant.is_control == control]
         comparison.timings += judge_times(family, options.threshold)
+    drift = Drift(comparison.timings)
+    comparison.timings = list(map(drift.allowed_for, comparison.timings))
+    comparison.variants = judge_variants(old, new, comparison.timings, drift, options.threshold)
     comparison.changes += _changes_in_time(comparison.timings)
     comparison.changes += _changes_in_accuracy(old, pairs)
     for name in before | after:
@@ -140,7 +148,7 @@ def _clock(result: Result) -> str:
 
 def _changes_in_time(timings: list[Timing]) -> Iterator[Change]:
     for timing in timings:
-        if timing.verdict in ("slower", "faster"):
+        if timing.changed:
             kind = "drift" if timing.new.variant.is_control else timing.verdict
             detail = f"{_text.duration(timing.old.time)} → {_text.duration(timing.new.time)}"
             yield Change(kind, timing.new, detail, timing)
@@ -197,6 +205,13 @@ def _doubts(comparison: Comparison) -> Iterator[str]:
             f"Too few rounds in {_text.count(len(short), 'case')}: "
             f"{min(timing.rounds for timing in short)} on a side, and a verdict takes at least "
             f"{ENOUGH_ROUNDS} ({'--benchmark_repetitions' if plain else '--rounds'})."
+        )
+    hidden = [t.new.variant for t in comparison.timings if t.within_drift and t.ratio > 1]
+    hidden += [g.variant for g in comparison.variants if g.within_drift and g.ratio > 1]
+    if hidden:
+        yield (
+            f"{_text.listing(sorted({variant.label for variant in hidden}))} took longer, but so "
+            "did the floor and the baseline. `run_bench.sh --against` tells a commit from drift."
         )
     limit = (1 + comparison.options.threshold) * _FAR_PAST_THRESHOLD
     if far := [t for t in comparison.undecided if t.ratio > limit and not t.new.variant.is_control]:

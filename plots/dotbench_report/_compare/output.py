@@ -21,11 +21,13 @@ from .._reading import COMPARISON_KEY
 from .._statistics import ALPHA
 from .comparison import GAPS, REGRESSIONS, Change, Comparison
 from .timing import Timing
+from .variants import VariantVerdict, summarise_variants
 
 _HEADER = ("Change", "Case", f"New ÷ old ({1 - ALPHA:.0%} interval)", "Detail")
 _OUTCOMES = {0: "No regression found", 1: "Regression", 3: "Too little evidence to pass"}
 _ROWS_PER_KIND = 25  # a pull request's comment has a limited length; the JSON has every row
 _PLOTTED = 40
+_VARIANTS_PER_VERDICT = 6
 _STYLES = {
     "slower": Style("#d55e00", ">", ""),
     "faster": Style("#0072b2", "<", ""),
@@ -41,6 +43,8 @@ def as_text(comparison: Comparison) -> str:
     width = screen.width if screen.file.isatty() else 1000
     console = Console(file=text, width=width, force_terminal=screen.is_terminal, highlight=False)
     console.print(Text(_sides(comparison)))
+    for verdict, line in _headlines(comparison):
+        console.print(Text(line, "bold red" if verdict == "slower" else ""))
     if comparison.changes:
         table = Table(box=None, pad_edge=False)
         for title in _HEADER:
@@ -70,6 +74,8 @@ def save(comparison: Comparison, out: Path) -> None:
 
 def as_markdown(comparison: Comparison) -> str:
     parts = [f"### {_text.markdown(_outcome(comparison))}", _text.markdown(_sides(comparison))]
+    if lines := [f"- {_text.markdown(line)}" for _, line in _headlines(comparison)]:
+        parts.append("\n".join(lines))
     if comparison.changes:
         parts.append(_text.markdown_table(_HEADER, _rows(comparison)))
     parts += map(_text.markdown, _remarks(comparison))
@@ -91,6 +97,19 @@ def as_json(comparison: Comparison) -> dict[str, object]:
         "new": side(comparison.new),
         "doubts": comparison.doubts,
         "notes": comparison.notes,
+        "variants": [
+            {
+                "variant": group.variant.name,
+                "precision_bits": group.variant.precision_bits,
+                "role": group.variant.role,
+                "cases": group.cases,
+                "verdict": group.verdict,
+                "ratio": group.ratio if math.isfinite(group.ratio) else None,
+                "interval": group.interval,
+                "p": group.p,
+            }
+            for group in comparison.variants
+        ],
         "changes": [
             {
                 "kind": change.kind,
@@ -125,17 +144,19 @@ def as_json(comparison: Comparison) -> dict[str, object]:
 
 def as_chart(comparison: Comparison) -> Chart:
     def kind(timing: Timing) -> str:
-        moved = timing.verdict in ("slower", "faster")
-        return "drift" if moved and timing.new.variant.is_control else timing.verdict
+        return "drift" if timing.changed and timing.new.variant.is_control else timing.verdict
 
     def interest(timing: Timing) -> tuple[int, float]:
         return list(_STYLES).index(kind(timing)), -abs(math.log(timing.ratio))
 
     finite = [timing for timing in comparison.timings if 0 < timing.ratio < math.inf]
     shown = sorted(sorted(finite, key=interest)[:_PLOTTED], key=lambda timing: -timing.ratio)
-    groups = group_by(enumerate(shown), lambda entry: kind(entry[1]))
+    together = [group for group in summarise_variants(comparison.variants) if group.changed]
+    lines: list[tuple[str, VariantVerdict | Timing]] = [(g.verdict, g) for g in together]
+    lines += [(kind(timing), timing) for timing in shown]
+    groups = group_by(enumerate(lines), lambda entry: entry[1][0])
     series = [
-        Series(name, style, [Point(t.ratio, row, t.interval) for row, t in groups[name]])
+        Series(name, style, [Point(t.ratio, row, t.interval) for row, (_, t) in groups[name]])
         for name, style in _STYLES.items()
         if name in groups
     ]
@@ -145,7 +166,7 @@ def as_chart(comparison: Comparison) -> Chart:
     panel = Panel(
         f"{cut}{_text.count(len(finite), 'case')}" + (f", here all {shared}" if shared else ""),
         Axis("new time ÷ old time (dotted: no change, and the threshold)", "log"),
-        Axis("", "category", names),
+        Axis("", "category", (*(f"{g.variant.label} over {g.cases}" for g in together), *names)),
         series,
         [Rule("x", 1 / limit), Rule("x", 1), Rule("x", limit)],
     )
@@ -169,6 +190,35 @@ def _sides(comparison: Comparison) -> str:
     return f"Comparing {old} (old) with {new} (new)" + (f" on {device}" if device else "")
 
 
+def _headlines(comparison: Comparison) -> Iterator[tuple[str, str]]:
+    """A few lines on the variants, each with its verdict."""
+    by_verdict = group_by(summarise_variants(comparison.variants), lambda group: group.verdict)
+    for verdict in ("slower", "faster", "drift"):
+        groups = by_verdict.get(verdict, [])
+        for group in groups[:_VARIANTS_PER_VERDICT]:
+            low, high = group.interval or (group.ratio, group.ratio)
+            size = f"{group.ratio - 1:+.1%} ({low - 1:+.1%} to {high - 1:+.1%})"
+            yield (
+                verdict,
+                f"{verdict.capitalize()}: {group.variant.label}, {size} over {group.cases}.",
+            )
+        if rest := [group.variant.label for group in groups[_VARIANTS_PER_VERDICT:]]:
+            yield verdict, f"{verdict.capitalize()} too: {_text.listing(rest)}."
+    if same := by_verdict.get("same"):
+        variants = _text.count(len(same), "variant")
+        yield (
+            "same",
+            f"Same time over all their cases, within {_threshold(comparison)}: {variants}.",
+        )
+    if undecided := by_verdict.get("undecided"):
+        names = _text.listing(group.variant.label for group in undecided)
+        yield "undecided", f"Undecided over all their cases: {names}."
+
+
+def _threshold(comparison: Comparison) -> str:
+    return f"{100 * comparison.options.threshold:g}%"
+
+
 def _rows(comparison: Comparison) -> Iterator[tuple[str, str, str, str]]:
     for kind, changes in group_by(comparison.changes, lambda change: change.kind).items():
         for change in changes[:_ROWS_PER_KIND]:
@@ -186,8 +236,7 @@ def _ratio(change: Change) -> str:
 
 def _remarks(comparison: Comparison) -> Iterator[str]:
     same = sum(timing.verdict == "same" for timing in comparison.timings)
-    percent = f"{100 * comparison.options.threshold:g}%"
-    yield f"Same time, within {percent}: {_text.count(same, 'case')}."
+    yield f"Same time, within {_threshold(comparison)}: {_text.count(same, 'case')}."
     if undecided := comparison.undecided:
         yield f"Undecided: {_text.count(len(undecided), 'case')}. {_advice(undecided)}"
     if calls := sum(result.checked_calls or 0 for result in comparison.new.timed):
@@ -215,5 +264,8 @@ def _advice(undecided: list[Timing]) -> str:
 def _outcome(comparison: Comparison) -> str:
     kinds = Counter(change.kind for change in comparison.changes)
     kinds["undecided"] = len(comparison.undecided)
-    counts = ", ".join(f"{amount:,} {kind}" for kind, amount in kinds.items() if amount)
-    return _OUTCOMES[comparison.status] + (f": {counts}" if counts else "")
+    counts = [f"{amount:,} {kind}" for kind, amount in kinds.items() if amount]
+    slower = {group.variant.label for group in comparison.variants if group.verdict == "slower"}
+    if slower and not kinds["slower"]:
+        counts.insert(0, _text.count(len(slower), "slower variant"))
+    return _OUTCOMES[comparison.status] + (f": {', '.join(counts)}" if counts else "")

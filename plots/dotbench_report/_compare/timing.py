@@ -1,6 +1,5 @@
 """The verdict on each case's time: same, faster, slower or undecided."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -34,6 +33,11 @@ class Timing:
     p: float  # corrected for the number of cases, and of looks
     rounds_needed: int | None  # a side, for an undecided case that more rounds can settle
     outliers: int  # rounds that the test left out
+    within_drift: bool = False  # undecided, because the machine's drift may have caused its change
+
+    @property
+    def changed(self) -> bool:
+        return self.verdict in ("slower", "faster")
 
     @property
     def rounds(self) -> int:
@@ -55,10 +59,9 @@ def judge_times(pairs: Sequence[tuple[Result, Result]], threshold: float) -> lis
     needed = rounds_needed(before, after, threshold)
     timings = []
     for i, (old, new) in enumerate(pairs):
-        ratio, low, high = float(test.ratio[i]), float(test.low[i]), float(test.high[i])
-        interval = (low, high) if low > 0 and math.isfinite(high) else None
+        ratio, interval = float(test.ratio[i]), test.interval(i)
         rounds = min(old.rounds, new.rounds)
-        verdict = _verdict(ratio, interval, adjusted[i] < ALPHA, rounds, 1 + threshold)
+        verdict = verdict_on(ratio, interval, adjusted[i] < ALPHA, rounds, 1 + threshold)
         # One round says nothing about the noise.
         more = None if verdict != "undecided" else needed[i] if interval else _USUAL_ROUNDS
         outliers = old.rounds + new.rounds - int(before.rounds[i] + after.rounds[i])
@@ -66,7 +69,7 @@ def judge_times(pairs: Sequence[tuple[Result, Result]], threshold: float) -> lis
     return timings
 
 
-def _verdict(
+def verdict_on(
     ratio: float, interval: tuple[float, float] | None, significant: bool, rounds: int, limit: float
 ) -> str:
     if interval is None or rounds < _FEWEST_ROUNDS:
