@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
+#include "cublas_result.cuh"
 #include "gpu.hpp"
-#include "narrow_result.cuh"
 #include "with_scratch.cuh"
 
 namespace dotbench::c {
@@ -86,11 +86,12 @@ class HostResult {
 void enqueue_into(void* result, Step step, const CublasCall& call, const Context& context) {
   const int type = call.blas.type;
   const auto stream = static_cast<cudaStream_t>(call.stream);
-  const bool narrow = call.result_type != dotbench_result_type(call.blas.operation, type);
+  const bool converted = call.blas.operation == DOTBENCH_IAMAX ||
+                         call.result_type != dotbench_result_type(call.blas.operation, type);
   with_workspace(context, stream, [&](Workspace& space) {
-    step.result = narrow ? space.staged_result() : result;
+    step.result = converted ? space.staged_result() : result;
     launch_step(step, type, space, stream);
-    if (narrow) narrow_result(step, call.result_type, result, stream);
+    if (converted) convert_result(step, type, call.result_type, result, stream);
   });
 }
 

@@ -18,7 +18,7 @@ class Workspace {
     DOTBENCH_CUDA(cudaStreamSynchronize(cudaStreamPerThread));
   }
 
-  // For a result that a second kernel narrows.
+  // For a result that a second kernel converts.
   void* staged_result() const { return &words_->staged_result; }
   // Not zero while a call in a graph uses this workspace.
   unsigned* lock() const { return &words_->lock; }

@@ -1,5 +1,7 @@
 // The routines of cuBLAS. They carry no symbol version, so they stand in for those of any release.
 // Whatever we cannot do, wrong arguments included, goes to cuBLAS, which gives its own status.
+#include <cstring>
+
 #include "originals.hpp"
 #include "process.hpp"
 
@@ -61,6 +63,32 @@ Convention library_of(const Routine& /*routine*/, void* function) {
           symbol_beside(function, "cublasGetPointerMode_v2")};
 }
 
+// By its bits, which raise no floating-point flag.
+template <class Bits>
+bool has_all(Bits exponent, const void* result, int parts) {
+  Bits bits[2] = {};
+  std::memcpy(bits, result, parts * sizeof(Bits));
+  return (bits[0] & exponent) == exponent || (bits[1] & exponent) == exponent;
+}
+
+bool is_infinite_or_nan(const void* result, int type) {
+  const int parts = type == DOTBENCH_C64 || type == DOTBENCH_C128 ? 2 : 1;
+  switch (type) {
+    case DOTBENCH_F16:
+      return has_all<std::uint16_t>(0x7c00, result, parts);
+    case DOTBENCH_BF16:
+      return has_all<std::uint16_t>(0x7f80, result, parts);
+    case DOTBENCH_F32:
+    case DOTBENCH_C64:
+      return has_all<std::uint32_t>(0x7f800000, result, parts);
+    case DOTBENCH_F64:
+    case DOTBENCH_C128:
+      return has_all<std::uint64_t>(0x7ff0000000000000, result, parts);
+    default:
+      return false;
+  }
+}
+
 Outcome serve(const Convention& library, Handle handle, c::CublasCall& call) {
   const auto get_stream = reinterpret_cast<Status (*)(Handle, void**)>(library.get_stream);
   const auto get_mode = reinterpret_cast<Status (*)(Handle, int*)>(library.get_pointer_mode);
@@ -73,7 +101,10 @@ Outcome serve(const Convention& library, Handle handle, c::CublasCall& call) {
   call.result_on_host = mode == kHostPointerMode;
   if (call.result_type == kNoType) return kTypes;
   if (const Outcome edge = edge_case(call.blas)) return edge;
-  return serve_on_gpu(call);
+  if (const Outcome failure = serve_on_gpu(call)) return failure;
+  // cuBLAS's norm of an infinity and a NaN is the one in float, and the other in double.
+  if (call.result_on_host && is_infinite_or_nan(call.result, call.result_type)) return kNotFinite;
+  return std::nullopt;
 }
 
 // The `rest` are the routine's arguments after the handle.

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <complex>
 #include <cstdint>
+#include <cstdio>
 #include <cstring>
 #include <memory>
 #include <random>
@@ -219,6 +220,44 @@ TEST(Values, OfTheExForms) {
 }
 
 // 1, 2, 3, ...
+// Prints what the searches and norms make of every short vector of a few special values, alone and
+// amid zeros. test_cublas.py compares the two runs.
+template <class Part, class Search, class Search64, class Norm>
+void print_special_results(int parts, Search search, Search64 search64, Norm norm) {
+  const Handle handle;
+  const Part values[] = {0, 1, INFINITY, NAN};
+  for (const int n : {2, 4, 5000}) {
+    for (int choice = 0; choice < 256; ++choice) {
+      std::vector<Part> x(std::max(n * parts, 4));
+      const std::size_t places[] = {0, 1, x.size() - 2, x.size() - 1};
+      for (int i = 0; i < 4; ++i) x[places[i]] = values[choice >> 2 * i & 3];
+      const auto memory = on_gpu(x);
+      const auto call = [&](auto routine) {
+        return [&, routine](auto* result) { return routine(handle, n, memory.get(), result); };
+      };
+      const auto host = CUBLAS_POINTER_MODE_HOST, device = CUBLAS_POINTER_MODE_DEVICE;
+      std::printf("special %d %d %d: %g %g %.3g\n", parts, n, choice,
+                  handle.result_of<int>(device, call(search)).real(),
+                  handle.result_of<std::int64_t>(host, call(search64)).real(),
+                  std::abs(handle.result_of<Part>(host, call(norm)).real()));
+    }
+  }
+}
+
+#define WITH_ELEMENT(T, routine)                                    \
+  [](cublasHandle_t handle, int n, const void* x, auto* result) {   \
+    return routine(handle, n, static_cast<const T*>(x), 1, result); \
+  }
+
+TEST(Special, ValuesArePrinted) {
+  print_special_results<float>(1, WITH_ELEMENT(float, cublasIsamax),
+                               WITH_ELEMENT(float, cublasIsamax_64),
+                               WITH_ELEMENT(float, cublasSnrm2));
+  print_special_results<double>(2, WITH_ELEMENT(cuDoubleComplex, cublasIzamax),
+                                WITH_ELEMENT(cuDoubleComplex, cublasIzamax_64),
+                                WITH_ELEMENT(cuDoubleComplex, cublasDznrm2));
+}
+
 class Counting : public testing::Test {
  protected:
   static constexpr int kLength = 100'000;

@@ -1,6 +1,7 @@
 """Programs that call cuBLAS, under `dotbench with`."""
 
 import importlib.util
+import re
 import shlex
 import sys
 
@@ -22,7 +23,7 @@ def passing(tests, exact=True):
 
 
 def test_cublas_itself_passes_the_same_tests():
-    done = run(CALLS, "--gtest_filter=-Exact.*:*SharedGraphs.*")
+    done = run(CALLS, "--gtest_filter=-Exact.*:Special.*:*SharedGraphs.*")
     assert done.status == 0, done.stdout
 
 
@@ -46,6 +47,14 @@ def test_streams_graphs_and_threads(exact):
 def test_every_call_in_a_graph_is_served(exact):
     done = passing("*Graphs.*", exact)
     assert (set(done.served), done.passed_on) == ({"cublasSdot_v2"}, {})
+
+
+def test_nan_and_infinity_give_what_cublas_gives():
+    alone, done = run(CALLS, "--gtest_filter=Special.*"), passing("Special.*")
+    theirs, ours = (re.findall("special .*", each.stdout) for each in (alone, done))
+    assert len(theirs) == 2 * 3 * 256
+    assert ours == theirs
+    assert {routine for routine, _ in done.passed_on} == {"cublasSnrm2_v2", "cublasDznrm2_v2"}
 
 
 def test_errors_come_from_cublas():

@@ -21,6 +21,7 @@ class Graphs : public testing::TestWithParam<bool> {
   void SetUp() override {
     int count = 0;
     if (cudaGetDeviceCount(&count) != cudaSuccess || count == 0) GTEST_SKIP() << "no GPU";
+    cudaGetLastError();  // An earlier test may have caused one on purpose.
     OK(cudaMalloc(&memory_, sizeof(float) * kLanes * (kLong + kCalls)));
     for (int lane = 0; lane < kLanes; ++lane) {
       put(lane, std::vector<float>(kLong, static_cast<float>(lane + 1)));

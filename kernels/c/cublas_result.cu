@@ -1,10 +1,11 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include "cublas_result.cuh"
 #include "dotbench/core/exact_sum.hpp"
 #include "dotbench/dotbench.h"
 #include "dotbench/gpu/launch.cuh"
-#include "narrow_result.cuh"
+#include "types.hpp"
 
 namespace dotbench::c {
 namespace {
@@ -14,8 +15,24 @@ using detail::Vector;
 
 constexpr int kThreads = 256;
 
-__global__ void narrow_position(const Index* wide, std::int32_t* narrow) {
-  *narrow = static_cast<std::int32_t>(*wide);
+// cuBLAS passes over NaN as we do, but only for an element above zero.
+template <class T, class Position>
+__global__ void convert_position(const Index* ours, Vector<T> x, Position* theirs) {
+  const T largest = x[*ours > 0 ? *ours - 1 : 0];  // A search that failed gives -1.
+  bool is_zero = false;
+  if constexpr (std::is_floating_point_v<T>) {
+    is_zero = largest == 0;
+  } else {
+    is_zero = largest.re == 0 && largest.im == 0;
+  }
+  *theirs = static_cast<Position>(is_zero && *ours > 0 ? 1 : *ours);
+}
+
+template <class T, class Position>
+void convert_position_in(const Step& step, Position* position, cudaStream_t stream) {
+  detail::launch(convert_position<T, Position>, {1, 1}, detail::Start::in_turn, stream,
+                 static_cast<const Index*>(step.result), detail::as_vector(step.x.view<T>()),
+                 position);
 }
 
 template <class T>
@@ -72,11 +89,19 @@ void narrow_to(const Step& step, void* narrow, cudaStream_t stream) {
 
 }  // namespace
 
-void narrow_result(const Step& step, int type, void* narrow, cudaStream_t stream) {
-  if (type == DOTBENCH_F16) return narrow_to<Half>(step, narrow, stream);
-  if (type == DOTBENCH_BF16) return narrow_to<BFloat16>(step, narrow, stream);
-  detail::launch(narrow_position, {1, 1}, detail::Start::in_turn, stream,
-                 static_cast<const Index*>(step.result), static_cast<std::int32_t*>(narrow));
+void convert_result(const Step& step, int type, int result_type, void* result,
+                    cudaStream_t stream) {
+  if (result_type == DOTBENCH_F16) return narrow_to<Half>(step, result, stream);
+  if (result_type == DOTBENCH_BF16) return narrow_to<BFloat16>(step, result, stream);
+  with_element(type, [&](auto element) {
+    using T = decltype(element);
+    if constexpr (sizeof(T) > sizeof(Half)) {
+      if (result_type == DOTBENCH_I64) {
+        return convert_position_in<T>(step, static_cast<std::int64_t*>(result), stream);
+      }
+      convert_position_in<T>(step, static_cast<std::int32_t*>(result), stream);
+    }
+  });
 }
 
 }  // namespace dotbench::c
