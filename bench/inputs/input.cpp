@@ -55,6 +55,26 @@ Source line_of(const Source& matrix, int dimension, Index which, std::size_t ele
   return {matrix.name, std::make_shared<Contents>(std::move(line))};
 }
 
+// An empty line in a column is passed over, unless the other column shows that it may be a cell.
+void reject_shifted_pairs(const Source& one, const Source& other) {
+  const Contents& a = *one.contents;
+  const Contents& b = *other.contents;
+  if (a.shape.size() != 1 || b.shape.size() != 1) return;
+  const auto next_gap = [](const Contents& column, auto gap) {
+    return gap == column.gaps.end() || *gap >= column.shape[0] ? INT64_MAX : *gap;
+  };
+  const auto [in_a, in_b] =
+      std::mismatch(a.gaps.begin(), a.gaps.end(), b.gaps.begin(), b.gaps.end());
+  const Index first = std::min(next_gap(a, in_a), next_gap(b, in_b));
+  const bool as_many_lines = a.shape[0] + a.gaps.size() == b.shape[0] + b.gaps.size();
+  if (first == INT64_MAX || !(as_many_lines || (a.has_inner_gap() && b.has_inner_gap()))) return;
+  const bool is_in_a = first == next_gap(a, in_a);
+  throw UsageError(fmt::format(
+      "{}: the empty line before its number {} may be a missing value, and {} has none there. "
+      "Fill in the missing values, or remove the empty lines.",
+      (is_in_a ? one : other).name, first + 1, (is_in_a ? other : one).name));
+}
+
 class Loader {
  public:
   Loader(const Input& input, Op op) : input_(input), operation_(operation(op)) {
@@ -156,8 +176,33 @@ class Loader {
     x_ = y_ = {input_.x_file, std::make_shared<Contents>(read(std::move(x), element))};
     if (y) y_ = {input_.y_file, std::make_shared<Contents>(read(std::move(*y), element))};
     if (input_.y_file.empty() && operation_.reads_y()) share_one_file();
-    reject_row_numbers(x_);
-    reject_row_numbers(y_);
+    for (const Source* source : {&x_, &y_}) {
+      reject_row_numbers(*source);
+      reject_column_of_totals(*source);
+    }
+    reject_a_doubtful_zero();
+    if (y && !operation_.indexed()) reject_shifted_pairs(x_, y_);
+  }
+
+  void reject_column_of_totals(const Source& source) const {
+    const std::string& name = source.contents->column_of_totals;
+    if (name.empty() || !input_.slices.empty()) return;
+    throw UsageError(fmt::format(
+        "{}: the column {} seems to be a total of the others. Choose the columns, as in --slice "
+        ":,:-1, or pass --slice :,: to use them all.",
+        source.name, files::excerpt(name)));
+  }
+
+  // A header read as 0 changes the result only where positions count, or the lengths differ.
+  void reject_a_doubtful_zero() const {
+    const bool is_harmless = !operation_.gives_index() && !operation_.indexed();
+    for (const auto& [source, other] : {std::pair(&x_, &y_), std::pair(&y_, &x_)}) {
+      const Contents& column = *source->contents;
+      const bool is_one_longer = !operation_.indexed() && !describes_a_view() && !is_blas_call() &&
+                                 other->contents->shape == Shape{column.shape[0] - 1};
+      if (!column.doubt_about_first_zero.empty() && (!is_harmless || is_one_longer))
+        throw UsageError(source->name + ": " + column.doubt_about_first_zero);
+    }
   }
 
   // They would be added in with the data.
@@ -299,7 +344,10 @@ class Loader {
       throw UsageError(file.name() + ": raw indices need --index-bits 32 or 64");
     }
     const bool narrow = file.is_raw() && input_.index_bits == 32;
-    const Contents contents = read(std::move(file), {narrow ? Scalar::i32 : Scalar::i64});
+    const auto indices =
+        std::make_shared<Contents>(read(std::move(file), {narrow ? Scalar::i32 : Scalar::i64}));
+    reject_shifted_pairs(x_, {input_.index_file, indices});
+    const Contents& contents = *indices;
     Layout layout = dense_layout(contents.shape, Order::row);
     squeeze(layout);
     if (layout.rank != 1) throw UsageError(input_.index_file + ": the indices must be one list");

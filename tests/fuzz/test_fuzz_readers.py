@@ -28,6 +28,12 @@ TEXTS = [
     ",0\n0,1.5\n1,2\n",
     '"x"\n"1" 1.5\n',
     "array([[1. +2.j, -3.],\n [4., 5.]], dtype=complex64)",
+    '{"x": [[1.5, "2"], [-0, null]]}',
+    '[{"x": {"0": 1}}, {"x": [2]}]',
+    "A = [1 2; 3 4];",
+    "  [,1]\n[1,] 1\n  [,2]\n[1,] 2\n",
+    "Columns 1 and 2\n1 2\nColumn 3\n3\n",
+    "n\tx\ty\na\t1\t\nTotal\t1\t2\n",
 ]
 
 
@@ -70,7 +76,8 @@ def fuzzer(tmp_path_factory):
         subprocess.run([clang, *flags, *includes, "-c", source, "-o", target], check=True)
         return target
 
-    sources = [HERE / "reader_fuzzer.cpp", *(ROOT / "bench/inputs/files").glob("*.cpp")]
+    sources = [HERE / "reader_fuzzer.cpp", ROOT / "bench/support/bounded_json.cpp"]
+    sources += (ROOT / "bench/inputs/files").glob("*.cpp")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = list(pool.map(compile_one, sources))
     subprocess.run([clang, *SANITIZE, *objects, "-lfmt", "-o", folder / "fuzzer"], check=True)

@@ -46,6 +46,32 @@ TEST(TextReader, ReadsOneTableHoweverItIsSaved) {
            "array([[ 1.5 , -2.  ],\n       [ 0.25,  4.  ]], dtype=float32)"s,
            "tensor([[ 1.5000,\r\n -2.0000],\r\n [ 0.2500,  4.0000]], device='cuda:0')\r\n"s,
            "np.array([[1.5,-2],[0.25,4]])"s,
+           "[[ 1.5\n  -2. ]\n [ 0.25\n   4. ]]\n"s,
+           "tf.Tensor(\n[[ 1.5  -2.  ]\n [ 0.25  4.  ]], shape=(2, 2), dtype=float32)\n"s,
+           "Two rows\nx y\n[1.5 -2] # first\n[0.25 4]\n"s,
+           "[1,5;-2],\n[0,25;4],\n"s,
+           "float a[2][2] = {{1.5, -2},\n  {0.25, 4}};\n"s,
+           "{1.5, -2},\n{0.25, 4},\n"s,
+           "A = [1.5 -2; 0.25 4];\n"s,
+           "A = [\n  1.5 -2\n  0.25 4\n];\n"s,
+           "A =\n\n  Columns 1 through 1\n\n  1.5\n  0.25\n\n  Column 2\n\n  -2\n  4\n"s,
+           "     [,1] [,2]\n[1,] 1.50   -2\n[2,] 0.25    4\n"s,
+           "     [,1]\n[1,] 1.50\n[2,] 0.25\n     [,2]\n[1,]   -2\n[2,]    4\n"s,
+           "      x    y\n0  1.50 -2.0\n1  0.25  4.0\n"s,
+           "      0    1\n0  1.50 -2.0\n1  0.25  4.0\n"s,
+           ",0,1\na,1.5,-2\nb,0.25,4\n"s,
+           "Range: [0, 1]\n\n1.5 -2\n0.25 4\n"s,
+           "Column 1,Column 2\n1.5,-2\n0.25,4\n"s,
+           "```csv\n1.5,-2\n0.25,4\n```\n"s,
+           "day,x,y\n2024-01-30,1.5,-2\n2024-01-31,0.25,4\n"s,
+           "O'Neil,1.5,-2,\nd'Arc,0.25,4,ok\n"s,
+           "first 1.5 -2\nsecond 0.25 4\n"s,
+           "1.5\t\t-2\n0.25\t\t4\n"s,
+           "1.5\t\t-2\n0.25\t4\n"s,
+           "[\n  [\n    1.5,\n    -2\n  ],\n  [\n    0.25,\n    4\n  ]\n]"s,
+           "[[1.5,-2],[0.25,4]]"s,
+           "// saved today\n[[\"1.5\", -2e0\n], [0.25,\n4]]"s,
+           R"({"table": [["x", "y"], [1.5, -2], [0.25, 4]]})"s,
        }) {
     SCOPED_TRACE(text);
     const Contents contents = read_as(text);
@@ -56,12 +82,43 @@ TEST(TextReader, ReadsOneTableHoweverItIsSaved) {
 
 TEST(TextReader, ReadsARowOrAColumnAsAVector) {
   for (const char* text : {"1,2,3", "1 2 3", "1;2;3", "[1, 2, 3]", "x\n1\n\n2\n3\n", "1,\n2,\n3",
-                           "array([1, 2,\n 3])", ",0\n0,1\n1,2\n2,3\n"}) {
+                           "array([1, 2,\n 3])", "[1,\n 2, 3,]", "[1;2;3]", "[1] 1 2\n[3] 3\n",
+                           "[[1],[2],[3]]", R"([{"x": 1}, {"x": 2}, {"x": 3}])",
+                           R"({"x": {"0": 1, "1": 2, "2": 3}})", ",0\n0,1\n1,2\n2,3\n"}) {
     SCOPED_TRACE(text);
     EXPECT_THAT(values_of(read_as(text)), ElementsAre(1, 2, 3));
     EXPECT_THAT(read_as(text).shape, ElementsAre(3));
   }
   EXPECT_THAT(values_of(read_as("100,200,300")), ElementsAre(100, 200, 300));
+}
+
+TEST(TextReader, JoinsTheLinesOfAWrappedVector) {
+  const Contents contents = read_as(
+      "[0.125      1.12500000 2.12500000 3.12500000 4.12500000 5.12500000\n"
+      " 6.125      7.12500000 8.12500000 9.12500000 0.25000000 1.25000000]\n");
+  EXPECT_THAT(contents.shape, ElementsAre(12));
+  EXPECT_EQ(values_of(contents)[6], 6.125);
+}
+
+TEST(TextReader, KeepsEveryDimensionOfNestedLists) {
+  for (const char* text : {"[[[1, 2]], [[3, 4]], [[5, 6]]]", "[[[1 2]]\n\n [[3 4]]\n\n [[5 6]]]"}) {
+    EXPECT_THAT(read_as(text).shape, ElementsAre(3, 1, 2)) << text;
+    EXPECT_THAT(values_of(read_as(text)), ElementsAre(1, 2, 3, 4, 5, 6)) << text;
+  }
+}
+
+TEST(TextReader, TakesDataThatOnlyResemblesAHeaderOrATotal) {
+  EXPECT_THAT(values_of(read_as("0 1\n2 3\n")), ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(values_of(read_as("0.0,1\n2,3\n")), ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(values_of(read_as("[[0, 1], [2, 3]]")), ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(values_of(read_as("a,1\nb,2\nc,3\n")), ElementsAre(1, 2, 3));
+  EXPECT_THAT(values_of(read_as("1 1\n1 1\n2 2\n4 4\n")), ElementsAre(1, 1, 1, 1, 2, 2, 4, 4));
+}
+
+TEST(TextReader, RoundsJsonOnceAndKeepsItsNegativeZero) {
+  const auto bits =
+      values_of<std::uint32_t>(read_as("[1.00000005960464477539062501, -0]", {Scalar::f32}));
+  EXPECT_THAT(bits, ElementsAre(0x3f800001, 0x80000000));
 }
 
 TEST(TextReader, ReadsUtf16InBothByteOrders) {
@@ -94,7 +151,7 @@ TEST(TextReader, RefusesUtf16WithHalfACharacter) {
 }
 
 TEST(TextReader, DoesNotSplitANumberAtTheSpaceThatGroupsItsDigits) {
-  for (const std::string space : {"\u00a0", "\u202f", "\u2009", "\xa0"}) {
+  for (const std::string space : {"\u00a0", "\u202f", "\u2009"}) {
     EXPECT_THAT(refusal("1" + space + "234\n2" + space + "345\n"), HasSubstr("'1_234' is not a"));
   }
   EXPECT_THAT(refusal(saved_as_utf16(u"1\u202f234\n")), HasSubstr("'1_234' is not a"));
@@ -121,6 +178,7 @@ TEST(TextReader, RefusesWithTheLineAndTheCause) {
       {"Length, m\n1,5\n2,5\n", "line 2: '1,5' is ambiguous"},
       {"1,2\n3\n4,5\n", "line 1: '1,2' is ambiguous"},
       {"1,5, 2,5\n", "ambiguous"},
+      {"first 1,5\nsecond 2,5\n", "ambiguous"},
       {"12\n1,050\n", "line 2: '1,050' is ambiguous: its comma may group thousands"},
       {"1,234.5\n2,345.5\n", "may group thousands"},
       {"1,234\t2\n5\t6\n", "may group thousands"},
@@ -130,14 +188,42 @@ TEST(TextReader, RefusesWithTheLineAndTheCause) {
       {"1 2\n3\n", "line 2: this row has 1 value, but line 1 has 2"},
       {"1.5,,3\n", "line 1: a value is missing"},
       {",2.5\n1.5,3\n", "line 1: a value is missing"},
-      {"1\n\"\"\n2\n", "line 2: this row has 0 values"},
+      {"1\n\"\"\n2\n", "line 2: a value is missing"},
+      {"x\n\"\"\n2\n", "line 2: '\"\"' marks a missing value"},
+      {"1\t\t3\n\t2\t3\n", "line 2: a value is missing"},
+      {"1, , 3\n4, , \n", "a value is missing"},
+      {"x,y\n,1.5\n,2.5\n", "the column 'x' has no value"},
+      {"name,x,y\na,,2\nb,3,4\nc,5,6\n", "line 2: a value is missing"},
+      {"1\n#WERT!\n2\n", "line 2: '#WERT!' marks a missing value"},
+      {"0,1\n1.5,2\n3,4.5\n", "line 1: '0,1' may be the header that pandas writes"},
+      {"0\t1\t2\n5\t6\t7\n", "may be the header"},
+      {"name,x\na,1.5\nb,2\nGrand Total,3.5\n", "line 4: the row 'Grand Total,3.5' seems"},
+      {",x,y\n0,1,2\n1,3,4\nmean,2,3\n", "line 4: the row 'mean,2,3' seems"},
+      {"n;x\na;0,1\nb;0,2\nc;0,4\nSumme;0,7\n", "line 5: the row 'Summe;0,7' seems"},
+      {"n,x,y\na,1,2\nb,5,7\nc,3,1\n\n,9,10\n", "line 6: the row ',9,10' seems"},
+      {"x,y\n1,2\n5,7\n3,1\n9,10\n", "line 5: the row '9,10' seems"},
+      {"1\n2\n3\nsquares 14\ncubes 36\n", "line 4: 'squares' is not a number"},
+      {"[[1, 2],\n [3, null]]", "row 2: 'null' marks a missing value"},
+      {"[[1, 2], [3]]", "row 2: this row has 1 value"},
+      {"[[1], [], [3]]", "empty list"},
+      {"[[[1], [2]], [[3]]]", "different numbers of rows"},
+      {"[\n1,\n2,\n", "no closing bracket"},
+      {R"({"x": [1, 2], "y": [3, 4]})", "holds 'x', 'y'. Choose one, as FILE:NAME"},
+      {R"({"x": [1], "x": [2]})", "'x' is repeated"},
+      {R"([{"x": 1}, {}, {"x": 2}])", "marks a missing value"},
+      {R"({"x": {"shape": [2], "values": [1, 2]}})", "'shape'"},
+      {R"({"x": [1, 2)", "not JSON"},
+      {"[1 2\n 3 4]\n", "rows of a matrix, or one wrapped vector"},
+      {"[[1 2]\n [3 4]]\n[[5 6]\n [7 8]]\n", "more than one array"},
+      {"[1] 1 2\n[1] 3 4\n", "line 2: the file holds more than one array"},
+      {"[1] 1 2\n [ reached getOption(\"max.print\") -- omitted 5 entries ]\n", "line 2"},
+      {"A =\n\n  1.0e+03 *\n\n  1.5 2.5\n", "line 3: the array was printed with a common factor"},
       {"1\r\n\r\n2x\r\n", "line 3: '2x' is not a number"},
       {"1.O\n2\n", "line 1: '1.O' is not a number"},
       {"1.O\n2.O\n3\n", "is not a number"},
       {"abc,2.5\n1,2.5\n", "line 1: 'abc' is not a number"},
       {"NA\n2\n", "line 1: 'NA' marks a missing value"},
       {"x\nabout 1.5\n2\n", "line 2: 'about 1.5' is not a number"},
-      {"x = [1\n2]\n", "line 1"},
       {"x,y\n1.5,\n2.5,\n", "line 2: the column 'y' has no value"},
       {"x,y,note\n1,2,ok\n\n3,4x,ok\n", "line 4: '4x' is not a number"},
       {"1.234,5\t2\n", "If its digits are grouped"},
@@ -154,7 +240,7 @@ TEST(TextReader, RefusesWithTheLineAndTheCause) {
       {"array([1., 2., ..., 9.])", "printed with '...'"},
       {"array([[1., 2.],\n [3., 4x]])", "line 2: '4x' is not a number"},
       {"array([1., 2.", "no closing bracket"},
-      {"array([[[1.]]])", "2 dimensions"},
+      {"array([[[[[1.]]]]])", "4 dimensions"},
       {"array([1.])\narray([2.])", "more than one array"},
       {"tensor(1.)\ntensor(2.)", "more than one array"},
       {"tensor([6.875])\n9.5", "numbers outside"},
@@ -175,8 +261,9 @@ TEST(TextReader, ReadsSpecialAndTinyValues) {
 }
 
 TEST(TextReader, ReadsComplexNumbers) {
-  for (const char* text : {"1+2j\n-3e-0-4j", " (1+2j)\n (-3-4j)", "1+2i,-3-4i", "1 2\n-3 -4",
-                           "(1,2)\n(-3, -4)", "1 2 -3 -4", "array([ 1. +2.j, -3.-4. j])"}) {
+  for (const char* text :
+       {"1+2j\n-3e-0-4j", " (1+2j)\n (-3-4j)", "1+2i,-3-4i", "1 2\n-3 -4", "(1,2)\n(-3, -4)",
+        "1 2 -3 -4", "array([ 1. +2.j, -3.-4. j])", "[ 1. +2.j -3.-4. j]", "[[1, 2], [-3, -4]]"}) {
     const Contents contents = read_as(text, {Scalar::f64, 2});
     EXPECT_THAT(values_of(contents), ElementsAre(1, 2, -3, -4)) << text;
     EXPECT_THAT(contents.shape, ElementsAre(2)) << text;

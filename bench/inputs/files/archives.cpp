@@ -23,4 +23,9 @@ std::size_t choose_array(const std::vector<std::string>& names, const ArrayName&
                           : fmt::format("the file holds {}. Choose one, as FILE:NAME.", list));
 }
 
+void reject_array_name(const ArrayName& name) {
+  if (name)
+    throw UsageError("only .npz and .safetensors files, and JSON objects, name their arrays");
+}
+
 }  // namespace dotbench::bench::files

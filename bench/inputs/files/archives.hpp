@@ -17,6 +17,9 @@ using ArrayName = std::optional<std::string>;
 // UsageError that lists the names.
 std::size_t choose_array(const std::vector<std::string>& names, const ArrayName& wanted);
 
+// For a file that holds no named arrays.
+void reject_array_name(const ArrayName& name);
+
 struct NpzMember {
   std::unique_ptr<std::istream> in;  // A .npy file. Reading throws UsageError if it is damaged.
   std::size_t size = 0;

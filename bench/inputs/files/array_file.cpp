@@ -109,12 +109,13 @@ void ArrayFile::identify(const ArrayPath& path) {
     header_ = read_npy_header(*in_, member.size);
   } else if (is_safetensors || extension == ".safetensors") {
     header_ = read_safetensors_header(*in_, size_, path.array);
-  } else if (path.array) {
-    throw UsageError("only .npz and .safetensors files hold arrays by name");
   } else if (is_npy || extension == ".npy") {
+    reject_array_name(path.array);
     header_ = read_npy_header(*in_, size_);
   } else {
     identify_bare_numbers(start, extension);
+    if (is_raw()) reject_array_name(path.array);
+    array_ = path.array;
   }
 }
 
@@ -128,7 +129,8 @@ void ArrayFile::identify_bare_numbers(const std::string& start, const std::strin
       start.find_first_not_of("0123456789+-.,;eE \t\r\n") == start.npos) {
     throw UsageError("the file is named as a raw dump, but holds text. Name it .txt.");
   }
-  if (is_raw() && (extension == ".txt" || extension == ".csv" || extension == ".tsv")) {
+  if (is_raw() &&
+      (extension == ".txt" || extension == ".csv" || extension == ".tsv" || extension == ".json")) {
     throw UsageError("the file is named as text, but holds binary data. Name a raw dump .bin.");
   }
 }
@@ -152,7 +154,7 @@ Contents ArrayFile::read(const ReadOptions& options) && {
     }
     std::string text(size_, '\0');
     read_bytes(*in_, text.data(), size_);
-    return read_text(std::move(text), options);
+    return read_text(std::move(text), array_, options);
   });
 }
 

@@ -39,6 +39,7 @@ class ArrayFile {
   void identify_bare_numbers(const std::string& start, const std::string& extension);
 
   std::string name_;
+  ArrayName array_;
   std::unique_ptr<std::istream> in_;
   std::size_t size_ = 0;
   Format format_ = Format::with_header;

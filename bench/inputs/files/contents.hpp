@@ -1,6 +1,7 @@
 // The numbers of one file, converted to the element type that the caller asked for.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -48,10 +49,18 @@ struct Contents {
   bool is_text = false;
   Origin origin;
   bool has_column_names = false;
-  bool counts_its_rows = false;      // The first column goes 0, 1, 2 or 1, 2, 3 to its end.
-  std::string first_column_name;     // If it has one.
+  bool counts_its_rows = false;   // The first column goes 0, 1, 2 or 1, 2, 3 to its end.
+  std::string first_column_name;  // If it has one.
+  std::string column_of_totals;   // Its name, if one seems to add up the others.
+  // pandas heads a single column "0". That changes no sum, but it moves every position.
+  std::string doubt_about_first_zero;
+  std::vector<Index> gaps;  // For each empty line of a single column, the numbers above it.
   std::vector<std::string> printed;  // Each number of a text, with a decimal point.
   std::vector<std::string> notes;    // What the reader decided, for the user to see.
+
+  bool has_inner_gap() const {
+    return std::any_of(gaps.begin(), gaps.end(), [&](Index at) { return at > 0 && at < shape[0]; });
+  }
 };
 
 // Writes one part, rounded to nearest. False if a finite number is too large for the format, or an

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "inputs/files/archives.hpp"
+#include "support/bounded_json.hpp"
 #include "support/errors.hpp"
 
 namespace dotbench::bench::files {
@@ -13,6 +14,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;  // The format's own limit.
+constexpr std::size_t kMostParsedBytes = std::size_t{512} << 20U;
 
 [[noreturn]] void fail(const std::string& cause) {
   throw UsageError("the .safetensors header is broken: " + cause);
@@ -59,7 +61,12 @@ Json read_json(std::istream& in, std::size_t size) {
   }
   std::string text(length, '\0');
   read_bytes(in, text.data(), length);
-  Json json = Json::parse(text, nullptr, false);
+  Json json;
+  try {
+    json = parse_json(text, kMostParsedBytes);
+  } catch (const UsageError& error) {
+    fail(error.what());
+  }
   if (!json.is_object()) fail("it is not a JSON object");
   return json;
 }

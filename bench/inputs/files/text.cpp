@@ -2,188 +2,203 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <numeric>
 
 #include "inputs/files/number_text.hpp"
-#include "inputs/files/printed_array.hpp"
-#include "inputs/files/text_dialect.hpp"
-#include "inputs/files/text_header.hpp"
+#include "inputs/files/text_layout.hpp"
 #include "support/errors.hpp"
 
 namespace dotbench::bench::files {
 namespace {
 
-using Fields = std::vector<std::string_view>;
+constexpr const char* kTotal = R"(.*(Total|total|TOTAL)|([Ss]um|SUM|All|[Mm]ean|[Aa]verage):?$)";
 
-class Table {
+[[noreturn]] void fail_at_total(const Line& line) {
+  fail_at(line, "the row " + excerpt(line.text) +
+                    " seems to be a total of the others. Start it with # to leave it out. If it is "
+                    "data, save the numbers without labels and column names.");
+}
+
+class TableReader {
  public:
-  Table(const ReadOptions& options, char mark) : options_(options), mark_(mark) {}
-
-  void add(std::string_view field, const Line& line) {
-    const Element element = options_.element;
-    const std::optional<ParsedNumber> number = parse_number(field, element.scalar, mark_);
-    if (!number) fail_at(line, why_not_a_number(field));
-    if (number->is_complex && element.parts == 1) {
-      fail_at(line, excerpt(field) + " is a complex number. Pass --type c64 or c128.");
+  TableReader(std::string_view text, const ReadOptions& options)
+      : options_(options), layout_(find_layout(text, options)) {
+    split_fields(layout_.first.text, layout_.separator, fields_);
+    for (std::size_t f = 0; f < fields_.size(); ++f) {
+      if (!layout_.is_label(f) && !fields_[f].empty()) data_.push_back(f);
     }
-    has_complex_ = has_complex_ || number->is_complex;
-    digits_.add(field);
-    if (options_.keeps_digits) keep_digits(field);
-    if (size_ + element.bytes() > bytes_.size()) grow();
-    for (int part = 0; part < element.parts; ++part, size_ += scalar_bytes_) {
-      if (!store(element.scalar, number->parts[part], &bytes_[size_])) {
-        fail_at(line, fmt::format("{} does not fit {}", excerpt(field), element.name()));
-      }
-    }
+    if (data_.empty()) throw UsageError("the file holds no numbers");
+    width_ = fields_.size();
+    // Bare numbers are never taken for totals.
+    if (!layout_.labels.empty() || (!layout_.names.empty() && data_.size() > 1))
+      sums_.resize(data_.size());
   }
 
-  Contents finish(Index rows, Index columns) && {
-    Contents contents;
-    contents.is_text = true;
-    contents.origin.digits = digits_;
-    contents.printed = std::move(printed_);
-    if (options_.element.parts == 2 && !has_complex_) {
-      pair_up(columns == 1 ? rows : columns);
-      contents.notes.emplace_back("took each two numbers as a real and an imaginary part");
+  Contents read(const std::optional<PrintedTable>& printed) && {
+    Line line;
+    Line last;
+    for (LineReader lines = layout_.data;; last = line) {
+      const bool more = lines.next(line);
+      if (data_.size() == 1 && !printed)
+        table_.gaps.insert(table_.gaps.end(), line.empty_above, rows_);
+      if (!more) break;
+      split_fields(line.text, layout_.separator, fields_);
+      if (fields_.size() < 2 || line.text.find_first_not_of("\" \t,;") != kNone) read_row(line);
     }
-    bytes_.resize(size_);
-    contents.bytes = std::move(bytes_);
-    contents.shape = {rows, columns};
-    if (rows == 1 || columns == 1) contents.shape = {rows * columns};
-    return contents;
+    if (rows_ > 3 && row_is_total_) fail_at_total(last);
+    if (rows_ == 1 && data_.back() - data_[0] >= data_.size()) fail_at(last, "a value is missing");
+    if (!printed && !layout_.header && rows_ > 1) question_first_row();
+    set_shape(printed ? printed->outer_shape : std::vector<Index>{});
+    describe();
+    return std::move(table_);
   }
 
  private:
-  void keep_digits(std::string_view field) {
-    std::string& digits = printed_.emplace_back(field);
-    std::replace(digits.begin(), digits.end(), mark_, '.');
+  void read_row(const Line& line) {
+    const std::size_t given = fields_.size();
+    fields_.resize(std::max(given, width_));
+    row_is_total_ = !sums_.empty() && sums_.back() != 0;
+    for (std::size_t f = 0, column = 0; f < fields_.size(); ++f) {
+      if (layout_.is_label(f) && match(fields_[f], kTotal) > 0) fail_at_total(line);
+      const bool is_data = column < data_.size() && data_[column] == f;
+      if (!is_data && (layout_.is_label(f) || fields_[f].empty())) continue;
+      if (f >= std::min(given, width_)) {
+        if (f < given && !is_number(fields_[f])) fail_at(line, why_not_a_number(fields_[f]));
+        fail_at(line, fmt::format("this row has {} value{}, but line {} has {}", given,
+                                  given == 1 ? "" : "s", layout_.first.number, width_));
+      }
+      if (!is_data)
+        fail_at(layout_.first, fmt::format("a value is missing, which line {} has", line.number));
+      const long double value = add(fields_[f], line);
+      if (!sums_.empty()) {
+        row_is_total_ =
+            row_is_total_ && std::fabs(sums_[column] - value) <= 1e-12 * std::fabs(sums_[column]);
+        sums_[column] += value;
+      }
+      ++column;
+    }
+    if (rows_ == 0) next_count_ = fields_[data_[0]] == "1" ? 1 : 0;
+    counts_its_rows_ = counts_its_rows_ && fields_[data_[0]] == std::to_string(next_count_++);
+    ++rows_;
   }
 
-  void grow() {
-    const std::size_t count = size_ / options_.element.bytes();
-    require_room(count + 1, options_);
-    bytes_.resize(size_ + std::min(std::max(count, std::size_t{64}), std::size_t{1} << 16U) *
-                              options_.element.bytes());
+  long double add(std::string_view field, const Line& line) {
+    const Element element = options_.element;
+    const auto number = parse_number(field, element.scalar, layout_.decimal_mark);
+    if (!number) fail_at(line, why_not_a_number(field));
+    if (number->is_complex && element.parts == 1)
+      fail_at(line, excerpt(field) + " is a complex number. Pass --type c64 or c128.");
+    has_complex_ = has_complex_ || number->is_complex;
+    table_.origin.digits.add(field);
+    if (options_.keeps_digits) {
+      std::string& digits = table_.printed.emplace_back(field);
+      std::replace(digits.begin(), digits.end(), layout_.decimal_mark, '.');
+    }
+    std::vector<std::byte>& bytes = table_.bytes;
+    if (bytes.size() >= options_.max_bytes)
+      require_room(bytes.size() / element.bytes() + 1, options_);
+    for (int part = 0; part < element.parts; ++part) {
+      bytes.resize(bytes.size() + part_bytes_);
+      if (!store(element.scalar, number->parts[part], &bytes[bytes.size() - part_bytes_]))
+        fail_at(line, fmt::format("{} does not fit {}", excerpt(field), element.name()));
+    }
+    return number->parts[0];
   }
 
-  // Drops the zero imaginary parts that add() gave to plain numbers.
-  void pair_up(Index& numbers) {
-    if (numbers % 2 != 0) {
-      throw UsageError(fmt::format(
-          "{} numbers do not pair up as real and imaginary parts. Write complex numbers as 1+2j, "
-          "or in two columns.",
-          numbers));
+  void set_shape(std::vector<Index> shape) {
+    if (shape.size() == 1 && layout_.header && shape[0] == rows_ + 1) --shape[0];
+    if (shape.empty()) shape = {rows_};
+    if (std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies<>()) != rows_)
+      throw UsageError("a value is missing in an empty list, or a list holds numbers and lists");
+    shape.push_back(static_cast<Index>(data_.size()));
+    if (shape.size() == 2 && (shape[0] == 1 || shape[1] == 1)) shape = {shape[0] * shape[1]};
+    if (options_.element.parts == 2 && !has_complex_) {
+      if (shape.back() % 2 != 0)
+        throw UsageError("its numbers do not pair up as real and imaginary parts. Write 1+2j.");
+      if ((shape.back() /= 2) == 1 && shape.size() > 1) shape.pop_back();
+      // Drops the zero imaginary parts that add() gave to plain numbers.
+      for (std::size_t at = 0; at < table_.bytes.size() / 2; at += part_bytes_)
+        std::memmove(&table_.bytes[at], &table_.bytes[2 * at], part_bytes_);
+      table_.bytes.resize(table_.bytes.size() / 2);
+      table_.notes.emplace_back("took each two numbers as a real and an imaginary part");
     }
-    numbers /= 2;
-    size_ /= 2;
-    for (std::size_t at = 0; at < size_; at += scalar_bytes_) {
-      std::memmove(&bytes_[at], &bytes_[2 * at], scalar_bytes_);
-    }
+    table_.shape = std::move(shape);
   }
 
-  std::string why_not_a_number(std::string_view field) const {
-    if (field.empty()) return "a value is missing";
-    if (marks_a_missing_value(field)) return excerpt(field) + " marks a missing value";
-    if (field.size() > kMaxNumberLength) {
-      return fmt::format("{} is longer than {} characters", excerpt(field), kMaxNumberLength);
+  // pandas writes every float with a point, and between blanks only floats are its likely work.
+  void question_first_row() {
+    Fields names = fields_of(layout_.first.text, layout_.separator);
+    if (layout_.is_label(0)) names.erase(names.begin());
+    const auto is_float = [](auto field) { return holds(field, ".,"); };
+    if (!count_from_zero(names) ||
+        (layout_.separator == kBlanks && !std::all_of(fields_.begin(), fields_.end(), is_float)))
+      return;
+    table_.doubt_about_first_zero = fmt::format(
+        "line {}: {} may be the header that pandas writes. If so, start it with #. If it is data, "
+        "write its 0 as 0.0.",
+        layout_.first.number, excerpt(layout_.first.text));
+    if (width_ > 1) throw UsageError(table_.doubt_about_first_zero);
+  }
+
+  void describe() {
+    const Fields& names = layout_.names;
+    table_.is_text = true;
+    table_.has_column_names = !names.empty();
+    if (!names.empty()) table_.first_column_name = names[data_[0]];
+    for (std::size_t c = 0; c < data_.size() && data_.size() > 2 && !names.empty(); ++c) {
+      if (match(names[data_[c]], kTotal) > 0) table_.column_of_totals = names[data_[c]];
     }
-    if (is_number(field)) {
-      return fmt::format("{} has a decimal {}, but this file is read with decimal {}s",
-                         excerpt(field), mark_ == '.' ? "comma" : "point",
-                         mark_ == '.' ? "point" : "comma");
-    }
-    const bool grouped = field.find_first_not_of("+-0123456789.,_'") == std::string_view::npos &&
-                         field.size() > 4 && is_digit(field.back());
-    return excerpt(field) + " is not a number" +
-           (grouped ? ". If its digits are grouped, save the file without grouping." : "");
+    // The first column of a small matrix may count by chance.
+    table_.counts_its_rows =
+        counts_its_rows_ && data_.size() > 1 && rows_ >= (layout_.header ? 3 : 5);
+    std::vector<std::string>& notes = table_.notes;
+    if (layout_.header)
+      notes.push_back(fmt::format("passed over the text above line {}", layout_.first.number));
+    if (table_.has_inner_gap()) notes.emplace_back("passed over lines without a number");
+    if (!layout_.labels.empty()) notes.emplace_back("passed over the columns of words or labels");
+    if (layout_.decimal_mark == ',') notes.emplace_back("read decimal commas");
   }
 
   ReadOptions options_;
-  char mark_;
-  std::size_t scalar_bytes_ = options_.element.scalar_bytes();
-  std::vector<std::byte> bytes_;
-  std::vector<std::string> printed_;
-  PrintedDigits digits_;
-  std::size_t size_ = 0;
+  TextLayout layout_;
+  std::size_t part_bytes_ = options_.element.scalar_bytes();
+  Contents table_;
+  Fields fields_;                  // Of the latest row.
+  std::size_t width_ = 0;          // The fields of the first row.
+  std::vector<std::size_t> data_;  // Those that are neither labels nor empty.
+  std::vector<long double> sums_;  // Of each of these columns.
+  Index rows_ = 0;
+  Index next_count_ = 0;
+  bool counts_its_rows_ = true;
+  bool row_is_total_ = false;
   bool has_complex_ = false;
 };
 
-Contents read_table(const Preamble& preamble, const ReadOptions& options) {
-  const Dialect dialect = detect_dialect(preamble.data, preamble.header, options);
-
-  Line first;
-  Fields fields;
-  LineReader(preamble.data).next(first);
-  split_fields(first.text, dialect.separator, fields);
-  const std::size_t width = fields.size();
-  // A spreadsheet's table need not start in its first column.
-  const auto is_empty = [](std::string_view field) { return field.empty(); };
-  const std::size_t margin =
-      std::find_if_not(fields.begin(), fields.end(), is_empty) - fields.begin();
-  bool labelled = false;
-  if (preamble.header) {
-    check_header(*preamble.header, first, dialect.separator, width);
-    labelled = margin == 0 && has_row_labels(*preamble.header, first, dialect.separator, width);
-  }
-  const std::size_t skipped = labelled ? 1 : margin;
-
-  Table table(options, dialect.decimal_mark);
-  Index rows = 0;
-  Line line;
-  Index last_number = 0;
-  const Index first_count = skipped < width && fields[skipped] == "1" ? 1 : 0;
-  bool counts_its_rows = width > skipped + 1;
-  for (LineReader reader = preamble.data; reader.next(line);) {
-    split_fields(line.text, dialect.separator, fields);
-    if (fields.empty() && line.text.size() > 2) continue;  // A row of quoted empty cells.
-    ++rows;
-    last_number = line.number;
-    for (std::size_t f = skipped; f < fields.size(); ++f) table.add(fields[f], line);
-    const std::size_t present = std::min(margin, fields.size());
-    if (!std::all_of(fields.begin(), fields.begin() + present, is_empty)) {
-      fail_at(first, fmt::format("a value is missing, which line {} has", line.number));
-    }
-    if (fields.size() != width) {
-      fail_at(line, fmt::format("this row has {} value{}, but line {} has {}", fields.size(),
-                                fields.size() == 1 ? "" : "s", first.number, width));
-    }
-    counts_its_rows = counts_its_rows && fields[skipped] == std::to_string(first_count + rows - 1);
-  }
-  if (width == skipped) throw UsageError("the file holds no numbers");
-
-  Contents contents = std::move(table).finish(rows, static_cast<Index>(width - skipped));
-  if (preamble.header) {
-    split_fields(preamble.header->text, dialect.separator, fields);
-    contents.has_column_names = fields.size() == width;
-    if (contents.has_column_names) contents.first_column_name = fields[skipped];
-    contents.notes.push_back(fmt::format("passed over the text above line {}", first.number));
-  }
-  // The first column of a small matrix may count by chance.
-  contents.counts_its_rows = counts_its_rows && rows >= (preamble.header ? 3 : 5);
-  const bool has_gaps = last_number - first.number >= rows;
-  if (width == 1 && has_gaps) contents.notes.emplace_back("passed over lines without a number");
-  if (labelled) contents.notes.emplace_back("took the unnamed first column as row labels");
-  if (dialect.decimal_mark == ',') contents.notes.emplace_back("read decimal commas");
-  return contents;
-}
-
 }  // namespace
 
-Contents read_text(std::string text, const ReadOptions& options) {
+Contents read_text(std::string text, const ArrayName& name, const ReadOptions& options) {
   normalize_text(text);
-  if (std::optional<std::string> table = table_of_printed_array(text)) {
-    Contents contents = read_table({LineReader(*table), std::nullopt}, options);
-    contents.notes.emplace_back("read a printed array, which may lack digits that the array had");
+  // [1,5, 2,5] would be JSON too.
+  const bool has_decimal_commas = options.decimal == DecimalMark::comma && !holds(text, ".\"");
+  std::optional<std::string> json = has_decimal_commas ? std::nullopt : lists_of_json(text, name);
+  if (!json) reject_array_name(name);
+  if (json) text = std::move(*json);
+  const std::optional<PrintedTable> printed = table_of_printed_array(text);
+  ReadOptions told = options;
+  if (json || options.element.is_index() || (printed && printed->commas_separate))
+    told.decimal = DecimalMark::point;
+  try {
+    Contents contents = TableReader(printed ? printed->text : text, told).read(printed);
+    if (printed && !json)
+      contents.notes.emplace_back("read a printed array, which may lack digits that the array had");
     return contents;
+  } catch (const UsageError& error) {  // In JSON, the table's lines are the array's rows.
+    if (json && starts_with(error.what(), "line "))
+      throw UsageError("row" + std::string(error.what() + 4));
+    throw;
   }
-  if (const auto preamble = find_numbers(text)) return read_table(*preamble, options);
-  const std::optional<std::string> numbers = without_text_columns(text);
-  const auto preamble = numbers ? find_numbers(*numbers) : std::nullopt;
-  if (!preamble) fail_without_numbers(text);
-  Contents contents = read_table(*preamble, options);
-  contents.notes.emplace_back("passed over the columns that hold no number");
-  return contents;
 }
 
 }  // namespace dotbench::bench::files

@@ -2,20 +2,19 @@
 
 #include <iconv.h>
 
-#include <algorithm>
+#include <cctype>
+#include <map>
+#include <regex>
 
+#include "inputs/files/contents.hpp"
 #include "inputs/files/number_text.hpp"
 #include "support/errors.hpp"
 
 namespace dotbench::bench::files {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
 constexpr char kDosEndOfFile = '\x1a';
-
-bool starts_with(std::string_view text, std::string_view prefix) {
-  return text.substr(0, prefix.size()) == prefix;
-}
+constexpr const char* kSpreadsheetError = "#(N/A|NV\\b|[A-Z/0]{3,}[!?])";
 
 bool is_utf16(std::string_view text) {
   return starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff");
@@ -39,77 +38,45 @@ std::string utf16_to_utf8(std::string text) {
 // Not iconv's transliteration, which would split 1 234 in two at its no-break space.
 void replace_typeset_characters(std::string& text) {
   std::size_t size = 0;
-  std::size_t at = 0;
-  const auto take = [&](std::string_view character) {
-    const bool found = starts_with(std::string_view(text).substr(at), character);
-    if (found) at += character.size();
-    return found;
-  };
-  while (at < text.size()) {
-    if ((size == 0 || text[size - 1] == '\n') && take("\ufeff")) continue;
+  for (std::size_t at = 0; at < text.size();) {
+    const auto take = [&](std::string_view bytes) {
+      return text.compare(at, bytes.size(), bytes) == 0 && (at += bytes.size()) > 0;
+    };
     if (take("\u2212")) {
       text[size++] = '-';
-    } else if (take("\u00a0") || take("\u202f") || take("\u2009") || take("\xa0")) {
+    } else if (take("\u00a0") || take("\u202f") || take("\u2009")) {
       const bool groups_digits = size > 0 && is_digit(text[size - 1]) && is_digit(text[at]);
       text[size++] = groups_digits ? '_' : ' ';
     } else if (at + 2 < text.size() && take("\xef\xbc")) {
       text[size++] = static_cast<char>(text[at++] - '\x81' + '!');  // Full-width digits and signs.
-    } else {
+    } else if (!take("\ufeff")) {
       text[size++] = text[at++];
     }
   }
   text.resize(size);
 }
 
-bool is_spreadsheet_error(std::string_view text) {
-  for (const char* error : {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}) {
-    if (starts_with(text, error)) return true;
-  }
-  return false;
-}
-
 std::string_view without_comment(std::string_view line) {
-  bool only_blanks = true;
+  const std::string_view start = trimmed(line);
+  if (holds(start.substr(0, 1), "%!") || starts_with(start, "```")) return {};
   for (std::size_t at = 0; at < line.size(); ++at) {
-    const char c = line[at];
-    if (c == '#' || c == '/') {
-      const std::string_view rest = line.substr(at);
-      const bool opens = c == '#' ? !is_spreadsheet_error(rest) : starts_with(rest, "//");
-      if (opens && (only_blanks || is_blank(line[at - 1]))) return line.substr(0, at);
-    }
-    if (only_blanks && (c == '%' || c == '!')) return {};
-    only_blanks = only_blanks && is_blank(c);
+    if (at > 0 && !is_blank(line[at - 1])) continue;
+    const std::string_view rest = line.substr(at);
+    if (rest[0] == '#' ? match(rest, kSpreadsheetError) == 0 : starts_with(rest, "//"))
+      return line.substr(0, at);
   }
   return line;
 }
 
-// Lists and arrays print with brackets around their rows.
-std::string_view without_margins(std::string_view line) {
-  const auto opens = [](char c) { return is_blank(c) || c == '[' || c == '{'; };
-  const auto closes = [](char c) {
-    return is_blank(c) || c == ']' || c == '}' || c == ',' || c == ';';
-  };
-  while (!line.empty() && opens(line.front())) line.remove_prefix(1);
-  while (!line.empty() && closes(line.back())) line.remove_suffix(1);
-  return line;
-}
-
-std::string_view without_blanks(std::string_view field) {
-  while (!field.empty() && is_blank(field.front())) field.remove_prefix(1);
-  while (!field.empty() && is_blank(field.back())) field.remove_suffix(1);
-  return field;
-}
-
-std::string_view without_quotes(std::string_view field) {
-  const bool quoted =
-      field.size() >= 2 && (field[0] == '"' || field[0] == '\'') && field.back() == field[0];
-  return quoted ? without_blanks(field.substr(1, field.size() - 2)) : field;
-}
-
-// Passes quickly over what can neither separate nor enclose, which is most of a number.
-std::size_t skip_plain(std::string_view line, std::size_t at) {
-  while (at < line.size() && line[at] > ',' && line[at] != ';') ++at;
-  return at;
+// The next position, past any quotes or parentheses that open at `at`.
+std::size_t step(std::string_view line, std::size_t at) {
+  const char open = line[at];
+  const bool in_word = at > 0 && std::isalnum(static_cast<unsigned char>(line[at - 1])) != 0;
+  if (open != '(' && ((open != '"' && open != '\'') || in_word)) return at + 1;
+  // The search is bounded, so that a line of open brackets costs linear time.
+  const std::size_t close =
+      line.substr(at + 1, 2 * kMaxNumberLength).find(open == '(' ? ')' : open);
+  return close == kNone ? at + 1 : at + close + 2;
 }
 
 bool separates(std::string_view line, std::size_t at, char separator) {
@@ -122,10 +89,27 @@ bool separates(std::string_view line, std::size_t at, char separator) {
 
 }  // namespace
 
+bool holds(std::string_view text, std::string_view any_of) {
+  return std::any_of(any_of.begin(), any_of.end(), [&](char c) { return text.find(c) != kNone; });
+}
+
+std::size_t match(std::string_view text, const char* pattern) {
+  thread_local std::map<const char*, std::regex> compiled;
+  text = text.substr(0, 300);  // The library recurses for each character.
+  const std::regex& regex = compiled.try_emplace(pattern, pattern).first->second;
+  std::cmatch found;
+  std::regex_search(text.begin(), text.end(), found, regex, std::regex_constants::match_continuous);
+  return found.length();
+}
+
+std::string_view trimmed(std::string_view text, std::string_view from_end) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  return text.substr(0, text.find_last_not_of(from_end) + 1);
+}
+
 bool looks_like_text(std::string_view start) {
-  return is_utf16(start) || std::none_of(start.begin(), start.end(), [](char c) {
-           return static_cast<unsigned char>(c) < '\t' ||
-                  (c > '\r' && c < ' ' && c != kDosEndOfFile);
+  return is_utf16(start) || std::none_of(start.begin(), start.end(), [](unsigned char c) {
+           return c < '\t' || (c > '\r' && c < ' ' && c != kDosEndOfFile);
          });
 }
 
@@ -135,58 +119,76 @@ void normalize_text(std::string& text) {
   for (std::size_t at = text.find('\r'); at != kNone; at = text.find('\r', at + 1)) {
     if (text[at + 1] != '\n') text[at] = '\n';
   }
-  unsigned char all_bits = 0;
-  for (const char c : text) all_bits |= static_cast<unsigned char>(c);
-  if (all_bits >= 0x80) replace_typeset_characters(text);
+  if (holds(text, "\xc2\xe2\xef")) replace_typeset_characters(text);
 }
 
 LineReader::LineReader(std::string_view text)
-    : rest_(text),
-      may_hold_comments_(text.find('#') != kNone || text.find('/') != kNone ||
-                         text.find('%') != kNone || text.find('!') != kNone) {}
+    : rest_(text), may_hold_comments_(holds(text, "#/%!`")) {}
 
 bool LineReader::next(Line& line) {
-  while (!rest_.empty()) {
+  for (line.empty_above = 0; !rest_.empty();) {
     std::string_view raw = rest_.substr(0, rest_.find('\n'));
     rest_.remove_prefix(std::min(raw.size() + 1, rest_.size()));
     if (!raw.empty() && raw.back() == '\r') raw.remove_suffix(1);
-    line = {++number_, raw, without_margins(may_hold_comments_ ? without_comment(raw) : raw)};
-    if (!line.text.empty()) return true;
+    line.number = ++number_;
+    line.text = may_hold_comments_ ? without_comment(raw) : raw;
+    if (line.text.find_first_not_of(" \t,;") != kNone) return true;
+    if (line.text.size() == raw.size()) ++line.empty_above;
   }
   return false;
 }
 
-std::size_t skip_enclosed(std::string_view line, std::size_t at) {
-  const char open = line[at];
-  if (open != '"' && open != '\'' && open != '(') return at;
-  // The search is bounded, so that a line of open brackets costs linear time.
-  const std::size_t close =
-      line.substr(at + 1, 2 * kMaxNumberLength).find(open == '(' ? ')' : open);
-  return close == kNone ? at : at + close + 2;
-}
-
-void split_fields(std::string_view line, char separator, std::vector<std::string_view>& fields) {
+void split_fields(std::string_view line, char separator, Fields& fields) {
   fields.clear();
   const bool merges_runs = separator == kBlanks || separator == kAnySeparator;
-  for (std::size_t at = 0; at < line.size(); ++at) {
+  if (merges_runs) line = trimmed(line, " \t,;");
+  for (std::size_t at = 0; at <= line.size(); ++at) {
     const std::size_t start = at;
-    for (at = skip_plain(line, at); at < line.size() && !separates(line, at, separator);) {
-      at = skip_plain(line, std::max(at + 1, skip_enclosed(line, at)));
-    }
-    if (at > start || !merges_runs) {
-      fields.push_back(without_quotes(without_blanks(line.substr(start, at - start))));
-    }
+    while (at < line.size() && !separates(line, at, separator))
+      at = line[at] > '(' ? at + 1 : step(line, at);
+    if (at == start && merges_runs) continue;
+    const std::string_view field = trimmed(line.substr(start, at - start));
+    const bool quoted =
+        field.size() >= 2 && (field[0] == '"' || field[0] == '\'') && field.back() == field[0];
+    fields.push_back(quoted ? trimmed(field.substr(1, field.size() - 2)) : field);
   }
-  while (!fields.empty() && fields.back().empty()) fields.pop_back();
+}
+
+Fields fields_of(std::string_view line, char separator) {
+  Fields fields;
+  split_fields(line, separator, fields);
+  return fields;
+}
+
+bool is_number(std::string_view field) {
+  return parse_number(field, Scalar::f64, '.') || parse_number(field, Scalar::f64, ',');
+}
+
+bool holds_only_numbers(std::string_view line, char separator) {
+  Fields fields = fields_of(line, separator);
+  fields.erase(std::remove(fields.begin(), fields.end(), ""), fields.end());
+  return !fields.empty() && std::all_of(fields.begin(), fields.end(), is_number);
 }
 
 bool marks_a_missing_value(std::string_view field) {
-  for (const char* mark : {"NA", "N/A", "n/a", "na", "<NA>", "NULL", "null", "None", "missing"}) {
-    if (field == mark) return true;
-  }
   // Fortran prints stars for a number that is too wide.
-  return is_spreadsheet_error(field) || field == "-" || field == "?" ||
-         (!field.empty() && field.find_first_not_of('*') == kNone);
+  return match(field, R"((N/?A|n/?a|<NA>|NULL|null|None|missing|""|--?|[?.]|\*+)$)") > 0 ||
+         match(field, kSpreadsheetError) > 0;
+}
+
+std::string why_not_a_number(std::string_view field) {
+  if (field.empty()) return "a value is missing";
+  const std::string shown = excerpt(field);
+  if (marks_a_missing_value(field)) return shown + " marks a missing value";
+  if (field.size() > kMaxNumberLength)
+    return shown + " is longer than " + std::to_string(kMaxNumberLength) + " characters";
+  if (is_number(field)) {
+    return shown + (holds(field, ",") ? " has a decimal comma, but this file is read with points"
+                                      : " has a decimal point, but this file is read with commas");
+  }
+  if (match(field, R"([+-]?\d{1,3}[.,_' ]\d{3}[\d.,_' ]*$)") == 0)
+    return shown + " is not a number";
+  return shown + " is not a number. If its digits are grouped, save the file without grouping";
 }
 
 void fail_at(const Line& line, const std::string& cause) {
