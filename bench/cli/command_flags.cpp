@@ -55,13 +55,6 @@ void add_benchmark_flags(CLI::App& app, RunRequest& r) {
              });
   add_option(app, "--benchmark_context", "KEY=VALUE,..", "Add keys to the result file's context",
              [&r](Text text) { read_context(r, text); });
-  app.add_flag_function(
-      "--benchmark_enable_random_interleaving",
-      [](std::int64_t times) {
-        if (times <= 0)
-          throw UsageError("--benchmark_enable_random_interleaving cannot be turned off.");
-      },
-      "Always on: each round shuffles the variants");
 }
 
 // A run skips such a case and says so. A check would go on without it, and pass.
@@ -136,8 +129,8 @@ void add_flags(CLI::App& app, RunRequest& r) {
             r.timeout, parse_positive);
   add_variant_flags(app, choice.selection);
   start_group(app, "More output");
-  add_switch(app, "--all-rows", "Show every variant in the tables of a long run, or of a sweep",
-             r.every_row);
+  add_switch(app, "--all-rows",
+             "Show every variant, which a sweep and a run of over 50 tables do not", r.every_row);
   add_switch(app, "--profile",
              "After the timing, collect Nsight Compute's counters for each GPU variant", r.profile);
   add_input_flags(app, choice.input);
@@ -177,10 +170,11 @@ void add_flags(CLI::App& app, CheckRequest& r) {
   app.get_option("--cases")->excludes("--stride", "--data");
   start_group(app, "Limits");
   add_value(app, "--timeout", "SECONDS",
-            "A call counts as hung after this long (default: 20, and more on long vectors)",
+            "A call counts as hung after this long (default: 20), plus 2 microseconds a term",
             r.timeout, parse_positive);
   add_value(app, "--budget", "SECONDS",
-            "Leave out a long vector that would take a variant longer than this (default: 1)",
+            "Leave out a long vector that would take a variant longer than this (default: 1; for "
+            "the built-in GPU variants 0.1, unless --thorough or --kernel is given)",
             r.budget, parse_positive);
   add_variant_flags(app, r.selection);
   // What --sanitize starts: few cases, with no guard zones.

@@ -123,7 +123,6 @@ def test_an_operation_without_y_refuses_the_value_for_y(command, flags):
     [
         ("run --stride 2 --incx 3 --incy 4", "--stride"),
         ("run --stride 2 --incx 3 --op sum", "--stride"),
-        ("run --benchmark_enable_random_interleaving=false", "cannot be turned off"),
         ("explain x.txt --launch 1x32,2x32", "one --launch"),
         ("explain x.txt --index-bits 64", "belong to --op gather"),
         ("check --cases x.txt --stride 2", "--stride"),

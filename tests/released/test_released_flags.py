@@ -50,8 +50,7 @@ def folder(tmp_path):
         f"{RUN} --size 8 --benchmark_repetitions=2",
         f"{RUN.replace('=2x', '=0.01s')} --size 8 --benchmark_filter=-f32"
         " --benchmark_format=json --benchmark_context=who=me",
-        f"{RUN} --size 8 --benchmark_out=out.json --benchmark_out_format=json"
-        " --benchmark_format=console --benchmark_enable_random_interleaving",
+        f"{RUN} --size 8 --benchmark_out=out.json --benchmark_format=console",
         *(f"{RUN} --x x.txt --y x.txt {layout}" for layout in LAYOUTS),
         f"{CHECK} --op dot --type f32 --size 5,2^6 --stride 2 --data positive --seed 7",
         f"{CHECK} --only 'dot/f32/offsets*' --thorough --timeout 30 --budget 1 --max-memory 512M",
