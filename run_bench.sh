@@ -29,6 +29,7 @@ flags=() compare_flags=()
 read_arguments() {
   while (($#)); do
     words=1
+    [[ $1 != --strict=* && $1 != --setup-only=* ]] || fail "${1%%=*} takes no value."
     case ${1%%=*} in
       -h | --help) usage && exit ;;
       --setup-only) setup_only=true ;;
@@ -37,10 +38,11 @@ read_arguments() {
       --against) read_option "$@" && against=$value ;;
       --rounds) read_option "$@" && rounds=$value ;;
       --time-budget) read_option "$@" && time_budget=$value ;;
-      --threshold | --ignore) read_option "$@" && compare_flags+=("${1%%=*}=$value") ;;
+      --threshold) read_option "$@" && compare_flags+=("--threshold=$value") ;;
+      --ignore) read_repeatable_option "$@" && compare_flags+=("--ignore=$value") ;;
       --strict) compare_flags+=(--strict) ;;
       --kernel)
-        read_option "$@"
+        read_repeatable_option "$@"
         # A comma may make it a list, which the program checks.
         [[ -f $value || $value == *,* ]] || fail "--kernel $value: there is no such file."
         [[ $value != *.py ]] || has_python_kernel=true
@@ -102,6 +104,13 @@ keep_inputs() {
   done
 }
 
+keep_users_files() {
+  [[ -n $(ls -- "$out") ]] || return 0
+  need_python dependencies
+  run env PYTHONPATH="$root/plots${PYTHONPATH:+:$PYTHONPATH}" "$python" \
+    -m dotbench_report._out_folder "$out" ${against:+--against} || exit 2
+}
+
 # Tells one version of a file from the next.
 version_of() { stat -c '%i %y' "$1" 2>/dev/null || true; }
 
@@ -140,6 +149,7 @@ check_arguments
 if ! $setup_only; then
   open_out_folder
   keep_inputs
+  keep_users_files
 fi
 prepare_benchmark "$build"
 if $has_python_kernel; then run "$scripts/build_python.sh" --build-dir "$build" || exit 2; fi

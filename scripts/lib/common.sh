@@ -22,9 +22,16 @@ have() { command -v "$1" >/dev/null; }
 usage() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
 
 # read_option "$@": reads `--name VALUE` or `--name=VALUE` into $value, and sets $words to the number
-# of arguments that this took.
-# shellcheck disable=SC2034
+# of arguments that this took. It refuses a second value that differs.
+declare -A first_values
 read_option() {
+  read_repeatable_option "$@"
+  [[ ${first_values[${1%%=*}]:=$value} == "$value" ]] ||
+    fail "${1%%=*} takes one value, and was given both ${first_values[${1%%=*}]} and $value."
+}
+
+# shellcheck disable=SC2034
+read_repeatable_option() {
   if [[ $1 == *=* ]]; then
     value=${1#*=} words=1
   else
@@ -65,7 +72,7 @@ lock() {
 unlock() {
   local descriptor=${locks[$1]} folder=$1
   unset 'locks[$folder]'
-  rm -f -- "$1/.lock"
+  [[ -s $1/.lock ]] || rm -f -- "$1/.lock" # ours is empty
   flock --unlock "$descriptor" 2>/dev/null || true
   exec {descriptor}>&-
 }

@@ -11,6 +11,7 @@ from pathlib import Path
 from setup_support import ROOT, write_tool
 
 STAND_IN_SOURCES = Path(__file__).with_name("stand_in_project")
+STYLES = "plots/dotbench_report/built_in.json"
 
 
 def wait_until(condition):
@@ -40,6 +41,7 @@ class Checkout:
         shutil.copytree(ROOT / "scripts", self.root / "scripts")
         for name in ["run_bench.sh", "run_tests.sh", ".gitignore"]:
             shutil.copy(ROOT / name, self.root)
+        shutil.copy(ROOT / STYLES, self.root / STYLES)
         self.require_python_packages([])
         self.set_edition("first")
         self.add_tool("id", "echo 1000")

@@ -167,3 +167,12 @@ def test_the_report_may_not_overwrite_an_input_of_the_run(edited, flags):
     (edited.cwd / "link.csv").symlink_to("results.csv")
     assert "would overwrite the input" in edited.run(*flags, "--out", ".", status=2)
     assert not edited.calls("program")
+
+
+@pytest.mark.parametrize("name", ["old/round-1.json", "new/round-robin.log", "comparison.md"])
+def test_a_users_file_is_not_taken_for_an_earlier_comparison(edited, name):
+    (edited.cwd / name).parent.mkdir(exist_ok=True)
+    (edited.cwd / name).write_text("mine")
+    assert name in edited.run("--against", "HEAD", "--out", ".", status=2)
+    assert (edited.cwd / name).read_text() == "mine"
+    assert not edited.calls("program")

@@ -56,6 +56,11 @@ def test_a_report_that_fails_is_neither_success_nor_hides_a_finding(
         (["--build-dir", "/dev/null/build"], "cannot write to the folder /dev/null/build"),
         (["--out", "same", "--build-dir", "same"], "the same folder"),
         (["--kernel", "absent.cu"], "no such file"),
+        (["--out", "a", "--out=b"], "--out takes one value"),
+        (["--rounds", "1", "--rounds", "2"], "--rounds takes one value"),
+        (["--build-dir", "a", "--build-dir", "b"], "--build-dir takes one value"),
+        (["--against", "HEAD", "--against", "HEAD~"], "--against takes one value"),
+        (["--against", "HEAD", "--strict=false"], "--strict takes no value"),
         (["--strict"], "only with --against"),
         (["--against", "HEAD", "--rounds", "0"], "--rounds 0"),
         (["--against", "HEAD", "--threshold", "big"], "--threshold big"),
@@ -65,6 +70,25 @@ def test_bad_input_gets_one_message_before_any_build(checkout, arguments, cause)
     (message,) = checkout.run(*arguments, status=2).splitlines()
     assert cause in message
     assert not (checkout.root / "build").exists()
+
+
+@pytest.mark.parametrize("name", ["report.md", "results.csv", "time.png"])
+def test_a_users_file_in_the_way_is_refused_before_anything_is_written(checkout, name):
+    (checkout.cwd / name).write_text("mine")
+    (checkout.cwd / ".lock").write_text("mine")
+    assert f"{name}, and dotbench did not make it" in checkout.run("--out", ".", status=2)
+    assert {file.name: file.read_text() for file in checkout.cwd.iterdir()} == {
+        name: "mine",
+        ".lock": "mine",
+    }
+
+
+def test_its_own_report_is_replaced_and_other_files_stay(checkout):
+    (checkout.cwd / "notes.md").write_text("mine")
+    checkout.run("--out", ".")
+    checkout.run("--out", ".")
+    assert len(checkout.calls("report")) == 2
+    assert (checkout.cwd / "notes.md").read_text() == "mine"
 
 
 def test_help_builds_nothing(checkout):
