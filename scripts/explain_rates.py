@@ -170,6 +170,7 @@ def wrong_terms(case: Case, rng: np.random.Generator) -> Iterator[tuple[str, Arr
     if case.type in ("f32", "c64"):
         for to in ("tf32", "bf16", "f16"):
             yield f"inputs_rounded_to_{to}", case.terms(rounded(case.x, to), rounded(case.y, to))
+    yield "terms_repeated", np.concatenate([terms, terms[(n - 1) // block * block :]])
     if case.op == "dot" and np.iscomplexobj(terms):
         yield "wrong_conjugate", case.terms(case.x.conj())
 
@@ -189,6 +190,8 @@ def planted_claims(case: Case, rng: np.random.Generator) -> Iterator[tuple[Claim
         values["single_precision"] = case.finish(case.terms(x, y).sum())
     if case.type in ("f32", "f16"):
         values["narrow_accumulator"] = case.finish(in_lanes(terms.astype("f2"), 1))
+    if case.type in ("f32", "f64") and np.trunc(terms).sum() != 0:
+        values["integer_accumulator"] = case.finish(np.trunc(terms).sum())
     yield from ((Claim("planted", name, value), value) for name, value in values.items())
 
 

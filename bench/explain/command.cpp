@@ -84,6 +84,7 @@ std::vector<JudgedValue> judge_claims(const Explanation& explanation,
   std::optional<LaunchShape> launch;
   if (!selection.launches.empty()) launch = selection.launches.back();
   diagnosis::RightAnswer right(explanation.loaded.problem, explanation.reference.exact, launch);
+  right.origins = explanation.loaded.origins;
   right.stored_by_columns = stored_by_columns(explanation.loaded);
   for (const auto& claim : claims) {
     judged.push_back({diagnosis::values_of(claim), diagnosis::diagnose(right, claim, known)});
@@ -121,6 +122,8 @@ ExitStatus explain_command(const ExplainRequest& request) {
   run_variants(request, explanation);
   explanation.reference = compute_reference(problem);
   explanation.judged = judge_claims(explanation, claims, request.selection);
+  if (explanation.loaded.overrun.empty())
+    explanation.nearest = find_nearest(problem, explanation.reference, claims);
 
   print(explanation_text(explanation));
   if (out) out->write(explanation_json(explanation));

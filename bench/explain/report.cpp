@@ -139,6 +139,7 @@ std::string explanation_text(const Explanation& explanation) {
   }
   text += describe_results(explanation);
   for (const JudgedValue& judged : explanation.judged) text += describe_judged(problem, judged);
+  if (explanation.nearest) text += "\nnearest    " + explanation.nearest->reason + "\n";
   return text;
 }
 
@@ -171,6 +172,9 @@ std::string explanation_json(const Explanation& explanation) {
     if (judged.is_replayed) entry["is_replayed"] = *judged.is_replayed;
     json["got"].push_back(std::move(entry));
   }
+
+  if (const auto& nearest = explanation.nearest; nearest && nearest->claim)
+    json["nearest"] = *nearest->claim;
 
   json["variants"] = Json::array();
   for (const VariantResult& result : explanation.results) {

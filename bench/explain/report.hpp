@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "explain/nearest.hpp"
 #include "inputs/input.hpp"
 #include "judge/diagnosis/diagnosis.hpp"
 #include "judge/reference.hpp"
@@ -37,6 +38,7 @@ struct Explanation {
   std::string gpu_unavailable;
   std::optional<Replayed> replayed;
   std::vector<JudgedValue> judged;
+  std::optional<Nearest> nearest;
 };
 
 std::string explanation_text(const Explanation& explanation);

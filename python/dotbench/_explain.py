@@ -45,6 +45,7 @@ class Explanation:
     advice: str | None = None
     also_fits: list[dict[str, Any]] = field(default_factory=list)
     got: list[dict[str, Any]] = field(default_factory=list)
+    nearest: int | None = None
     gpu_unavailable: str | None = None
 
     def __repr__(self) -> str:

@@ -8,6 +8,7 @@
 
 #include "inputs/files/contents.hpp"
 #include "inputs/files/number_text.hpp"
+#include "inputs/files/printed_digits.hpp"
 #include "model/problem.hpp"
 #include "support/errors.hpp"
 
@@ -60,11 +61,29 @@ void append_words(const std::string& text, std::vector<std::string>& words) {
   }
 }
 
+// Among numbers with decimals, a 0.0 or a 2 was rounded as they were.
+void share_digits(const std::string* words, Claim& claim) {
+  files::PrintedDigits digits;
+  for (std::size_t i = 0; i < claim.size(); ++i) digits.add(words[i]);
+  if (!digits.look_rounded() || digits.decimals() <= 0) return;
+  for (PrintedNumber& number : claim) {
+    if (number.slack == 0 && std::isfinite(number.printed))
+      number.slack = digits.slack(number.printed);
+  }
+}
+
 }  // namespace
 
 bool PrintedNumber::matches(double number) const {
   if (std::isnan(value)) return std::isnan(number);
   return number == value || std::fabs(number - printed) <= slack * (1 + 1e-9);
+}
+
+double step_of(double value) {
+  if (value == 0 || !std::isfinite(value)) return HUGE_VAL;
+  double step = ulp_of(value, format_of(Type::f64));
+  while (std::fmod(value, 2 * step) == 0) step *= 2;
+  return step;
 }
 
 std::vector<Claim> parse_claims(const std::vector<std::string>& texts, const Problem& problem) {
@@ -82,6 +101,7 @@ std::vector<Claim> parse_claims(const std::vector<std::string>& texts, const Pro
   for (std::size_t i = 0; i < words.size(); ++i) {
     claims[i / entries].push_back(parse_printed(words[i], problem));
   }
+  for (std::size_t c = 0; c < claims.size(); ++c) share_digits(&words[c * entries], claims[c]);
   return claims;
 }
 

@@ -20,6 +20,11 @@ struct PrintedNumber {
   bool matches(double number) const;
 };
 
+// The largest power of two that divides it. A sum that cancels keeps the coarse steps of its
+// partial sums, so that it has few bits, and sums agree on it far more often than its format
+// suggests.
+double step_of(double value);
+
 // One for each entry of a result.
 using Claim = std::vector<PrintedNumber>;
 

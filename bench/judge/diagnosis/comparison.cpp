@@ -41,7 +41,7 @@ double width_among_orders(const Spread& right, const PrintedNumber& number) {
 RightAnswer::RightAnswer(const Problem& problem, Values exact, std::optional<LaunchShape> launch)
     : problem(problem), exact(std::move(exact)), launch(launch) {
   if (operation(problem.op).gives_index()) return;
-  orders = common_orders(products_per_sum(problem), extent_of(problem).outputs, launch);
+  orders = common_orders(problem, launch);
   // Each thread holds a copy of one sum's terms, so a few long sums take their turns.
   constexpr Index kFewestShared = 256;
   const Index entries = result_entries(problem);
@@ -109,7 +109,31 @@ double Comparison::resolution(Index entry) const {
   const bool is_whole = number.value == std::floor(number.value) &&
                         (answer.spreads[entry].radius == 0 || number.slack == 0);
   const double ulp = ulp_of(number.value, format_of(real_type(problem().type)));
-  return std::max({2 * number.slack, ulp, is_whole && number.value != 0 ? 1.0 : 0.0});
+  return std::max(
+      {2 * number.slack, ulp, is_whole && number.value != 0 ? 1.0 : 0.0, honest_step(entry)});
+}
+
+double Comparison::honest_step(Index entry) const {
+  const Spread& right = answer.spreads[entry];
+  if (right.radius == 0 || !right.admits(claim[entry])) return 0;
+  return std::min(step_of(claim[entry].value),
+                  ulp_of(right.magnitude, format_of(real_type(problem().type))));
+}
+
+bool Comparison::is_beyond_the_orders(Index entry) const {
+  const Spread& right = answer.spreads[entry];
+  return error(entry) > kMargin * right.worst_error + 2 * right.ulp + claim[entry].slack;
+}
+
+std::optional<double> Comparison::chance_of_format(Type format) const {
+  double chance = 1;
+  for (Index entry = 0; entry < entries(); ++entry) {
+    const PrintedNumber& number = claim[entry];
+    if (!number.matches(round_to(format, number.value))) return std::nullopt;
+    if (number.value == 0 || !std::isfinite(number.value)) continue;
+    chance *= std::min(1.0, resolution(entry) / ulp_of(number.value, format_of(format)));
+  }
+  return chance;
 }
 
 long double Comparison::sum_behind(double result) const {
@@ -160,7 +184,7 @@ std::optional<Fit> Comparison::fit(const Computation& wrong, std::string detail,
     differs = true;
     // Agreeing on an infinity or NaN says little: many mistakes give those.
     const bool finite = std::isfinite(spread.exact) && std::isfinite(claim[entry].value);
-    const double width = width_of_agreement(spread, claim[entry]);
+    const double width = std::max(width_of_agreement(spread, claim[entry]), honest_step(entry));
     const double range =
         std::fmin(scale(entry), width_among_orders(answer.spreads[entry], claim[entry]));
     chance *= finite ? std::fmin(kMostAgainst, width / range) : 0.1;

@@ -1,12 +1,14 @@
 // One claimed result beside the right one, and the test of whether a wrong computation gives it.
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "inputs/files/contents.hpp"
 #include "judge/diagnosis/spread.hpp"
 
 namespace dotbench::bench::diagnosis {
@@ -26,6 +28,7 @@ class RightAnswer {
   std::optional<LaunchShape> launch;
   // The same problem, as a program holds it that stores by columns what a text shows by rows.
   std::optional<Problem> stored_by_columns;
+  std::array<files::Origin, 2> origins = {};  // Of x and y.
   std::vector<SummationOrder> orders;
   std::vector<Spread> spreads;  // One for each entry, and none for an index.
 
@@ -60,6 +63,12 @@ struct Comparison {
   double scale(Index entry) const;
   // The width of the values that cannot be told from the claim. Sums of whole numbers are whole.
   double resolution(Index entry) const;
+  // The step of the partial sums that may be behind the claim, or 0 if rounding cannot give it.
+  double honest_step(Index entry) const;
+  // Whether it is further off than the simulated orders make likely.
+  bool is_beyond_the_orders(Index entry) const;
+  // How likely any value is to look like a number of that format. Nothing if the claim does not.
+  std::optional<double> chance_of_format(Type format) const;
 
   // Between a result and the sum behind it, which differ for a norm.
   long double sum_behind(double result) const;

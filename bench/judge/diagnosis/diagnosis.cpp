@@ -1,11 +1,12 @@
 #include "judge/diagnosis/diagnosis.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "judge/diagnosis/descriptions.hpp"
 #include "judge/diagnosis/mistakes.hpp"
+#include "judge/diagnosis/printed_inputs.hpp"
 #include "model/names.hpp"
 #include "model/problem.hpp"
 
@@ -18,24 +19,37 @@ constexpr double kChanceWithinRounding = 0.002;
 struct Suspect {
   Mistake mistake;
   Fit fit;
+  double least_in_rank = 0;
 
   bool convincing() const { return fit.chance <= mistake.most_chance; }
   auto rank() const {
     return std::pair(!(mistake.is_part_of_others && convincing()),
-                     fit.chance / mistake.most_chance);
+                     std::max(fit.chance, least_in_rank) / mistake.most_chance);
   }
 };
+
+// Where nothing is rounded, as in a count, sums of other terms agree with the claim far more often
+// than their format suggests. They still convince, but a wrapped integer comes before them.
+double chance_of_another_count(const Comparison& comparison) {
+  double chance = 1;
+  for (Index entry = 0; entry < comparison.entries(); ++entry) {
+    if (comparison.answer.spreads[entry].radius != 0) return 0;
+    chance *= std::fmin(1.0, comparison.resolution(entry) / comparison.scale(entry));
+  }
+  return std::min(chance, kChanceForSearches / 2);
+}
 
 // The convincing ones first, and then by chance.
 std::vector<Suspect> find_suspects(const Comparison& comparison) {
   std::vector<Suspect> suspects;
+  double least_in_rank = 0;
   const auto test_each = [&](const std::vector<Mistake>& table, double least_chance = 0) {
     for (const Mistake& mistake : table) {
       std::optional<Fit> fit = mistake.test(comparison);
       // Some member of a large family fits nearly any value, which is not worth a mention.
       if (!fit || !(fit->chance <= kChanceWorthAMention)) continue;
       fit->chance = std::max(fit->chance, least_chance);
-      suspects.push_back({mistake, *fit});
+      suspects.push_back({mistake, *fit, least_in_rank});
     }
   };
   if (operation(comparison.problem().op).gives_index()) {
@@ -45,7 +59,9 @@ std::vector<Suspect> find_suspects(const Comparison& comparison) {
     // Zeros may never have been written, and any few terms of sparse data add up to them.
     const bool zeros = comparison.is_all_zeros();
     test_each(range_mistakes());
+    least_in_rank = chance_of_another_count(comparison);
     test_each(precision_mistakes(), zeros ? kChanceWorthAMention : 0);
+    test_each(accumulator_mistakes(), zeros ? kChanceWorthAMention : 0);
     test_each(layout_mistakes(), zeros ? kChanceWorthAMention : 0);
     test_each(conjugate_mistakes());
     if (!zeros) {
@@ -78,77 +94,15 @@ std::optional<Claim> stored_in_16_bits(const Problem& problem, const Claim& clai
 // No mistake can fit so small an error closely enough to outweigh rounding.
 bool is_too_close_to_tell(const Comparison& comparison) {
   const Index entry = comparison.worst;
-  return comparison.resolution(entry) > kChanceWithinRounding * comparison.error(entry);
-}
-
-std::string share_of(double part, double exact) {
-  const double percent = 100 * part / std::fabs(exact);
-  if (part == 0 || !std::isfinite(percent)) return fmt::format("{:.3g}", part);
-  return fmt::format("{:.3g} ({:.3g}%)", part, percent);
-}
-
-// "entries 1, 2 are right, and 3, 4 are not; ", where there are both kinds.
-std::string describe_entries(const Comparison& comparison) {
-  constexpr std::size_t kMostListed = 8;
-  std::vector<Index> right;
-  std::vector<Index> wrong;
-  for (Index entry = 0; entry < comparison.entries(); ++entry) {
-    const bool admitted = comparison.answer.spreads[entry].admits(comparison.claim[entry]);
-    (admitted ? right : wrong).push_back(entry + 1);
-  }
-  if (right.empty() || wrong.empty()) return "";
-  const auto list = [&](const std::vector<Index>& entries) {
-    const std::size_t shown = std::min(entries.size(), kMostListed);
-    const std::string rest =
-        shown < entries.size() ? fmt::format(" and {} more", entries.size() - shown) : "";
-    return fmt::format("{}{}", fmt::join(entries.begin(), entries.begin() + shown, ", "), rest);
-  };
-  return fmt::format("right entries: {}; wrong entries: {}; ", list(right), list(wrong));
-}
-
-// Speaks of the entry that lies furthest out.
-std::string describe_error(const Comparison& comparison, const Claim& printed) {
-  const RightAnswer& answer = comparison.answer;
-  if (answer.spreads.empty()) return fmt::format("the right index is {}", answer.exact[0]);
-  const Index worst = comparison.worst;
-  const Spread& spread = answer.spreads[worst];
-  const std::string it = comparison.claim.size() == 1 ? "it" : fmt::format("entry {}", worst + 1);
-  const double error = comparison.error(worst);
-  if (!std::isfinite(error)) {
-    return fmt::format("{} is {}, and the exact result is {}", it, comparison.claim[worst].value,
-                       spread.exact);
-  }
-  std::string off = fmt::format("{} is off by {}", it, share_of(error, spread.exact));
-  if (const double slack = printed[worst].slack; slack > error / 10) {
-    off += fmt::format(", give or take {:.3g} for the digits not given", slack);
-  }
-  if (const double step = comparison.claim[worst].step; step > spread.radius) {
-    return fmt::format("{}, and numbers of {} lie {:.3g} apart there", off,
-                       bench::name_of(answer.problem.type), step);
-  }
-  if (spread.radius == 0) return off + ", and nothing in this sum is ever rounded";
-  if (!spread.admits_without_poor_orders(comparison.claim[worst]) &&
-      spread.worst_error > spread.worst_good_error) {
-    return fmt::format("{}; good orders of addition are off by up to {}, and poor ones by {}", off,
-                       share_of(spread.worst_good_error, spread.exact),
-                       share_of(spread.worst_error, spread.exact));
-  }
-  return fmt::format("{}; {} simulated orders of addition are off by up to {}", off,
-                     answer.orders.size(), share_of(spread.worst_error, spread.exact));
-}
-
-std::string describe_agreement(const RightAnswer& answer, const Claim& claim) {
-  std::size_t coarsest = 0;
-  for (std::size_t entry = 1; entry < claim.size(); ++entry) {
-    if (claim[entry].slack > claim[coarsest].slack) coarsest = entry;
-  }
-  return "it agrees with the exact result in the digits given, which would hide an error of " +
-         share_of(claim[coarsest].slack, answer.exact[coarsest]);
+  const double error = comparison.error(entry);
+  if (!std::isfinite(error)) return true;
+  return comparison.resolution(entry) > kChanceWithinRounding * error &&
+         !(comparison.honest_step(entry) > comparison.answer.spreads[entry].ulp &&
+           comparison.is_beyond_the_orders(entry));
 }
 
 void call_it_rounding(const Comparison& comparison, const Claim& printed, const Rounding& rounding,
                       Diagnosis& diagnosis) {
-  const Op op = comparison.problem().op;
   diagnosis.finding = Finding::rounding;
   diagnosis.detail = describe_error(comparison, printed);
   diagnosis.order = rounding.order;
@@ -158,11 +112,8 @@ void call_it_rounding(const Comparison& comparison, const Claim& printed, const 
     diagnosis.advice =
         "Unless your program adds in such an order, it has a bug: run it on small integers. ";
   }
-  if (operation(op).gives_index()) return;
-  diagnosis.advice += fmt::format(
-      "For the same bits everywhere, round only once: dotbench's exact_{} does so on any GPU and "
-      "CPU.",
-      operation(op).sums_elements() || op == Op::dotc ? bench::name_of(op) : "dot");
+  if (!operation(comparison.problem().op).gives_index())
+    diagnosis.advice += remedy_for_order(comparison.problem());
 }
 
 void blame(const Mistake& mistake, const std::string& detail, Diagnosis& diagnosis) {
@@ -184,6 +135,7 @@ void look_for_a_cause(const Comparison& comparison, double most_chance, Diagnosi
   if (question && question->chance <= std::min(most_chance, kChanceForSearches) &&
       (cause == suspects.end() || question->chance <= 100 * cause->fit.chance)) {
     diagnosis.matches_instead = question->detail;
+    diagnosis.chance = question->chance;
     diagnosis.detail = fmt::format("it is not the {} that was asked for, but it is {}",
                                    bench::name_of(comparison.problem().op), question->detail);
     diagnosis.advice = "Check that --op, or op in Python, names what your program computes.";
@@ -192,6 +144,7 @@ void look_for_a_cause(const Comparison& comparison, double most_chance, Diagnosi
   const bool found = cause != suspects.end();
   if (found) {
     blame(cause->mistake, cause->fit.detail, diagnosis);
+    diagnosis.chance = cause->fit.chance;
     suspects.erase(cause);
   } else if (question && question->chance <= kChanceWorthAMention && most_chance >= 1) {
     diagnosis.others.push_back({"another_question", "it equals " + question->detail, false});
@@ -204,15 +157,9 @@ void look_for_a_cause(const Comparison& comparison, double most_chance, Diagnosi
   }
 }
 
-}  // namespace
-
-const char* name_of(Finding finding) {
-  constexpr const char* kNames[] = {"exact", "rounding", "mistake", "unexplained"};
-  return kNames[static_cast<int>(finding)];
-}
-
-Diagnosis diagnose(const RightAnswer& answer, const Claim& claim,
-                   const std::vector<KnownResult>& known) {
+// Takes the inputs to be just what their files hold.
+Diagnosis diagnose_as_written(const RightAnswer& answer, const Claim& claim,
+                              const std::vector<KnownResult>& known) {
   Diagnosis diagnosis;
   if (same_numbers(values_of(claim), answer.exact)) {
     diagnosis.finding = Finding::exact;
@@ -260,6 +207,59 @@ Diagnosis diagnose(const RightAnswer& answer, const Claim& claim,
     }
   }
   return diagnosis;
+}
+
+bool is_rounding_throughout(const Comparison& comparison) {
+  for (Index entry = 0; entry < comparison.entries(); ++entry) {
+    if (!comparison.answer.spreads[entry].admits_without_poor_orders(comparison.claim[entry]))
+      return false;
+  }
+  return true;
+}
+
+// `found` is what would be wrong if the inputs had lost no digits.
+Diagnosis allow_for_digits(const RightAnswer& answer, const Claim& claim,
+                           const PrintedInputs& inputs, Diagnosis found) {
+  const bool is_index = answer.spreads.empty();
+  const Claim loose =
+      is_index ? claim : inputs.loosen(stored_in_16_bits(answer.problem, claim).value_or(claim));
+  const Comparison comparison(answer, loose);
+  const bool has_cause = !found.mistake.empty() || !found.matches_instead.empty();
+  Diagnosis allowing;
+  allowing.worst_entry = comparison.worst;
+  if (is_index ? inputs.may_win(claim[0].value) : is_rounding_throughout(comparison)) {
+    if (has_cause && !is_index && found.chance < kChanceWithinRounding) return found;
+    allowing.finding = Finding::rounding;
+    allowing.detail = describe_lost_digits(comparison, inputs.describe());
+    allowing.advice =
+        "To judge more closely, print the inputs with %.9g (float) or %.17g (double), or save them "
+        "as .npy. If they are exact as written, save them so too: the gap is then no rounding.";
+    if (!found.mistake.empty()) allowing.others.push_back({found.mistake, found.detail, false});
+    return allowing;
+  }
+  if (is_index || has_cause || found.finding == Finding::rounding) return found;
+  look_for_a_cause(comparison, 1, allowing);
+  if (!allowing.detail.empty()) return allowing;
+  found.worst_entry = comparison.worst;
+  found.others = std::move(allowing.others);
+  found.detail = describe_entries(comparison) + describe_error(comparison, loose);
+  return found;
+}
+
+}  // namespace
+
+const char* name_of(Finding finding) {
+  constexpr const char* kNames[] = {"exact", "rounding", "mistake", "unexplained"};
+  return kNames[static_cast<int>(finding)];
+}
+
+Diagnosis diagnose(const RightAnswer& answer, const Claim& claim,
+                   const std::vector<KnownResult>& known) {
+  Diagnosis found = diagnose_as_written(answer, claim, known);
+  const bool is_settled = !found.poor_order_only || !found.order.empty();
+  if (found.finding <= Finding::rounding && is_settled) return found;
+  const PrintedInputs inputs(answer);
+  return inputs.lost_digits() ? allow_for_digits(answer, claim, inputs, std::move(found)) : found;
 }
 
 Diagnosis diagnose_overrun(const LoadedProblem& loaded) {

@@ -28,6 +28,7 @@ struct Diagnosis {
   Index worst_entry = 0;  // The one that lies furthest out.
   std::string mistake;
   std::string matches_instead;  // The question that an unexplained value is the right answer to.
+  double chance = 0;            // That the mistake or the question fits by coincidence.
   std::string advice;
   std::vector<Cause> others;  // What else fits.
 };

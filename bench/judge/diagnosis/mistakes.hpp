@@ -30,6 +30,7 @@ std::vector<Mistake> term_mistakes();    // For the others, as are the rest.
 std::vector<Mistake> conjugate_mistakes();
 std::vector<Mistake> race_mistakes();
 std::vector<Mistake> precision_mistakes();
+std::vector<Mistake> accumulator_mistakes();
 std::vector<Mistake> range_mistakes();
 
 // These two are also what makes a call leave its buffer.

@@ -43,8 +43,13 @@ class Simulation {
         return shuffled();
       case Method::pieces:
         return pieces();
+      case Method::complex_pieces:
+        return complex_pieces();
       case Method::pairwise:
         return pairwise(0, size_);
+      case Method::running_hypot:
+      case Method::rescaling:
+        break;
     }
     return 0;
   }
@@ -136,6 +141,18 @@ class Simulation {
     return sum;
   }
 
+  Real complex_pieces() const {
+    const Index length = 2 * detail::divide_up(size_ / 2, order_.blocks);
+    Real sum = 0;
+    for (Index first = 0; first < size_; first += length) {
+      Real piece = 0;
+      for (Index i = first; i + 1 < std::min(first + length, size_); i += 2)
+        piece = plus(piece, add(add(0, i), i + 1));
+      sum = plus(sum, piece);
+    }
+    return sum;
+  }
+
   Real pairwise(Index first, Index count) const {
     if (count < 8) return loop(0, first, first + count);
     if (count > 128) {
@@ -156,6 +173,29 @@ class Simulation {
   const SummationOrder& order_;
   Keep keep_;
 };
+
+template <class Real>
+Real running_hypot(const Factors<Real>& factors) {
+  Real norm = 0;
+  for (Index i = 0; i < factors.size; ++i) norm = std::hypot(norm, factors.x[i]);
+  return norm;
+}
+
+template <class Real>
+Real rescaling_norm(const Factors<Real>& factors) {
+  Real largest = 0;
+  Real squares = 1;
+  for (Index i = 0; i < factors.size; ++i) {
+    const Real size = std::fabs(factors.x[i]);
+    if (size == 0) continue;
+    const bool is_larger = size > largest;
+    const Real ratio = is_larger ? largest / size : size / largest;
+    const Real square = detail::multiply_once(ratio, ratio);
+    squares = is_larger ? 1 + detail::multiply_once(squares, square) : squares + square;
+    if (is_larger) largest = size;
+  }
+  return largest * std::sqrt(squares);
+}
 
 void add_both_ways(std::vector<SummationOrder>& orders, SummationOrder order) {
   orders.push_back(order);
@@ -225,9 +265,10 @@ std::vector<NamedResult> sorted_sums(const Factors<Real>& factors, const Product
 
 }  // namespace
 
-std::vector<SummationOrder> common_orders(Index products, Index outputs,
+std::vector<SummationOrder> common_orders(const Problem& problem,
                                           std::optional<LaunchShape> launch) {
-  const bool is_long = products * outputs > kLongSum;
+  const Index products = products_per_sum(problem);
+  const bool is_long = products * extent_of(problem).outputs > kLongSum;
   std::vector<SummationOrder> orders;
   add_both_ways(orders, {"one loop from first to last"});
   orders.push_back({"one loop from last to first", Method::reversed});
@@ -240,7 +281,8 @@ std::vector<SummationOrder> common_orders(Index products, Index outputs,
   }
   if (!is_long) add_launch(orders, 32, 256);
   for (const Index lanes : {2, 4, 8, 16, 32, 64}) {
-    const SummationOrder in_lanes{fmt::format("{} vector lanes", lanes), Method::grid, 1, lanes};
+    SummationOrder in_lanes{fmt::format("{} vector lanes", lanes), Method::grid, 1, lanes};
+    in_lanes.of_libraries = lanes >= (natural_scalar(problem.type) == Scalar::f64 ? 2 : 4);
     if (is_long) {
       orders.push_back(in_lanes);
     } else {
@@ -253,12 +295,25 @@ std::vector<SummationOrder> common_orders(Index products, Index outputs,
   for (Index seed = 1; seed <= (is_long ? 2 : 8); ++seed) {
     orders.push_back({"a random order, as atomics give", Method::shuffled, seed});
   }
+  if (parts_of(problem.type) == 2 && operation(problem.op).summand != Summand::value) {
+    for (const Index pieces : {1, 2, 4, 8}) {
+      const std::string loops = pieces == 1 ? "one loop" : fmt::format("{} threads", pieces);
+      orders.push_back({loops + " over whole complex terms", Method::complex_pieces, pieces});
+      orders.back().of_libraries = true;
+    }
+  }
+  if (operation(problem.op).takes_root()) {
+    orders.push_back({"a running hypot", Method::running_hypot});
+    orders.push_back({"one loop that rescales at each new largest element", Method::rescaling});
+  }
   for (SummationOrder& order : orders) order.poor = is_poor(order, products);
   return orders;
 }
 
 double add_in_order(const Products& products, const SummationOrder& order) {
   return products.visit([&](const auto& factors) -> double {
+    if (order.method == Method::running_hypot) return products.unscaled(running_hypot(factors));
+    if (order.method == Method::rescaling) return products.unscaled(rescaling_norm(factors));
     return products.finish(Simulation(factors, order).run());
   });
 }

@@ -13,9 +13,13 @@ struct SummationOrder {
   enum class Method : std::uint8_t {
     grid,  // A strided sum per thread, a tree per block, then the blocks. Vector lanes add so too.
     reversed,
-    shuffled,  // As atomics arrive.
-    pieces,    // A loop over each of a few contiguous pieces, as CPU threads share the work.
-    pairwise,  // NumPy's.
+    shuffled,        // As atomics arrive.
+    pieces,          // A loop over each of a few contiguous pieces, as CPU threads share the work.
+    complex_pieces,  // The same, but the two products of a term are added first.
+    pairwise,        // NumPy's.
+    // These two are for norms.
+    running_hypot,
+    rescaling,  // At each new largest element.
   };
 
   std::string name;
@@ -25,13 +29,16 @@ struct SummationOrder {
   bool fused = false;
   bool blocks_in_a_tree = false;  // Rather than in turn.
   bool poor = false;              // It has few running sums, and each is long.
+  bool of_libraries = false;      // They add so on a CPU, each with small differences.
+
+  bool is_for_norms() const { return method >= Method::running_hypot; }
 };
 
 // Longer sums get fewer simulations, to keep the time short.
 inline constexpr Index kLongSum = Index{1} << 22U;
 
-// For `outputs` sums of that many products each. The commonest come first, from the plain loop on.
-std::vector<SummationOrder> common_orders(Index products, Index outputs,
+// The commonest come first, from the plain loop on.
+std::vector<SummationOrder> common_orders(const Problem& problem,
                                           std::optional<LaunchShape> launch);
 
 double add_in_order(const Products& products, const SummationOrder& order);

@@ -1,9 +1,8 @@
-// Inputs and sums in a format that has too few bits for them.
+// Inputs and results in a format that has too few bits for them.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
 
 #include "judge/diagnosis/mistakes.hpp"
 #include "model/names.hpp"
@@ -15,55 +14,9 @@ bool is_narrower(Type narrow, const Problem& problem) {
   return format_of(narrow).precision < format_of(problem.type).precision;
 }
 
-// How likely any value is to look like a number of that format. Nothing if the claim does not.
-std::optional<double> chance_of_format(const Comparison& comparison, Type format) {
-  double chance = 1;
-  for (Index entry = 0; entry < comparison.entries(); ++entry) {
-    const PrintedNumber& number = comparison.claim[entry];
-    if (!number.matches(round_to(format, number.value))) return std::nullopt;
-    if (number.value == 0 || !std::isfinite(number.value)) continue;
-    chance *= std::min(1.0, comparison.resolution(entry) / ulp_of(number.value, format_of(format)));
-  }
-  return chance;
-}
-
-std::optional<Fit> stalled_in(const Comparison& comparison, Type accumulator) {
-  if (!chance_of_format(comparison, accumulator)) return std::nullopt;
-  const bool is_usual = accumulator == real_type(comparison.problem().type);
-  std::optional<Fit> fit;
-  for (Index entry = 0; entry < comparison.entries(); ++entry) {
-    const PrintedNumber& number = comparison.claim[entry];
-    const Spread& spread = comparison.answer.spreads[entry];
-    const std::optional<double> stall =
-        is_usual ? spread.stall : find_stall(*comparison.answer.products(entry), accumulator);
-    // Fusing, or another order of arrival, moves a stalled sum a little.
-    const double reach = number.slack + comparison.scale(entry) / 500;
-    const bool stands_out =
-        comparison.resolution(entry) <= kChanceForOneOutcome * comparison.error(entry);
-    if (stall && stands_out && std::isfinite(reach) && std::fabs(number.value - *stall) <= reach) {
-      fit = Fit{fmt::format(
-          "a running sum in {} stopped growing, because the terms became too small to change it. "
-          "That gives {:.9g}",
-          name_of(accumulator), *stall)};
-    } else if (!spread.admits(number)) {
-      return std::nullopt;
-    }
-  }
-  return fit;
-}
-
-std::optional<Fit> sum_stopped_growing(const Comparison& comparison) {
-  const Type type = comparison.problem().type;
-  std::optional<Fit> fit = stalled_in(comparison, Type::f32);
-  if (!fit && format_of(type).precision != format_of(Type::f32).precision) {
-    fit = stalled_in(comparison, size_of(type) == 2 ? type : Type::f64);
-  }
-  return fit;
-}
-
 std::optional<Fit> single_precision(const Comparison& comparison) {
   if (!is_narrower(Type::f32, comparison.problem())) return std::nullopt;
-  const std::optional<double> chance = chance_of_format(comparison, Type::f32);
+  const std::optional<double> chance = comparison.chance_of_format(Type::f32);
   const Spread& right = comparison.answer.spreads[comparison.worst];
   const double worst_case = 0x1p-22 * static_cast<double>(products_per_sum(comparison.problem()));
   if (!chance || comparison.error(comparison.worst) > worst_case * right.magnitude) return {};
@@ -97,10 +50,14 @@ std::optional<Fit> result_rounded_to_16_bits(const Comparison& comparison) {
     for (Index entry = 0; fits && entry < comparison.entries(); ++entry) {
       const Spread& right = comparison.answer.spreads[entry];
       fits = right.admits_without_poor_orders((*stored)[entry]);
+      // A sum that cancels has few bits too, but seldom just these, and far from every order's.
+      const bool is_telling = comparison.is_beyond_the_orders(entry) &&
+                              (*stored)[entry].value == round_to(format, right.exact);
+      const double honest_step = is_telling ? 0 : comparison.honest_step(entry);
       // Large 16-bit numbers are whole, which is common only in sums of whole numbers.
-      const double width = right.radius == 0
-                               ? comparison.resolution(entry)
-                               : std::max(2 * comparison.claim[entry].slack, right.ulp);
+      const double width =
+          right.radius == 0 ? comparison.resolution(entry)
+                            : std::max({2 * comparison.claim[entry].slack, right.ulp, honest_step});
       own_chance *= std::fmin(1.0, width / (*stored)[entry].step);
     }
     if (!fits) continue;
@@ -155,7 +112,7 @@ std::optional<Fit> fit_narrow_inputs(const Comparison& comparison, Type format, 
         Comparison(comparison.answer, *stored).fit(wrong, detail + ", stored in that format too");
     if (fit)
       fit->chance =
-          rarity * std::min(fit->chance, 1.0) * chance_of_format(comparison, format).value_or(1);
+          rarity * std::min(fit->chance, 1.0) * comparison.chance_of_format(format).value_or(1);
     keep_better(best, fit);
   }
   return best;
@@ -179,69 +136,7 @@ std::optional<Fit> inputs_rounded_to_f16(const Comparison& comparison) {
   return fit_narrow_inputs(comparison, Type::f16, true, {{to_f16, "rounded to f16"}});
 }
 
-// The evidence is an order that gives the very number, or digits that show the format in a value
-// that is no further off than such sums are.
-std::optional<Fit> accumulated_in(const Comparison& comparison, Type format) {
-  constexpr double kCostOfARange = 50;
-  // It is how most such sums are written, so giving the very number is evidence enough.
-  constexpr double kFavourForOneLoop = 1 / kChanceForOneOutcome;
-  const std::optional<double> format_chance = chance_of_format(comparison, format);
-  if (!format_chance) return std::nullopt;
-  const std::vector<SummationOrder>& orders = comparison.answer.orders;
-  const auto is_pairwise = [](const SummationOrder& order) {
-    return order.method == SummationOrder::Method::pairwise;
-  };
-  const std::size_t tried =
-      std::find_if(orders.begin(), orders.end(), is_pairwise) - orders.begin() + 1;
-  std::vector<double> chances(tried, 1);  // Infinite once the order has missed an entry.
-  bool in_range = true;
-  for (Index entry = 0; entry < comparison.entries(); ++entry) {
-    const PrintedNumber& number = comparison.claim[entry];
-    const Spread& right = comparison.answer.spreads[entry];
-    const double ulp = ulp_of(number.value, format_of(format));
-    const double got = round_to(format, number.value);
-    std::set<double> rivals;
-    double worst = 0;
-    for (std::size_t o = 0; o < tried; ++o) {
-      const double value = add_in_16_bits(*comparison.answer.products(entry), orders[o], format);
-      const double error = std::fabs(value - right.exact);
-      if (error < std::fabs(right.exact) / 4 + right.magnitude / 100)
-        worst = std::max(worst, error);
-      if (std::fabs(value - got) <= comparison.scale(entry) / 2 + number.slack)
-        rivals.insert(value);
-      const double width = std::max(ulp, comparison.resolution(entry));
-      const double chance = static_cast<double>(rivals.size()) * width / comparison.scale(entry);
-      const bool gives = std::isfinite(value) && (value == got || number.matches(value));
-      chances[o] =
-          gives && std::isfinite(chances[o]) ? chances[o] * std::fmin(chance, 1.0) : HUGE_VAL;
-    }
-    in_range = in_range && comparison.error(entry) <= kMargin * worst + 2 * ulp;
-    if (!in_range && std::isinf(*std::min_element(chances.begin(), chances.end()))) return {};
-  }
-  chances[0] /= kFavourForOneLoop;
-  const auto best = std::min_element(chances.begin(), chances.end());
-  if (*best <= 1) {
-    return Fit{fmt::format("this is the sum in {}, added as {}", name_of(format),
-                           orders[best - chances.begin()].name),
-               *best * *format_chance};
-  }
-  return Fit{fmt::format("this is a number of {0}, as far off as sums in {0} are", name_of(format)),
-             kCostOfARange * *format_chance};
-}
-
-std::optional<Fit> narrow_accumulator(const Comparison& comparison) {
-  const Type type = comparison.problem().type;
-  if (size_of(type) == 2) return accumulated_in(comparison, type);
-  std::optional<Fit> best = accumulated_in(comparison, Type::f16);
-  keep_better(best, accumulated_in(comparison, Type::bf16));
-  return best;
-}
-
 }  // namespace
-
-const Mistake kSumStoppedGrowing = {
-    "sum_stopped_growing", kChanceForOneOutcome, sum_stopped_growing,
-    "Add in a tree, in blocks, with Kahan's method or in a wider type."};
 
 std::vector<Mistake> precision_mistakes() {
   return {
@@ -262,10 +157,6 @@ std::vector<Mistake> precision_mistakes() {
       {"inputs_rounded_to_f16", kChanceForOneOutcome, inputs_rounded_to_f16,
        "Look for a cast or for mixed precision. PyTorch: torch.autocast(device, enabled=False). "
        "cuBLAS: CUBLAS_COMPUTE_32F, not CUBLAS_COMPUTE_32F_FAST_16F."},
-      {"narrow_accumulator", kChanceForOneOutcome, narrow_accumulator,
-       "Keep the running sum in float. NumPy and PyTorch: sum(dtype=float32). cuBLAS: "
-       "CUBLAS_COMPUTE_32F. For PyTorch's matmul, also turn off "
-       "torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction and its bf16 twin."},
   };
 }
 

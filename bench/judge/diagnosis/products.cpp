@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "dotbench/core/exact_root.hpp"
+#include "judge/judge.hpp"
 #include "model/problem.hpp"
 #include "model/types.hpp"
 
@@ -21,7 +22,7 @@ bool can_read_in_place(const Computation& computation) {
   const bool has_y = op.takes_root() || (op.elementwise() && is_contiguous_vector(problem.y));
   return has_y && is_contiguous_vector(problem.x) && parts_of(problem.type) == 1 &&
          size_of(problem.type) == sizeof(Real) && !computation.keeps && !computation.narrows &&
-         computation.padding == 0;
+         computation.padding == 0 && computation.repeated == 0;
 }
 
 template <class Real>
@@ -51,9 +52,10 @@ Factors<Real> factors_of(const Computation& computation, Index entry) {
     factors.own_x.push_back(static_cast<Real>(narrows != nullptr ? narrows(a) : a));
     factors.own_y.push_back(static_cast<Real>(narrows != nullptr ? narrows(b) : b));
   };
-  factors.own_x.reserve(length * parts + computation.padding * parts);
+  factors.own_x.reserve((length + computation.repeated + computation.padding) * parts);
   factors.own_y.reserve(factors.own_x.capacity());
-  for (Index k = 0; k < length; ++k) {
+  for (Index turn = 0; turn < length + computation.repeated; ++turn) {
+    const Index k = turn < length ? turn : computation.first_repeated + turn - length;
     if (computation.keeps && !computation.keeps(k)) continue;
     const TermPositions at = op.term(problem, output, k);
     // A wrong base reads just outside y, where there is usually a zero.
@@ -99,7 +101,9 @@ Products::Products(const Computation& computation, Index entry)
       per_term_(operation(computation.problem.op).summand == Summand::value
                     ? 1
                     : parts_of(element_type_)),
-      takes_root_(operation(computation.problem.op).takes_root()) {
+      takes_root_(operation(computation.problem.op).takes_root()),
+      are_complex_(has_complex_products(computation.problem)),
+      is_one_of_many_sums_(extent_of(computation.problem).outputs > 1) {
   if (natural_scalar(element_type_) == Scalar::f64 && !computation.in_float) {
     factors_ = factors_of<double>(computation, entry);
   } else {

@@ -21,6 +21,8 @@ struct Computation {
   Problem problem;
   std::optional<Index> length;       // Only the first terms of each sum.
   std::function<bool(Index)> keeps;  // Only these terms.
+  Index first_repeated = 0;          // The terms from here on are added once more,
+  Index repeated = 0;                // so many of them.
   Index padding = 0;                 // Further terms of 1.
   std::vector<Index> shown_outputs;  // Which output the user saw at each place, if not in order.
   bool in_float = false;             // Although the data is double.
@@ -62,7 +64,11 @@ class Products {
   // The result that a sum of those factors' products gives.
   template <class Real>
   Real finish(Real sum) const {
-    return takes_root_ ? std::ldexp(std::sqrt(sum), scale_) : sum;
+    return takes_root_ ? unscaled(std::sqrt(sum)) : sum;
+  }
+  template <class Real>
+  Real unscaled(Real norm) const {
+    return std::ldexp(norm, scale_);
   }
 
   Index size() const;
@@ -70,6 +76,8 @@ class Products {
   Type element_type() const { return element_type_; }
   Type real_type() const { return factors_.index() == 0 ? Type::f32 : Type::f64; }
   bool takes_root() const { return takes_root_; }
+  bool are_complex() const { return are_complex_; }
+  bool is_one_of_many_sums() const { return is_one_of_many_sums_; }
 
   // These three undo the scale. A complex term may be two products.
   Estimate term(Index k) const;
@@ -109,6 +117,8 @@ class Products {
   Type element_type_;
   int per_term_;
   bool takes_root_;
+  bool are_complex_;
+  bool is_one_of_many_sums_;
   int scale_ = 0;
 };
 

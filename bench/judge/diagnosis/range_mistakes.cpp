@@ -144,9 +144,13 @@ std::optional<WrappedSums> wrapped_sums(const Products& products, IntegerFormat 
 }
 
 std::optional<Fit> integer_wrap(const Comparison& comparison) {
-  for (const int bits : {32, 64, 16, 8}) {
+  // A sum that stays in the type of its data is likelier than any other mistake that fits.
+  constexpr double kFavourForTheOwnType = 1000;
+  const int own_bits = comparison.answer.origins[0].integer_bits;
+  for (const int bits : {own_bits, 32, 64, 16, 8}) {
     for (const bool is_signed : {true, false}) {
-      double chance = 4;
+      if (bits == 0) continue;
+      double chance = bits == own_bits ? 4 / kFavourForTheOwnType : 4;
       const auto wraps = [&](Index entry) {
         const auto sums = wrapped_sums(*comparison.answer.products(entry), {bits, is_signed});
         const PrintedNumber& number = comparison.claim[entry];

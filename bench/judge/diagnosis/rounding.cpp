@@ -18,15 +18,6 @@ bool for_every_entry(const Claim& claim, Holds&& holds) {
   return true;
 }
 
-// The largest power of two that divides it. A sum that cancels keeps the coarse steps of its
-// partial sums, so that orders agree on it far more often than its format suggests.
-double step_of(double value) {
-  if (value == 0) return HUGE_VAL;
-  double step = ulp_of(value, format_of(Type::f64));
-  while (std::fmod(value, 2 * step) == 0) step *= 2;
-  return step;
-}
-
 // A real implementation is one more order, after the simulated ones.
 class Orders {
  public:
@@ -106,13 +97,14 @@ std::string order_in_16_bits(const RightAnswer& answer, const Claim& claim) {
 }
 
 // Sorted terms err so much that their orders count only for a value beside their own.
-std::string sorted_order(const Comparison& comparison) {
+std::string sorted_order(const Comparison& comparison, bool to_the_bit) {
   const RightAnswer& answer = comparison.answer;
   const std::vector<NamedResult>& orders = answer.sorted_results(comparison.worst);
   for (std::size_t o = 0; o < orders.size(); ++o) {
     const auto gives = [&](Index entry) {
       const double value = answer.sorted_results(entry)[o].value;
-      return answer.spreads[entry].is_beside(comparison.claim[entry], value);
+      return to_the_bit ? value == comparison.claim[entry].value
+                        : answer.spreads[entry].is_beside(comparison.claim[entry], value);
     };
     if (gives(comparison.worst) && for_every_entry(comparison.claim, gives)) return orders[o].name;
   }
@@ -162,8 +154,10 @@ Rounding find_rounding(const Comparison& comparison, const Claim& printed,
     rounding.explains = true;
   } else if (order) {
     if (orders.is_poor(*order)) rounding.poor_order = orders.name(*order);
+    if (rounding.to_the_bit) rounding.order = orders.name(*order);
   } else {
-    rounding.poor_order = sorted_order(comparison);
+    rounding.order = sorted_order(comparison, true);
+    rounding.poor_order = rounding.order.empty() ? sorted_order(comparison, false) : rounding.order;
     const auto admits = [&](Index entry) { return answer.spreads[entry].admits(claim[entry]); };
     if (rounding.poor_order.empty() && for_every_entry(claim, admits)) {
       rounding.poor_order = likeliest_poor_order(comparison);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dotbench/cpu/threads.hpp"
+#include "judge/judge.hpp"
 
 namespace dotbench::bench::diagnosis {
 namespace {
@@ -29,7 +30,36 @@ double add_narrow_products(const Products& products, double exact, double magnit
   return std::fabs(result - exact) <= reach ? round_to(Type::f32, result) : exact;
 }
 
+// What one loop errs by if its roundings fall at random, at six standard deviations. Each errs by
+// about 0.42 u times the partial sum. It is never more than a mean term for a lone sum: there a
+// lost term is likelier than one loop, which is how libraries add only down the columns of a
+// matrix.
+double radius_by_chance(const Products& products, double magnitude) {
+  if (!(magnitude > 0) || std::isinf(magnitude)) return 0;
+  long double count = 0;
+  long double sum = 0;
+  long double squares = 0;
+  long double in_order = 0;  // The squares of the partial sums.
+  products.for_each_product([&](long double product) {
+    if (product == 0) return;
+    ++count;
+    sum += product;
+    squares += product * product;
+    in_order += sum * sum;
+  });
+  const long double shuffled = count * (sum * sum / 3 + squares / 6);
+  // A running root errs more than the root of a running sum.
+  const long double partials =
+      products.takes_root() ? count * sum / 2 : std::max(in_order, shuffled);
+  const long double radius =
+      std::ldexp(2.5L * std::sqrt(partials), -format_of(products.real_type()).precision);
+  const long double mean_term = magnitude / count / (products.takes_root() ? 2 : 1);
+  return static_cast<double>(products.is_one_of_many_sums() ? radius : std::min(radius, mean_term));
+}
+
 bool is_within(const Spread& spread, const PrintedNumber& number, double radius) {
+  if (spread.is_complex_product && is_other_complex_infinity(number.value, spread.exact))
+    return true;
   const double distance = std::min(std::fabs(number.value - spread.exact),
                                    std::fabs(number.value - spread.of_narrow_products));
   return number.matches(spread.exact) || distance <= radius + number.slack;
@@ -78,7 +108,9 @@ std::optional<double> find_stall(const Products& products, Type accumulator) {
 }
 
 Spread::Spread(const Products& products, const std::vector<SummationOrder>& orders)
-    : exact(products.exact()), of_narrow_products(exact) {
+    : exact(products.exact()),
+      of_narrow_products(exact),
+      is_complex_product(products.are_complex()) {
   values.resize(orders.size());
   detail::host::parallel_for(static_cast<Index>(orders.size()),
                              detail::host::team_for(0, static_cast<double>(products.size())),
@@ -93,7 +125,8 @@ Spread::Spread(const Products& products, const std::vector<SummationOrder>& orde
   const double too_far = stall ? std::fabs(*stall - exact) / 8 : HUGE_VAL;
   for (std::size_t o = 0; o < orders.size(); ++o) {
     const double error = std::fabs(values[o] - exact);
-    if (!(error < too_far)) continue;
+    if (orders[o].poor && orders[o].of_libraries) of_libraries.push_back(values[o]);
+    if (!(error < too_far) || orders[o].is_for_norms()) continue;
     worst_error = std::max(worst_error, error);
     if (!orders[o].poor) worst_good_error = std::max(worst_good_error, error);
   }
@@ -104,8 +137,12 @@ Spread::Spread(const Products& products, const std::vector<SummationOrder>& orde
   // never holds so large a partial sum.
   const double apart = 2 * step;
   const double share = std::min(1.0, 32 / std::sqrt(static_cast<double>(products.size())));
-  radius = kMargin * worst_error + apart;
-  good_radius = kMargin * worst_good_error + std::max(2 * ulp, share * apart);
+  // An error as large as this comes from a bias, which differs little among like orders.
+  const double biased = magnitude / 1000;
+  const double of_good_orders = std::min(kMargin * worst_good_error, worst_good_error + biased);
+  chance_radius = radius_by_chance(products, magnitude);
+  good_radius = std::max(of_good_orders, chance_radius) + std::max(2 * ulp, share * apart);
+  radius = std::max(kMargin * worst_error + apart, good_radius);
 }
 
 bool Spread::is_beside(const PrintedNumber& number, double value) const {
@@ -118,11 +155,18 @@ bool Spread::admits(const PrintedNumber& number) const {
   const auto gives = [&](double value) {
     return number.matches(value) || is_beside(number, value);
   };
-  return is_within(*this, number, radius) || std::any_of(values.begin(), values.end(), gives);
+  return is_within(*this, number, radius) || admits_without_poor_orders(number) ||
+         std::any_of(values.begin(), values.end(), gives);
 }
 
 bool Spread::admits_without_poor_orders(const PrintedNumber& number) const {
-  return is_within(*this, number, good_radius);
+  const auto gives = [&](double value) {
+    PrintedNumber loosely = number;
+    loosely.slack += chance_radius;
+    return is_beside(loosely, value);
+  };
+  return is_within(*this, number, good_radius) ||
+         std::any_of(of_libraries.begin(), of_libraries.end(), gives);
 }
 
 }  // namespace dotbench::bench::diagnosis

@@ -21,6 +21,7 @@ struct Spread {
   Spread(const Products& products, const std::vector<SummationOrder>& orders);
 
   bool admits(const PrintedNumber& number) const;
+  // Whether a sensible order errs as much.
   bool admits_without_poor_orders(const PrintedNumber& number) const;
   // Whether it is `value`, give or take another way to add the last few partial sums.
   bool is_beside(const PrintedNumber& number, double value) const;
@@ -31,13 +32,16 @@ struct Spread {
   double ulp = 0;
   double magnitude = 0;  // The result if no term were negative.
   Values values;         // One for each order.
+  Values of_libraries;   // Those of them that are poor, but that libraries use.
   std::optional<double> stall;
+  bool is_complex_product = false;
   // The largest errors among them. An order that stalled does not count.
   double worst_error = 0;
   double worst_good_error = 0;
   // Both are 0 where no product and no sum is ever rounded, as with small integers.
   double radius = 0;
   double good_radius = 0;
+  double chance_radius = 0;  // For one loop whose errors do not lean to one side.
 };
 
 }  // namespace dotbench::bench::diagnosis

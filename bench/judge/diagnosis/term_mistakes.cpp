@@ -152,8 +152,8 @@ std::optional<Fit> padding_counted(const Comparison& comparison) {
   return allowing_for_whole_numbers(comparison.fit(wrong, detail), comparison, 1);
 }
 
-// Each call has added its sum to what the calls before it left.
-std::optional<Fit> result_not_cleared(const Comparison& comparison) {
+// The whole sum, a number of times over. `detail` has a place for that number.
+std::optional<Fit> fit_multiple(const Comparison& comparison, const char* detail) {
   constexpr double kMostCalls = 100'000;
   const Values& exact = comparison.answer.exact;
   const Type type = real_type(comparison.problem().type);
@@ -180,7 +180,53 @@ std::optional<Fit> result_not_cleared(const Comparison& comparison) {
         std::fmin(chance, std::max(comparison.resolution(entry), 2 * distance) / std::fabs(step));
   }
   // Few calls are likelier than many.
-  return Fit{fmt::format("this is the sum of {} calls", calls), chance * (1 + std::log(calls))};
+  return Fit{fmt::format(fmt::runtime(detail), calls), chance * (1 + std::log(calls))};
+}
+
+// Each call has added its sum to what the calls before it left.
+std::optional<Fit> result_not_cleared(const Comparison& comparison) {
+  return fit_multiple(comparison, "this is the sum of {} calls");
+}
+
+std::optional<Fit> terms_repeated(const Comparison& comparison) {
+  std::optional<Fit> best = fit_multiple(
+      comparison,
+      "each term was added {} times in one call, as when that many blocks or ranks each add them "
+      "all. To tell the two apart, set the result to zero and call once: repeated terms give this "
+      "value again, and a result that was not cleared becomes right");
+  const auto products = comparison.answer.products(comparison.worst);
+  const Index length = products->terms();
+  if (best || length < 2) return best;
+  // By first term and count: a start value, a tail, and a last vector that overlaps the one before.
+  std::set<std::pair<Index, Index>> runs = {{0, 1}, {length - 1, 1}};
+  for (Index unit = 4; unit <= 1024 && unit < length; unit *= 2) {
+    const Index tail = length % unit;
+    runs.insert({length - unit, unit - tail});
+    if (tail > 0) runs.insert({length - tail, tail});
+  }
+  const Estimate whole = products->estimate();
+  const Rivals as_wrong(comparison, comparison.worst);
+  double rivals = 1;
+  Computation wrong(comparison.problem());
+  long double least_distance = HUGE_VALL;
+  for (const auto& [first, count] : runs) {
+    Estimate sum = whole;
+    for (Index k = first; k < first + count; ++k) sum.add(products->term(k));
+    if (as_wrong.include(sum.sum)) ++rivals;
+    const long double distance =
+        std::fabs(comparison.result_of(sum.sum) - comparison.claim[comparison.worst].value);
+    if (!(distance < least_distance) || !comparison.may_fit(comparison.worst, sum)) continue;
+    least_distance = distance;
+    wrong.first_repeated = first;
+    wrong.repeated = count;
+  }
+  if (wrong.repeated == 0) return std::nullopt;
+  const Index first = wrong.first_repeated + 1;
+  const std::string detail = wrong.repeated == 1
+                                 ? fmt::format("term {} of {} was added twice", first, length)
+                                 : fmt::format("terms {} to {} of {} were added twice", first,
+                                               first + wrong.repeated - 1, length);
+  return allowing_for_whole_numbers(comparison.fit(wrong, detail, rivals), comparison, rivals);
 }
 
 std::optional<Fit> fit_other_conjugation(const Comparison& comparison, Op from, Op to, bool swap,
@@ -228,6 +274,9 @@ std::vector<Mistake> term_mistakes() {
       {"result_not_cleared", kChanceForSearches, result_not_cleared,
        "Set the result to zero before each call, as with cudaMemsetAsync. In BLAS, pass beta = 0. "
        "With Triton's autotuner, list it in reset_to_zero."},
+      {"terms_repeated", kChanceForSearches, terms_repeated,
+       "Give each term to one thread only: start from zero, step by the whole grid, and begin the "
+       "tail where the main loop ends."},
   };
 }
 
