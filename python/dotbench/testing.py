@@ -9,13 +9,21 @@ __all__ = ["assert_correct"]
 
 
 def assert_correct(
-    got: Any, x: Any, y: Any = None, op: str = "dot", axis: int | None = None
+    got: Any,
+    x: Any,
+    y: Any = None,
+    op: str = "dot",
+    axis: int | None = None,
+    *,
+    any_order: bool = False,
 ) -> None:
     """Passes if `got` is the exact result of `op` on x and y, or differs from it only by rounding.
 
     Otherwise it raises an AssertionError with the worst element and the diagnosis of
-    `dotbench.explain`, which takes the same arguments. It warns of an error that only a poor order
-    of addition could make. It needs no GPU.
+    `dotbench.explain`, which takes the same arguments. It needs no GPU.
+
+    An error that only a poor order of addition could make fails too, unless a known order gives
+    those very bits. With `any_order` it passes, with a warning.
     """
     __tracebackhide__ = True  # pytest then points at the caller.
     if op in SEARCHES:
@@ -32,10 +40,24 @@ def assert_correct(
     wrapped = found.mistake == "integer_wrap"
     if got.dtype.kind in "iu" and not wrapped and question.has_large_integer_sums():
         raise ValueError(TOO_LARGE)
-    if found.verdict not in ("exact", "rounding"):
-        raise AssertionError(_describe(found, question.shape))
+    if found.verdict in ("exact", "rounding") and not found.poor_order_only:
+        return
+    message = _describe(found, question.shape)
+    if _passes(found.got[0], any_order):
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+        return
     if found.poor_order_only:
-        warnings.warn(_describe(found, question.shape), RuntimeWarning, stacklevel=2)
+        message += (
+            "\nA poor order of addition could explain this error. If your program adds in one, "
+            "pass any_order=True."
+        )
+    raise AssertionError(message)
+
+
+def _passes(judged: dict[str, Any], any_order: bool = False) -> bool:
+    """`judged` is one of `Explanation.got`."""
+    is_rounding = judged["verdict"] in ("exact", "rounding")
+    return is_rounding and (any_order or not judged["poor_order_only"] or "order" in judged)
 
 
 def _describe(found: Explanation, shape: tuple[int, ...]) -> str:

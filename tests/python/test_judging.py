@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import types
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -116,10 +117,59 @@ def test_what_is_no_such_result_fails(got):
         assert_correct(got, [1.0, 2.0, 3.0], op="sum")
 
 
-def test_an_error_that_only_a_poor_order_makes_gives_a_warning():
+def test_the_very_bits_of_a_poor_order_pass_with_a_warning():
     x = np.full(1_000_000, 0.1, np.float32)
     with pytest.warns(RuntimeWarning, match="poor order"):
         assert_correct(x.cumsum()[-1], x, op="sum")
+
+
+def test_an_error_that_only_a_poor_order_could_make_needs_any_order():
+    x = np.full(1_000_000, 0.1, np.float32)
+    got = x.sum() * np.float32(0.985)
+    with pytest.raises(AssertionError, match=r"poor order.*any_order=True"):
+        assert_correct(got, x, op="sum")
+    with pytest.warns(RuntimeWarning, match="poor order"):
+        assert_correct(got, x, op="sum", any_order=True)
+    with pytest.raises(AssertionError):
+        assert_correct(got / 2, x, op="sum", any_order=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_results_that_cancel_pass(dtype):
+    random = np.random.default_rng(1)
+    for x, y in random.normal(size=(10, 2, 1000)).astype(dtype):
+        y -= (x @ y) / (x @ x) * x
+        assert_correct(x @ y, x, y)
+        x -= x.mean()
+        assert_correct(x.sum(), x, op="sum")
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+def test_a_complex_infinity_may_be_nan_but_no_number(dtype):
+    x, y = vectors((40,), dtype)
+    x[3] = np.inf
+    assert_correct(np.dot(x, y), x, y)
+    assert_correct(np.vdot(x, y), x, y, op="dotc")
+    assert_correct(complex(np.nan, np.nan), x, y)
+    with pytest.raises(AssertionError):
+        assert_correct(1 + 1j, x, y)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_norm_by_running_hypot_passes():
+    x, _ = vectors((200_000,))
+    assert_correct(np.hypot.reduce(x), x, op="nrm2")
+
+
+def test_honest_results_pass_and_losses_fail_on_short_inputs(child_environment):
+    script = Path(__file__).parents[2] / "scripts/assert_rates.py"
+    command = [sys.executable, script, "--longest=20000", "--share=0.2"]
+    done = subprocess.run(command, env=child_environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    varied = dict(line.split(" | ")[:2] for line in done.stdout.splitlines() if " | " in line)
+    assert int(varied["| Honest results"].replace(",", "")) > 500
+    assert int(varied["| Losses of 0.5% or more"]) > 100
 
 
 @pytest.mark.parametrize(
