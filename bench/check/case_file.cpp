@@ -3,17 +3,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <cstdlib>
-#include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "check/check.hpp"
 #include "model/names.hpp"
+#include "support/json_file.hpp"
 #include "support/shared_memory.hpp"
 
 namespace dotbench::bench {
@@ -215,23 +212,11 @@ Check read_case(const Json& object) {
   return check;
 }
 
-Json parse(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw UsageError(std::strerror(errno));
-  if (std::filesystem::is_directory(path)) throw UsageError("this is a folder");
-  try {
-    return Json::parse(file);
-  } catch (const Json::exception& error) {
-    const std::string message = error.what();  // It starts with the library's "[id] ".
-    throw UsageError("not JSON: " + message.substr(message.find(' ') + 1, 200));
-  }
-}
-
 }  // namespace
 
 std::vector<Check> read_case_file(const std::string& path) {
   return within(path, [&] {
-    const Json file = parse(path);
+    const Json file = read_json_file(path);
     if (!file.contains("cases") || !file["cases"].is_array() || file["cases"].empty()) {
       throw UsageError(R"(expected {"cases": [...]} with at least one case)");
     }

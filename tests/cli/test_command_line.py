@@ -137,3 +137,9 @@ def test_a_key_of_the_context_is_either_kept_or_refused():
     for key in results(*SMALL)["context"]:
         done = dotbench(*SMALL, *BRIEF, "--benchmark_format=json", f"--benchmark_context={key}=me")
         assert f'"{key}":"me"' in done.stdout or f"fills in '{key}' itself" in done.stderr
+
+
+@pytest.mark.parametrize("line", ["check --cases", "explain x.txt --tree", "explain"])
+def test_deeply_nested_json_is_refused_before_it_is_built(tmp_path, line):
+    (tmp_path / "deep.json").write_text("[" * 10**6)
+    assert "nested more than 64 deep" in refusal(*line.split(), "deep.json")

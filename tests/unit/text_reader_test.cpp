@@ -205,6 +205,7 @@ TEST(TextReader, RefusesWithTheLineAndTheCause) {
       {"1\n2\n3\nsquares 14\ncubes 36\n", "line 4: 'squares' is not a number"},
       {"[[1, 2],\n [3, null]]", "row 2: 'null' marks a missing value"},
       {"[[1, 2], [3]]", "row 2: this row has 1 value"},
+      {std::string(100, '['), "nested more than 64 deep"},
       {"[[1], [], [3]]", "empty list"},
       {"[[[1], [2]], [[3]]]", "different numbers of rows"},
       {"[\n1,\n2,\n", "no closing bracket"},

@@ -17,11 +17,17 @@ struct JsonLists final : nlohmann::json::json_sax_t {
   std::string error;
   std::vector<Index> keys;  // Of each open object. In the outermost, only `wanted` counts.
   bool is_wanted = true;
+  int depth = 0;
 
   bool put(const std::string& text) {
     if (is_wanted) lists += text;
     return true;
   }
+  bool open(const char* text) {
+    if (++depth > 64) throw UsageError("it is nested more than 64 deep");
+    return put(text);
+  }
+  bool close(const char* text) { return put(text) && depth-- > 0; }
   bool null() override { return put("null,"); }
   bool boolean(bool value) override { return put(value ? "1," : "0,"); }
   bool number_integer(std::int64_t n) override { return put((n ? std::to_string(n) : "-0") + ","); }
@@ -29,12 +35,11 @@ struct JsonLists final : nlohmann::json::json_sax_t {
   bool number_float(double /*value*/, const std::string& text) override { return put(text + ","); }
   bool string(std::string& text) override { return put(excerpt(text, kNone) + ","); }
   bool binary(binary_t& /*bytes*/) override { return false; }
-  bool start_array(std::size_t /*size*/) override { return put("["); }
-  bool end_array() override { return put("],"); }
+  bool start_array(std::size_t /*size*/) override { return open("["); }
+  bool end_array() override { return close("],"); }
   bool start_object(std::size_t /*size*/) override {
-    if (keys.size() == 64) throw UsageError("its objects are nested more than 64 deep");
     keys.push_back(0);
-    return keys.size() == 1 || put("[");
+    return open(keys.size() == 1 ? "" : "[");
   }
   // An inner object is a list if its keys count, as pandas writes a column.
   bool key(std::string& name) override {
@@ -50,7 +55,7 @@ struct JsonLists final : nlohmann::json::json_sax_t {
     const bool lacks_wanted = keys.back() == 0;
     keys.pop_back();
     is_wanted = is_wanted || keys.empty();
-    return put(!keys.empty() ? "]," : lacks_wanted ? "null," : "");
+    return close(!keys.empty() ? "]," : lacks_wanted ? "null," : "");
   }
   bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
                    const nlohmann::json::exception& cause) override {

@@ -42,7 +42,7 @@ class TableReader {
     for (LineReader lines = layout_.data;; last = line) {
       const bool more = lines.next(line);
       if (data_.size() == 1 && !printed)
-        table_.gaps.insert(table_.gaps.end(), line.empty_above, rows_);
+        table_.gaps.insert(table_.gaps.end(), std::min<Index>(line.empty_above, 1000), rows_);
       if (!more) break;
       split_fields(line.text, layout_.separator, fields_);
       if (fields_.size() < 2 || line.text.find_first_not_of("\" \t,;") != kNone) read_row(line);

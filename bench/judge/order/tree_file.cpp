@@ -4,21 +4,17 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstring>
-#include <filesystem>
-#include <fstream>
 
 #include "model/names.hpp"
 #include "model/values_json.hpp"
+#include "support/json_file.hpp"
 
 namespace dotbench::bench {
 namespace {
 
 constexpr int kFormat = 1;
 constexpr const char* kFormatKey = "dotbench_tree_format";
-constexpr Index kAlignment = 256;                    // Of every operand that reveal makes.
-constexpr std::uintmax_t kMostFileBytes = 64 << 20;  // Far more than the longest tree takes.
+constexpr Index kAlignment = 256;  // Of every operand that reveal makes.
 
 constexpr std::array kInputRoundings = {"ties_to_even", "ties_away", "toward_zero"};
 
@@ -84,13 +80,7 @@ Tree tree_in(const nlohmann::json& file, Index n) {
 }
 
 Revelation read_tree(const std::string& path) {
-  std::error_code not_a_plain_file;
-  const std::uintmax_t bytes = std::filesystem::file_size(path, not_a_plain_file);
-  if (not_a_plain_file) throw UsageError(not_a_plain_file.message());
-  if (bytes > kMostFileBytes) throw UsageError("it is too large to be a tree");
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream) throw UsageError(std::strerror(errno));
-  const nlohmann::json file = nlohmann::json::parse(stream);
+  const nlohmann::json file = read_json_file(path);
   if (!file.contains(kFormatKey)) throw UsageError("it was not written by `dotbench reveal --out`");
   if (file[kFormatKey] != kFormat)
     throw UsageError("it has another format than this version reads. Update dotbench");
