@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures how often a comparison stays undecided, misses a slowdown or invents one.
 
-`runs` compares stored runs of one build with each other, as `dotbench compare` does.
+`runs` compares stored runs of the same kernels with each other, as `dotbench compare` does.
 
 The other two commands measure `run_bench.sh --against`.
 `record` times the `gate` suite with an unchanged build and, optionally, one whose tuned kernel
@@ -85,7 +85,7 @@ def main() -> int:
     comparer = commands.add_parser("runs", help="print the rates between stored runs")
     comparer.set_defaults(command=compare_runs)
     comparer.add_argument("files", type=Path, nargs="+", metavar="FILE")
-    comparer.add_argument("--comparisons", type=positive, default=100, help="for each rate")
+    comparer.add_argument("--comparisons", type=positive, default=60, help="for each rate")
     comparer.add_argument("--seed", type=int, default=1)
     recorder = commands.add_parser("record", help="time the pools of rounds")
     recorder.set_defaults(command=record)

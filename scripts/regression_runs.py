@@ -1,4 +1,4 @@
-"""`regression_rates.py runs`: compares separate runs of one build, as they are and slowed."""
+"""`regression_rates.py runs`: compares runs of the same kernels, as they are and slowed."""
 
 import argparse
 import itertools
@@ -11,7 +11,7 @@ from dotbench_report import _terminal, _text
 from dotbench_report._compare.comparison import Options, compare
 from dotbench_report._compare.drift import SHORT
 from dotbench_report._model import InputError, Run
-from dotbench_report._pooling import pool, pool_one_build
+from dotbench_report._pooling import pool
 from dotbench_report._reading import read_file
 
 SLOWDOWN = 1.05
@@ -82,7 +82,7 @@ def read_runs(arguments: argparse.Namespace) -> list[Run]:
     rounds = {max((result.rounds for result in run.timed), default=0) for run in runs}
     if len(runs) < 2 or len(rounds) > 1 or 0 in rounds:
         raise InputError("give at least two result files, with the same number of rounds.")
-    whole = pool_one_build(files, "")
+    whole = pool(files)
     always = {result.name for result in whole.timed if result.rounds == max(rounds) * len(runs)}
     return [replace(run, results=[r for r in run.timed if r.name in always]) for run in runs]
 

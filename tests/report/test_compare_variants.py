@@ -92,6 +92,12 @@ def test_rows_that_share_their_noise_do_not_count_as_many(shared_by):
     assert sum(bool(with_verdict(compare(*pair, Options(0)), "slower")) for pair in pairs) <= 1
 
 
+def test_two_speeds_that_both_sides_show_are_not_a_change():
+    old = slowed(measured(0), 5, ["tuned"], lambda row: row["round"] < 2)
+    new = slowed(measured(1), 5, ["tuned"], lambda row: row["round"] < 3)
+    assert with_verdict(compared(old, new), "slower") == set()
+
+
 @pytest.mark.parametrize("floor", [[], ["read"]], ids=["candidates", "the floor too"])
 def test_all_of_our_variants_slower_at_once_are_caught(floor):
     comparison = compared(measured(0), slowed(measured(1), 1.07, ["tuned", "exact", *floor]))
@@ -115,9 +121,33 @@ def test_a_slower_machine_neither_fails_nor_passes_but_a_change_beyond_it_fails(
 
     drifted = on_slower_machine(1.15)
     assert drifted.status == 3
-    assert "atomic, exact and tuned took longer, but so did the floor" in drifted.doubts[0]
+    assert (
+        "atomic, exact and tuned took longer, but the floor and the baseline" in drifted.doubts[0]
+    )
     slower = {c.result.variant.name for c in on_slower_machine(1.4).changes if c.kind == "slower"}
     assert slower == {"tuned"}
+
+
+@pytest.mark.parametrize(("controls", "status"), [([], 1), (["read"], 1), (["read", "cublas"], 3)])
+def test_one_row_must_move_further_than_rows_of_both_controls_did(controls, status):
+    new = slowed(results(kernels=KERNELS, seed=1), 1.06, ["tuned"], lambda row: row["n"] == 2**24)
+    slowed(new, 0.95, controls, lambda row: row["n"] == 2**22)
+    assert compared(results(kernels=KERNELS), new).status == status
+
+
+def test_builds_that_took_turns_are_not_excused_by_drift():
+    slow = dict.fromkeys(("read", "cublas", "tuned", "exact"), 1.1)
+    old, new = (results(kernels=KERNELS, slow=s, dotbench_look=1) for s in ({}, slow))
+    assert compared(old, new).status == 1
+
+
+@pytest.mark.parametrize(("scatter", "status"), [(1, 1), (1.08, 3)])
+def test_a_cpu_whose_controls_moved_both_ways_cannot_show_a_small_change(scatter, status):
+    kernels = [kernel.but(device="cpu") for kernel in KERNELS]
+    new = results(CASES, kernels, 5, seed=1, slow={"tuned": 1.1})
+    slowed(new, scatter, ["read", "cublas"], lambda row: row["type"] == "f32")
+    slowed(new, 1 / scatter, ["read", "cublas"], lambda row: row["type"] == "f64")
+    assert compared(results(CASES, kernels, 5), new).status == status
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,8 @@ def compare(old: Run, new: Run, options: Options) -> Comparison:
     for control in (False, True):
         family = [pair for pair in one_clock if pair[1].variant.is_control == control]
         comparison.timings += judge_times(family, options.threshold)
-    drift = Drift(comparison.timings)
+    # Under --against the builds take turns, so drift falls on both alike.
+    drift = Drift([] if new.flag("dotbench_look") else comparison.timings)
     comparison.timings = list(map(drift.allowed_for, comparison.timings))
     comparison.variants = judge_variants(old, new, comparison.timings, drift, options.threshold)
     comparison.changes += _changes_in_time(comparison.timings)
@@ -210,8 +211,8 @@ def _doubts(comparison: Comparison) -> Iterator[str]:
     hidden += [g.variant for g in comparison.variants if g.within_drift and g.ratio > 1]
     if hidden:
         yield (
-            f"{_text.listing(sorted({variant.label for variant in hidden}))} took longer, but so "
-            "did the floor and the baseline. `run_bench.sh --against` tells a commit from drift."
+            f"{_text.listing(sorted({variant.label for variant in hidden}))} took longer, but the "
+            "floor and the baseline moved too. `run_bench.sh --against` tells a commit from drift."
         )
     limit = (1 + comparison.options.threshold) * _FAR_PAST_THRESHOLD
     if far := [t for t in comparison.undecided if t.ratio > limit and not t.new.variant.is_control]:

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import fmean, median
+
+import numpy as np
 
 from .._model import Result, group_by
 from .timing import Timing
@@ -25,18 +27,29 @@ def least_shift(interval: tuple[float, float]) -> float:
     return min(map(math.log, interval), key=abs)
 
 
+@dataclass(frozen=True)
+class _Movement:
+    """Of the machine, as logarithms of new time ÷ old."""
+
+    low: float = 0
+    high: float = 0
+    of_one_row: float = 0  # how much further a single row of a control strayed
+
+
 class Drift:
-    """The machine moved only as far as the floor, the baseline and most candidates all did."""
+    """The changes that the machine may have caused, by device and regime. No timings, no drift."""
 
     def __init__(self, timings: Iterable[Timing]) -> None:
         finite = (timing for timing in timings if 0 < timing.ratio < math.inf)
         alike = group_by(finite, lambda timing: _key(timing.new))
-        self._shifts = {key: _shared_shift(group) for key, group in alike.items()}
+        self._movements = {key: _movement(group) for key, group in alike.items()}
 
     def explains(self, shift: float, results: Sequence[Result]) -> bool:
         """Whether it could give these rows this logarithm of new time ÷ old."""
-        most = _MOST_RESPONSE * fmean(self._shifts.get(_key(result), 0) for result in results)
-        return min(0, most) <= shift <= max(0, most)
+        moved = [self._movements.get(_key(result), _Movement()) for result in results]
+        low, high = fmean(m.low for m in moved), fmean(m.high for m in moved)
+        stray = moved[0].of_one_row if len(moved) == 1 else 0
+        return low - stray <= shift / _MOST_RESPONSE <= high + stray
 
     def allowed_for(self, timing: Timing) -> Timing:
         """Undecided, if the machine may have caused the change."""
@@ -51,11 +64,17 @@ def _key(result: Result) -> tuple[str, str]:
     return result.variant.device, regime(result)
 
 
-def _shared_shift(timings: list[Timing]) -> float:
-    shifts: dict[str, list[float]] = {}
-    for variant, rows in group_by(timings, lambda timing: timing.new.variant).items():
-        shifts.setdefault(variant.role, []).append(fmean(math.log(row.ratio) for row in rows))
-    if not any(timing.new.variant.is_control for timing in timings):
-        return 0
-    by_role = [median(of_role) for of_role in shifts.values()]
-    return min(by_role, key=abs) if min(by_role) * max(by_role) > 0 else 0
+def _movement(timings: list[Timing]) -> _Movement:
+    by_variant = group_by(timings, lambda timing: timing.new.variant)
+    shifts = {v: np.log([row.ratio for row in rows]) for v, rows in by_variant.items()}
+    controls = [rows for variant, rows in shifts.items() if variant.is_control]
+    if not controls:
+        return _Movement()
+    # The machine moved only as far as the floor, the baseline and most candidates all did.
+    roles = group_by(shifts, lambda variant: variant.role).values()
+    moved = [median(fmean(shifts[variant]) for variant in role) for role in roles]
+    # A CPU's clock and neighbours change between runs, and move its rows in both directions.
+    on_cpu = timings[0].new.variant.device == "cpu"
+    scatter = min(math.sqrt(fmean(rows**2)) for rows in controls) if on_cpu else 0
+    stray = min(float(np.abs(rows - rows.mean()).max()) for rows in controls)
+    return _Movement(min(max(moved), -scatter), max(min(moved), scatter), stray)

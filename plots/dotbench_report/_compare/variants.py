@@ -64,7 +64,7 @@ def judge_variants(
 ) -> list[VariantVerdict]:
     """For each variant with several cases: all of them first, and then each natural group."""
     rows = [
-        _Row(timing.new, _logs(old, timing.old), _logs(new, timing.new))
+        _Row(timing.new, _logs(old, timing.old, timing.new), _logs(new, timing.new, timing.old))
         for timing in timings
         if timing.new.variant.name
     ]
@@ -96,11 +96,13 @@ def summarise_variants(groups: Sequence[VariantVerdict]) -> list[VariantVerdict]
     return sorted(summary, key=lambda group: (not group.variant.featured, -group.size))
 
 
-def _logs(run: Run, result: Result) -> Array:
+def _logs(run: Run, result: Result, other_side: Result) -> Array:
     """Without the rounds that `--against` added for some rows, and with wild ones pulled in."""
     first_look = sum(file.look == 1 for file in run.files) if result.turns else 0
     count = sum(turn < first_look for turn in result.turns) or len(result.round_times)
-    low, high = result.time / GROSS_CHANGE, result.time * GROSS_CHANGE
+    # A row can have two speeds. Pulling each side to its own median would fake a change.
+    low, high = sorted((result.time, other_side.time))
+    low, high = low / GROSS_CHANGE, high * GROSS_CHANGE
     return np.array([math.log(min(max(t, low), high)) for t in result.round_times[:count]])
 
 
