@@ -5,6 +5,8 @@ add_library(dotbench_example_kernels OBJECT EXCLUDE_FROM_ALL ${kernels})
 target_link_libraries(dotbench_example_kernels PRIVATE dotbench::kernels dotbench::options)
 
 if(DOTBENCH_HAS_CUDA)
+  add_executable(min_max min_max.cu)
+  target_link_libraries(min_max PRIVATE dotbench::kernels dotbench::options)
   add_executable(back_to_back EXCLUDE_FROM_ALL back_to_back.cu)
   target_link_libraries(back_to_back PRIVATE dotbench::kernels dotbench::options)
 endif()

@@ -49,6 +49,11 @@ void run_on_cpu(const Step& step, int threads) {
     case Call::nrm2:
       *magnitude = exact ? cpu::exact_nrm2(x, threads) : cpu::nrm2(x, threads);
       return;
+    case Call::mean:
+      *value = cpu::mean(x, threads);
+      return;
+    case Call::mean_rows:
+      return cpu::mean(x, last, value, threads);
     case Call::sum_rows:
       return exact ? cpu::exact_sum(x, last, value, threads) : cpu::sum(x, last, value, threads);
     case Call::asum_rows:

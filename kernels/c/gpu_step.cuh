@@ -47,6 +47,10 @@ void run_on_gpu(const Step& step, gpu::Scratch& scratch, cudaStream_t stream) {
     case Call::nrm2:
       return exact ? gpu::exact_nrm2(x, magnitude, scratch, stream)
                    : gpu::nrm2(x, magnitude, scratch, stream);
+    case Call::mean:
+      return gpu::mean(x, value, scratch, stream);
+    case Call::mean_rows:
+      return gpu::mean(x, last, value, scratch, stream);
     case Call::sum_rows:
       return exact ? gpu::exact_sum(x, last, value, scratch, stream)
                    : gpu::sum(x, last, value, scratch, stream);

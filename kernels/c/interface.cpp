@@ -54,7 +54,7 @@ void check_operands(int operation, const dotbench_view& x, const dotbench_view* 
 void reduce(int operation, const dotbench_view* x, const dotbench_view* y, int axis, void* results,
             const dotbench_options& options) {
   check_elements("x", x);
-  const Calls calls = calls_for(operation, x->type);
+  const Calls calls = calls_for(operation, x->type, options.exact != 0);
   check_operands(operation, *x, y, axis);
   if (y == nullptr) y = x;
 
@@ -144,7 +144,7 @@ int dotbench_wait(const dotbench_options* options) {
 }
 
 int dotbench_result_type(int operation, int type) {
-  if (!is_element(type) || operation < DOTBENCH_DOT || operation > DOTBENCH_IAMIN) return 0;
+  if (!is_element(type) || operation < DOTBENCH_DOT || operation > DOTBENCH_MEAN) return 0;
   if (operation == DOTBENCH_IAMAX || operation == DOTBENCH_IAMIN) return DOTBENCH_I64;
   if (is_complex(type) && operation != DOTBENCH_ASUM && operation != DOTBENCH_NRM2) return type;
   return type == DOTBENCH_F64 || type == DOTBENCH_C128 ? DOTBENCH_F64 : DOTBENCH_F32;

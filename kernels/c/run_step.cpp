@@ -32,7 +32,7 @@ class CpuCopies {
 
 }  // namespace
 
-Calls calls_for(int operation, int type) {
+Calls calls_for(int operation, int type, bool exact) {
   switch (operation) {
     case DOTBENCH_DOTC:
       if (is_complex(type)) return {Call::dotc, Call::dotc, 0};
@@ -45,6 +45,9 @@ Calls calls_for(int operation, int type) {
       return {Call::asum, Call::asum_rows, kViewRank - 1};
     case DOTBENCH_NRM2:
       return {Call::nrm2, Call::nrm2_rows, kViewRank - 1};
+    case DOTBENCH_MEAN:
+      if (exact) refuse("there is no exact mean. Divide an exact sum by the length");
+      return {Call::mean, Call::mean_rows, kViewRank - 1};
     case DOTBENCH_IAMAX:
       return {Call::iamax, Call::iamax, 0};
     case DOTBENCH_IAMIN:

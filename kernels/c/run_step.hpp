@@ -14,7 +14,7 @@ struct Calls {
   std::size_t most_kept;
 };
 
-Calls calls_for(int operation, int type);
+Calls calls_for(int operation, int type, bool exact);
 
 void run(const Step& step, int type, int result_type, const dotbench_options& options);
 

@@ -42,9 +42,11 @@ enum class Call : std::uint8_t {
   sum,
   asum,
   nrm2,
-  sum_rows,  // These three reduce the last dimension.
+  mean,
+  sum_rows,  // These reduce the last dimension.
   asum_rows,
   nrm2_rows,
+  mean_rows,
 };
 
 struct Step {

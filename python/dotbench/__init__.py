@@ -40,6 +40,7 @@ from dotbench._reductions import (
     exact_dotc,
     exact_nrm2,
     exact_sum,
+    mean,
     nrm2,
     sum,
 )
@@ -56,6 +57,7 @@ __all__ = [
     "exact_sum",
     "explain",
     "kernel",
+    "mean",
     "nrm2",
     "sum",
     "testing",

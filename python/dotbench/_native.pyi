@@ -6,6 +6,7 @@ _Array = TypeVar("_Array")
 DOT: int
 DOTC: int
 SUM: int
+MEAN: int
 ASUM: int
 NRM2: int
 ALL_AXES: int

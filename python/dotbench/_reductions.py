@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from dotbench._frameworks import shortcut
-from dotbench._native import ASUM, DOT, DOTC, NRM2, SUM
+from dotbench._native import ASUM, DOT, DOTC, MEAN, NRM2, SUM
 
 Array = TypeVar("Array")
 
@@ -56,6 +56,14 @@ def exact_sum(x: Array, axis: int | None = None, out: Array | None = None) -> Ar
     help(dotbench) describes the arguments.
     """
     return _reduce(SUM, True, x, None, axis, out)
+
+
+def mean(x: Array, axis: int | None = None, out: Array | None = None) -> Array:
+    """`sum`, divided by the number of elements. With none it is NaN.
+
+    help(dotbench) describes the arguments.
+    """
+    return _reduce(MEAN, False, x, None, axis, out)
 
 
 def asum(x: Array, axis: int | None = None, out: Array | None = None) -> Array:

@@ -30,6 +30,7 @@ NB_MODULE(_native, module) {
   module.attr("DOT") = int{DOTBENCH_DOT};
   module.attr("DOTC") = int{DOTBENCH_DOTC};
   module.attr("SUM") = int{DOTBENCH_SUM};
+  module.attr("MEAN") = int{DOTBENCH_MEAN};
   module.attr("ASUM") = int{DOTBENCH_ASUM};
   module.attr("NRM2") = int{DOTBENCH_NRM2};
   module.attr("ALL_AXES") = int{DOTBENCH_ALL_AXES};

@@ -219,6 +219,17 @@ TEST(BlasCall, RaisesTheFlagOfAResultThatLeavesTheRange) {
   EXPECT_EQ(flags_of_dot({1e308, 1e308, -1e308}, {1, 1, 1}, kExact), 0);
 }
 
+TEST(BlasCall, GivesAMeanButNoExactOne) {
+  const double x[] = {1, 2, 6};
+  double mean = 0;
+  const auto call = [&](const dotbench_options* options) {
+    return dotbench_blas(DOTBENCH_MEAN, DOTBENCH_F64, 3, x, 1, nullptr, 0, &mean, options);
+  };
+  EXPECT_EQ(call(nullptr), DOTBENCH_OK);
+  EXPECT_EQ(mean, 3);
+  EXPECT_EQ(call(&kExact), DOTBENCH_BAD_ARGUMENT);
+}
+
 TEST(BlasCall, NamesTheArgumentThatItRefuses) {
   double result = 0;
   const auto refused = [](int operation, int type, const void* y, std::int64_t incy, void* to) {

@@ -14,9 +14,18 @@ REFERENCES = {
     "dot": lambda x, y, axis: (x * y).sum(axis),
     "dotc": lambda x, y, axis: (x.conj() * y).sum(axis),
     "sum": lambda x, y, axis: x.sum(axis),
+    "mean": lambda x, y, axis: mean_of(x, axis),
     "asum": lambda x, y, axis: (abs(x.real) + abs(x.imag)).sum(axis),
     "nrm2": lambda x, y, axis: np.sqrt((x.real**2 + x.imag**2).sum(axis)),
 }
+
+
+def mean_of(x, axis):
+    """NumPy's own multiplies a complex sum by a rounded 1 / n."""
+    count = np.float64(x.size if axis is None else x.shape[axis])
+    with np.errstate(invalid="ignore"):
+        real, imaginary = x.real.sum(axis) / count, x.imag.sum(axis) / count
+    return real + 1j * imaginary if x.dtype.kind == "c" else real
 
 
 def integers(shape, dtype, seed=0):
@@ -30,11 +39,11 @@ def check_every_function(place, host_x, host_y, x, y, axis):
         expected = np.asarray(reference(*wide, axis))
         usual = np.promote_types(host_x.dtype, "f4")
         dtype = np.finfo(usual).dtype if operation in ("asum", "nrm2") else usual
-        for name in [operation, f"exact_{operation}"]:
+        for name in [operation] if operation == "mean" else [operation, f"exact_{operation}"]:
             operands = (x, y) if "dot" in name else (x,)
             got = place.get(getattr(dotbench, name)(*operands, axis=axis))
             assert (got.dtype, got.shape) == (dtype, expected.shape), (name, axis)
-            assert np.array_equal(got, expected.astype(dtype)), (name, axis)
+            assert np.array_equal(got, expected.astype(dtype), equal_nan=True), (name, axis)
 
 
 def check_every_axis(place, x, y, view=lambda array: array):

@@ -40,7 +40,8 @@ enum {
   DOTBENCH_ASUM = 4,  // With |re| + |im| for a complex number.
   DOTBENCH_NRM2 = 5,
   DOTBENCH_IAMAX = 6,  // A position in a vector, counted from 1.
-  DOTBENCH_IAMIN = 7
+  DOTBENCH_IAMIN = 7,
+  DOTBENCH_MEAN = 8  // NaN of no elements. It cannot be exact.
 };
 
 enum { DOTBENCH_CPU = 0, DOTBENCH_GPU = 1 };
@@ -73,8 +74,8 @@ int dotbench_reduce(int operation, const dotbench_view* x, const dotbench_view* 
                     void* results, const dotbench_options* options);
 
 // The same for vectors as BLAS describes them. `x` and `y` are the lowest addresses, so with a
-// negative increment the first element is the last in memory. The result is 0 if n <= 0, and for
-// DOTBENCH_ASUM, _IAMAX and _IAMIN also if incx <= 0. Only a dot reads y and incy. On the CPU,
+// negative increment the first element is the last in memory. There are no elements if n <= 0, nor
+// for DOTBENCH_ASUM, _IAMAX and _IAMIN if incx <= 0. Only a dot reads y and incy. On the CPU,
 // nothing needs to be aligned.
 int dotbench_blas(int operation, int type, int64_t n, const void* x, int64_t incx, const void* y,
                   int64_t incy, void* result, const dotbench_options* options);

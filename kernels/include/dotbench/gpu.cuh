@@ -4,7 +4,9 @@
 // throw LayoutError, and a failed launch CudaError.
 #pragma once
 
+#include "dotbench/core/adapted.hpp"
 #include "dotbench/core/exact_sum.hpp"
+#include "dotbench/core/mean.hpp"
 #include "dotbench/core/merge_dimensions.hpp"
 #include "dotbench/core/view.hpp"
 #include "dotbench/gpu/computed.cuh"
@@ -217,6 +219,33 @@ template <class T, class Out>
 void exact_nrm2(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream) {
   detail::reduce_axis<detail::Summand::square, detail::Rounding::once>(x, axis, results, scratch,
                                                                        stream);
+}
+
+// Your own reduction. `Accumulator{}` stands for no elements, and takes add(element) and
+// merge(other) in any order. The result is what its finish() returns.
+template <class Accumulator, class T>
+void reduce(const View<T>& x, detail::OutputOf<Accumulator>* result, Scratch& scratch,
+            cudaStream_t stream) {
+  detail::with_elements(x, [&](const auto& source) {
+    detail::reduce<detail::Adapted<Accumulator>>(source, result, scratch, stream);
+  });
+}
+template <class Accumulator, class T>
+void reduce(const View<T>& x, int axis, detail::OutputOf<Accumulator>* results, Scratch& scratch,
+            cudaStream_t stream) {
+  detail::with_lines(x, axis, scratch, [&](const auto& sources) {
+    detail::reduce_rows<detail::Adapted<Accumulator>>(sources, results, scratch, stream);
+  });
+}
+
+// The sum, divided by the number of elements. With none it is NaN.
+template <class T, class Out>
+void mean(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream) {
+  reduce<detail::Mean<Out>>(x, result, scratch, stream);
+}
+template <class T, class Out>
+void mean(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream) {
+  reduce<detail::Mean<Out>>(x, axis, results, scratch, stream);
 }
 
 // The sum of term(i) for i below `count`. A term is a number or a Product. `term` is copied to the

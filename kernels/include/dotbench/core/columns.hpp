@@ -44,9 +44,9 @@ struct Columns {
     return {runs_before * run + within, static_cast<int>(smaller<Index>(run - within, kWidth))};
   }
 
-  // Calls `add(k, term)` with the slice's share of the bundle's row k, padded with zeros. A bundle
-  // of fewer rows than kWidth repeats its last.
-  template <int kInFlight, class Add>
+  // Calls `add(k, term)` with the slice's share of the bundle's row k. A bundle of fewer rows than
+  // kWidth repeats its last. With kPadded, terms of zero spare a check at the end of the rows.
+  template <int kInFlight, bool kPadded = true, class Add>
   DOTBENCH_HOST_DEVICE void for_each(const Bundle& mine, const ThreadSlice& slice,
                                      Add&& add) const {
     if (mine.rows == 0) return;
@@ -56,7 +56,7 @@ struct Columns {
                         reinterpret_cast<std::uintptr_t>(from.x) % sizeof(Loaded) == 0;
     if (__builtin_expect(kWidth == 1 || packed, 1)) {
       const auto whole = [](const T* x) { return load_once(reinterpret_cast<const Loaded*>(x)); };
-      return walk<kInFlight>(from, slice, whole, add);
+      return walk<kInFlight, kPadded>(from, slice, whole, add);
     }
     const auto one_by_one = [&](const T* x) {
       T elements[kWidth];
@@ -67,13 +67,13 @@ struct Columns {
       }
       return bit_cast<Loaded>(elements);
     };
-    walk<2>(from, slice, one_by_one, add);
+    walk<2, kPadded>(from, slice, one_by_one, add);
   }
 
  private:
   using Loaded = Pack<T, kWidth>;
 
-  template <int kInFlight, class Load, class Add>
+  template <int kInFlight, bool kPadded, class Load, class Add>
   DOTBENCH_HOST_DEVICE void walk(Both<const T*> from, const ThreadSlice& slice,
                                  const Load& load_bundle, Add&& add) const {
     struct Fetched {
@@ -99,6 +99,7 @@ struct Columns {
     const auto use = [&](const Fetched& fetched, Index at) {
       DOTBENCH_UNROLL()
       for (int j = 0; j < kInFlight; ++j) {
+        if (!kPadded && j > 0 && at + j * slice.width >= first.length) break;
         DOTBENCH_UNROLL()
         for (int k = 0; k < kWidth; ++k) {
           const T element = fetched.x[j][k];

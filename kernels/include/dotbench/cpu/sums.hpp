@@ -109,14 +109,23 @@ Out reduce_view(const View<T>& x, int threads) {
   return reduce_loaded<kSummand, kRounding, Out>(ViewLoader<T>(merged), merged.size(), threads);
 }
 
-template <Summand kSummand, Rounding kRounding, class T, class Out>
-void reduce_axis(const View<T>& x, int axis, Out* results, int threads) {
+// Each result is `reduce_line(loader, size, threads)` of a line along the axis.
+template <class T, class Out, class ReduceLine>
+void reduce_lines(const View<T>& x, int axis, Out* results, int threads,
+                  const ReduceLine& reduce_line) {
   const Lines<T> lines = lines_along(x, axis);
   const Index size = lines.first.size();
   for_each_row<T>(lines.starts.size(), size, threads, [&](Index row, int row_threads) {
     const ViewLoader<T> line(lines.first.data() + lines.starts.offset_of(row),
                              lines.first.layout());
-    results[row] = reduce_loaded<kSummand, kRounding, Out>(line, size, row_threads);
+    results[row] = reduce_line(line, size, row_threads);
+  });
+}
+
+template <Summand kSummand, Rounding kRounding, class T, class Out>
+void reduce_axis(const View<T>& x, int axis, Out* results, int threads) {
+  reduce_lines(x, axis, results, threads, [](const ViewLoader<T>& line, Index size, int allowed) {
+    return reduce_loaded<kSummand, kRounding, Out>(line, size, allowed);
   });
 }
 

@@ -48,6 +48,14 @@ __device__ inline int afresh(int value) {
   return value;
 }
 
+// For shared memory, which cannot run the constructor that a caller's accumulator may have.
+template <class T, int kCount>
+struct Unconstructed {
+  alignas(T) unsigned char bytes[kCount * sizeof(T)];
+
+  __device__ T* data() { return reinterpret_cast<T*>(bytes); }
+};
+
 // In place of a block size that the compiler knows: any number of whole warps.
 inline constexpr int kAnyThreads = kMaxThreads;
 
@@ -59,7 +67,8 @@ __device__ int block_threads() {
 // The first warp gets the total. The whole block must call, with a barrier between two calls.
 template <int kThreads, class Accumulator>
 __device__ Accumulator block_reduce(Accumulator mine) {
-  __shared__ __align__(16) Accumulator of_warp[kThreads / kWarpSize];
+  __shared__ __align__(16) Unconstructed<Accumulator, kThreads / kWarpSize> storage;
+  Accumulator* const of_warp = storage.data();
   mine = warp_reduce(mine);
   if (threadIdx.x % kWarpSize == 0) of_warp[threadIdx.x / kWarpSize] = mine;
   __syncthreads();

@@ -3,6 +3,7 @@
 // complemented, and zero means "not yet".
 #pragma once
 
+#include "dotbench/core/adapted.hpp"
 #include "dotbench/gpu/scratch.cuh"
 
 namespace dotbench::detail {
@@ -33,7 +34,10 @@ __device__ inline void store_word(Word* address, Word word) {
 // a block posts to many readers: it then writes fewer sectors.
 template <class Value, bool kOwnSectors = false>
 struct Mailbox {
-  static constexpr int kWords = (sizeof(Value) + sizeof(Word) - 1) / sizeof(Word);
+  static constexpr int kValueWords = (sizeof(Value) + sizeof(Word) - 1) / sizeof(Word);
+  // A word with all bits set loses its last one. Ours is then NaN, and stays so. A caller's value
+  // gets one more word, which carries the last bit of each.
+  static constexpr int kWords = kValueWords + (kIsAdapted<Value> ? 1 : 0);
   static_assert(kWords <= ScratchState::kSlotWords);
   static constexpr int kWordStep = kOwnSectors ? 1 : kSlots;
   static constexpr int kSlotStep = kOwnSectors ? (kWords + 3) / 4 * 4 : 1;
@@ -47,11 +51,12 @@ struct Mailbox {
   __device__ void post(const Value& value) const {
     Word words[kWords] = {};
     memcpy(words, &value, sizeof value);
+    if constexpr (kIsAdapted<Value>) {
 #pragma unroll
-    for (int w = 0; w < kWords; ++w) {
-      // Only NaN has all bits set, and it stays NaN without its last one.
-      store_word(first + w * kWordStep, larger<Word>(~words[w], 1));
+      for (int w = 0; w < kValueWords; ++w) words[kValueWords] |= (words[w] & 1) << w;
     }
+#pragma unroll
+    for (int w = 0; w < kWords; ++w) store_word(first + w * kWordStep, larger<Word>(~words[w], 1));
   }
 
   // Waits for up to kMost values, `step` slots apart among the next `count`, empties their slots
@@ -86,6 +91,10 @@ struct Mailbox {
     });
 #pragma unroll
     for (int k = 0; k < kMost; ++k) {
+      if constexpr (kIsAdapted<Value>) {
+#pragma unroll
+        for (int w = 0; w < kValueWords; ++w) words[k][w] |= words[k][kValueWords] >> w & 1;
+      }
       Value value;
       memcpy(&value, words[k], sizeof value);
       if (k == 0 || k * step < count) use(value);

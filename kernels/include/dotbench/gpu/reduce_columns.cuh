@@ -3,6 +3,7 @@
 // GPU, several blocks split each. A declined row is redone by the block that has its total.
 #pragma once
 
+#include "dotbench/core/adapted.hpp"
 #include "dotbench/core/rows.hpp"
 #include "dotbench/gpu/block_reduce.cuh"
 #include "dotbench/gpu/early_start.cuh"
@@ -18,7 +19,8 @@ __global__ void __launch_bounds__(kMaxThreads, 1)
   constexpr int kWidth = Loads::kWidth;
   // Sums in one float leave the registers for twice as many loads.
   constexpr int kInFlight = sizeof(Accumulator) == 4 ? 2 * kMostInFlight : kMostInFlight;
-  __shared__ Accumulator partial[kMostPartials * kWidth];
+  __shared__ Unconstructed<Accumulator, kMostPartials * kWidth> storage;
+  Accumulator* const partial = storage.data();
   __shared__ bool redo[kMostPartials * kWidth];
   const int thread = threadIdx.x, threads = blockDim.x, across = rows.plan.across;
   ColumnPlace place = rows.place_of(blockIdx.x, thread);
@@ -27,7 +29,7 @@ __global__ void __launch_bounds__(kMaxThreads, 1)
   const Splits split(state, place.tile, splits);
 
   Accumulator totals[kWidth] = {};
-  rows.loads.template for_each<kInFlight>(
+  rows.loads.template for_each<kInFlight, !kIsAdapted<Accumulator>>(
       rows.bundle(place.tile, place.lane), place.slice, [&](int k, const auto& loaded) {
         Source::expand(loaded, [&](const auto& term) { totals[k].add(term); });
       });

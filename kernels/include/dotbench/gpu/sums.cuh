@@ -36,11 +36,26 @@ template <Summand kSummand, Rounding kRounding, class T, class Out>
 using TotalOf = std::conditional_t<kRounding == Rounding::once, ProvenTotal<kSummand, Out>,
                                    PlainTotal<kSummand, T, Out>>;
 
+// Calls `use` with the fastest source of x's elements, in any order.
+template <class T, class Use>
+void with_elements(const View<T>& x, Use&& use) {
+  const View<T> merged = merge_dimensions(x, x).first;
+  with_source<false>(merged, merged, false, use);
+}
+
+// The same for the lines along an axis, if there are any.
+template <class T, class Use>
+void with_lines(const View<T>& x, int axis, const gpu::Scratch& scratch, Use&& use) {
+  const Lines<T> lines = lines_along(x, axis);
+  if (lines.starts.size() == 0) return;
+  const Rows<T> rows{lines.first, lines.first, lines.starts, lines.starts};
+  with_row_sources<false>(rows, ScratchAccess::gpu(scratch), use);
+}
+
 template <Summand kSummand, Rounding kRounding, class T, class Out>
 void reduce_view(const View<T>& x, Out* result, gpu::Scratch& scratch, cudaStream_t stream) {
   require_result_type<kSummand, T, Out>();
-  const View<T> merged = merge_dimensions(x, x).first;
-  with_source<false>(merged, merged, false, [&](auto source) {
+  with_elements(x, [&](auto source) {
     reduce<TotalOf<kSummand, kRounding, T, Out>>(Summands<kSummand, Out, decltype(source)>(source),
                                                  result, scratch, stream);
   });
@@ -50,10 +65,7 @@ template <Summand kSummand, Rounding kRounding, class T, class Out>
 void reduce_axis(const View<T>& x, int axis, Out* results, gpu::Scratch& scratch,
                  cudaStream_t stream) {
   require_result_type<kSummand, T, Out>();
-  const Lines<T> lines = lines_along(x, axis);
-  if (lines.starts.size() == 0) return;
-  const Rows<T> rows{lines.first, lines.first, lines.starts, lines.starts};
-  with_row_sources<false>(rows, ScratchAccess::gpu(scratch), [&](auto loads) {
+  with_lines(x, axis, scratch, [&](auto loads) {
     const auto sources = loads.template as<Summands<kSummand, Out, decltype(loads.first)>>();
     with_accumulator_for<TotalOf<kSummand, kRounding, T, Out>>(
         ScratchAccess::gpu(scratch).slow_doubles,
