@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <cstring>
 #include <system_error>
 
 #include "support/build_info.hpp"
@@ -89,6 +90,15 @@ std::filesystem::path this_program() { return std::filesystem::read_symlink("/pr
 std::filesystem::path home_folder() {
   const std::filesystem::path folder = this_program().parent_path();
   return std::filesystem::exists(folder / "include/dotbench") ? folder : folder.parent_path();
+}
+
+void require_disk_space(const Finished& program) {
+  for (const int error : {ENOSPC, EDQUOT}) {
+    const std::string cause = std::strerror(error);
+    if (program.status == 0 || program.output.find(cause) == std::string::npos) continue;
+    throw UsageError("the disk is full (" + cause +
+                     "). Make room for the build, and in the temporary folder.");
+  }
 }
 
 }  // namespace dotbench::bench

@@ -18,6 +18,9 @@ struct Finished {
   std::string output;  // Standard output and error, together.
 };
 
+// Throws UsageError if the program failed for want of disk space, so that nothing else is blamed.
+void require_disk_space(const Finished& program);
+
 Words this_environment();
 
 // Empty if it is not set.

@@ -47,6 +47,7 @@ void build_libraries(const std::string& cmake, const fs::path& folder) {
     fmt::print(stderr, "dotbench: compiling the libraries for `with`. That takes minutes, once.\n");
     const Finished build = run_program({cmake, "--build", folder, "--target", "dotbench_preload",
                                         "--parallel", std::to_string(default_threads())});
+    require_disk_space(build);
     if (build.status != 0) {
       throw UsageError(
           "the libraries for `with` need DOTBENCH_BUILD_C=ON, and their build failed:\n" +

@@ -37,14 +37,15 @@ configure() {
   # xargs splits words as a shell does, without running anything.
   mapfile -d '' user_options < <(xargs -r printf '%s\0' <<<"${CMAKE_ARGS:-}")
   run cmake -S "$source" -B "$build" --no-warn-unused-cli "${options[@]}" "${user_options[@]}" \
-    >"$build/configure.log" || fail "CMake could not configure $build: see above, and configure.log."
+    >"$build/configure.log" ||
+    fail_in "$build" "CMake could not configure $build: see above, and configure.log."
 }
 
 # compile BUILD TARGET..: calls Ninja or make itself, so that a signal reaches the compilers.
 compile() {
   say "building in $1"
   run "$(cached "$1" CMAKE_MAKE_PROGRAM)" -C "$1" -j "$jobs" "${@:2}" >&2 ||
-    fail "the build in $1 failed: see above."
+    fail_in "$1" "the build in $1 failed: see above."
 }
 
 # build_project BUILD TARGET: sets up and builds this checkout. The caller holds the folder's lock.

@@ -40,9 +40,20 @@ read_repeatable_option() {
   [[ -n $value && $value != --* ]] || fail "${1%%=*} needs a value."
 }
 
+# fail_in FOLDER MESSAGE: blames a full disk, if that folder or the temporary one is on one.
+fail_in() {
+  local folder free
+  for folder in "$1" "$(dirname -- "$1")" "${TMPDIR:-/tmp}"; do
+    [[ -w $folder ]] || continue
+    free=$(df --output=avail -k -- "$folder" 2>/dev/null | tail -n 1) || continue
+    ((free >= 4096)) || fail "the disk is full: there is no space left in $folder."
+  done
+  fail "$2"
+}
+
 make_folder() {
   if ! mkdir -p -- "$1" 2>/dev/null || [[ ! -w $1 ]]; then
-    fail "cannot write to the folder $1."
+    fail_in "$1" "cannot write to the folder $1."
   fi
 }
 
@@ -52,7 +63,7 @@ declare -A locks
 lock() {
   local descriptor status=0
   make_folder "$1"
-  exec {descriptor}>>"$1/.lock" || fail "cannot write to the folder $1."
+  exec {descriptor}>>"$1/.lock" || fail_in "$1" "cannot write to the folder $1."
   flock --nonblock --conflict-exit-code 99 "$descriptor" 2>/dev/null || status=$?
   if ((status == 99)); then
     say "waiting for another run that uses $1"

@@ -40,7 +40,8 @@ need_python() {
   mapfile -t requirements < <("$python" "$root/scripts/requirements.py" "$@")
   say "installing Python packages into $venv: ${requirements[*]}"
   run "$python" -m pip install --quiet --disable-pip-version-check "${requirements[@]}" >&2 ||
-    fail "pip could not install them. To work offline, run once with --setup-only while online."
+    fail_in "$venv" \
+      "pip could not install them. To work offline, run once with --setup-only while online."
   rm "$venv/.installing"
   unlock "$venv"
 }

@@ -143,3 +143,10 @@ def test_a_key_of_the_context_is_either_kept_or_refused():
 def test_deeply_nested_json_is_refused_before_it_is_built(tmp_path, line):
     (tmp_path / "deep.json").write_text("[" * 10**6)
     assert "nested more than 64 deep" in refusal(*line.split(), "deep.json")
+
+
+def test_a_full_disk_is_not_blamed_on_the_kernel(tmp_path):
+    (tmp_path / "k.cpp").write_text("int unused;\n")
+    flags = {"DOTBENCH_CXX_FLAGS": "-Wp,-MD,/dev/full", "XDG_CACHE_HOME": str(tmp_path)}
+    done = dotbench("check", "--kernel", "k.cpp", env=NO_GPU | flags)
+    assert (done.returncode, "the disk is full" in done.stderr) == (2, True), done.stderr

@@ -91,6 +91,14 @@ def test_its_own_report_is_replaced_and_other_files_stay(checkout):
     assert (checkout.cwd / "notes.md").read_text() == "mine"
 
 
+def test_a_build_that_fails_on_a_full_disk_says_so(checkout):
+    with (checkout.root / "CMakeLists.txt").open("a") as project:
+        project.write("message(FATAL_ERROR stop)\n")
+    assert "could not configure" in checkout.run(status=2)
+    checkout.add_tool("df", "echo Avail; echo 0")
+    assert "the disk is full" in checkout.run(status=2)
+
+
 def test_help_builds_nothing(checkout):
     assert "--against REV" in checkout.run("--help")
     assert not (checkout.root / "build").exists()

@@ -162,6 +162,7 @@ class Build {
   const std::string& compiler_output() const { return compiler_.output; }
 
   CompiledFile compiled() const {
+    require_disk_space(compiler_);
     if (compiler_.status != 0) throw UsageError("--kernel " + file_ + " does not compile.");
     Words sources = prerequisites(rule_);
     sources.push_back(file_);
