@@ -1,6 +1,6 @@
 # The tests compile the examples as a user would. These targets give editors and clang-tidy their
 # flags, and are not built by default.
-file(GLOB kernels CONFIGURE_DEPENDS my_dot.cpp gallery/*.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS my_dot.cpp gallery/*.cpp gallery/honest/*.cpp)
 add_library(dotbench_example_kernels OBJECT EXCLUDE_FROM_ALL ${kernels})
 target_link_libraries(dotbench_example_kernels PRIVATE dotbench::kernels dotbench::options)
 

@@ -88,8 +88,10 @@ def judge_gallery(options: argparse.Namespace) -> list[bool]:
     command = [options.binary, "check", "--device", options.device]
     ending, prefix = (".cpp", "cpu_") if options.device == "cpu" else (".cu", "")
     files = sorted((ROOT / "examples/gallery").glob(f"*{ending}"))
+    faulty = {prefix + file.stem for file in files} - {"wrong_stream"}  # It only gets a note.
+    files += sorted((ROOT / "examples/gallery/honest").glob(f"*{ending}"))
     parts = {
-        "gallery": ([f"--kernel={file}" for file in files], {prefix + file.stem for file in files}),
+        "gallery": ([f"--kernel={file}" for file in files], faulty),
         "built-in": ([], set()),
     }
     return [

@@ -1,6 +1,7 @@
 // Every check also runs between NaN-filled guards, into a dirty result, and twice: the engine
 // sees to that.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +10,7 @@
 #include <set>
 
 #include "check/check.hpp"
+#include "check/shapes.hpp"
 #include "model/names.hpp"
 
 namespace dotbench::bench {
@@ -21,11 +23,23 @@ using Arrange = std::function<void(Problem&, Index n)>;
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr Index kManyBlocks = 20011;  // A prime, and too long for one block.
+constexpr Index kBasicRows = 2053;    // The one of kRowCounts that every variant gets.
 constexpr Index kManyRows = 600;      // More than the multiprocessors of any GPU.
-constexpr Index kMostRows = 2053;     // More than a block's threads, or a usual fixed grid.
+// Three elements so far apart pass an int, and five an unsigned. The gaps stay untouched.
+constexpr Index kFar = (Index{1} << 30) + 1;
 
 constexpr const char* kAlignmentCause =
     "it assumes that x and y are aligned, as a wide load needs them to be";
+constexpr const char* kFarCause = "an offset is computed in 32 bits: index times stride needs 64";
+constexpr const char* kLongCause =
+    "the grid or the scratch does not cover a long vector, or blocks race with each other";
+constexpr const char* kRepeatCause =
+    "a race, state left from an earlier call, or atomics in a kernel that claims to repeat";
+constexpr const char* kBatchCause =
+    "it splits a row among more threads or blocks when there are few rows";
+constexpr const char* kStreamCause =
+    "some of its work is on another stream than the one that it was given, and ran before the "
+    "inputs were ready";
 constexpr const char* kAccuracyCause =
     "it is less accurate than it claims: a narrower type on the way, or a compensated sum that the "
     "compiler has fused or reordered";
@@ -70,6 +84,27 @@ std::function<void(Problem&)> all_of_value(double value) {
   };
 }
 
+// x is `others`, but for the element in its middle. y is ones.
+std::function<void(Problem&)> one_among(double middle, double others) {
+  return [=](Problem& problem) {
+    std::vector<double> parts(problem.x.layout.size() * parts_of(problem.type), 1);
+    if (operation(problem.op).reads_y()) store(problem.y, problem.type, parts);
+    std::fill(parts.begin(), parts.end(), others);
+    if (!parts.empty()) parts[parts.size() / 2] = middle;
+    store(problem.x, problem.type, parts);
+  };
+}
+
+// Dense rows, with a result for each.
+Arrange rows_of(Index rows, bool shared_y = false) {
+  return [=](Problem& problem, Index n) {
+    problem.x = matrix(rows, n, true);
+    if (!operation(problem.op).reads_y()) problem.axis = 1;
+    if (operation(problem.op).reads_y())
+      problem.y = shared_y ? generated_array(make_layout({rows, n}, {0, 1})) : problem.x;
+  };
+}
+
 // The checks of one operation and type.
 class Battery {
  public:
@@ -86,9 +121,7 @@ class Battery {
     add_offsets();
     add_strides();
     if (op_ == Op::dotc) return add_rounding(vectors());
-    add("busy-stream", Method::late_inputs, {257, kManyBlocks}, vectors(),
-        "some of its work is on another stream than the one that it was given, and ran before the "
-        "inputs were ready");
+    add("busy-stream", Method::late_inputs, {257, kManyBlocks}, vectors(), kStreamCause);
     add_timed({1000, kManyBlocks}, vectors());
     add_special_values("", vectors());
     if (!operation(op_).gives_index()) {
@@ -96,9 +129,44 @@ class Battery {
       add_views();
     }
     if (operation(op_).sums_elements()) add_axes();
-    add("repeats", Method::repeats, {1000, kManyBlocks}, vectors(),
-        "a race, state left from an earlier call, or atomics in a kernel that claims to repeat");
+    add("repeats", Method::repeats, {1000, kManyBlocks}, vectors(), kRepeatCause);
     add_long_vectors();
+  }
+
+  // `elements` is the product of the shape.
+  void add_shape(const Shape& shape, Index elements, std::optional<int> axis) {
+    const std::string asked = fmt::format("{}", fmt::join(shape, "x"));
+    const auto add_all_tests = [&](const std::string& form, Index n, const Arrange& arrange) {
+      const auto test = [&](const char* name, Method method, const char* cause) {
+        add(fmt::format("shape={}{}{}", asked, form, name), method, {n}, arrange, cause)
+            .asked_shape = asked;
+      };
+      test("", Method::structure, "");
+      test("-busy-stream", Method::late_inputs, kStreamCause);
+      test("-timed", Method::timed, "");
+      test("-rounding", Method::rounding, kAccuracyCause);
+      test("-repeats", Method::repeats, kRepeatCause);
+      if (!form.empty()) test("-batch-sizes", Method::batches, kBatchCause);
+    };
+    const Operation& op = operation(op_);
+    const int last = static_cast<int>(shape.size()) - 1;
+    const Index rows =
+        std::accumulate(shape.begin(), shape.end() - 1, Index{1}, std::multiplies<>());
+    if (axis.value_or(last) != last) {
+      if (!op.sums_elements()) return;
+      return add_all_tests(fmt::format("-axis={}", *axis), shape[*axis],
+                           [shape, axis](Problem& problem, Index n) {
+                             Shape resized = shape;
+                             resized[*axis] = n;
+                             problem.x = generated_array(dense_layout(resized, Order::row));
+                             problem.axis = axis;
+                           });
+    }
+    if (op_ == Op::batched || op.sums_elements())
+      add_all_tests("-rows", shape.back(), rows_of(rows));
+    if (op_ == Op::batched) add_all_tests("-shared-y", shape.back(), rows_of(rows, true));
+    if (!op.takes_matrices() && !op.indexed() && (!axis || last == 0))
+      add_all_tests("", elements, vectors());
   }
 
  private:
@@ -124,13 +192,26 @@ class Battery {
     return checks_.emplace_back(Check{full_name, method, lengths, problem, nullptr, cause});
   }
 
+  // The sanitizer has time only for the basic ones.
+  void add_more(Scope scope, const std::string& name, Method method, const Lengths& lengths,
+                const Arrange& shape, const std::string& cause = "", bool fills_gaps = true) {
+    if (depth_ == Depth::light && scope != Scope::basic) return;
+    Check& check = add(name, method, lengths, shape, cause);
+    check.scope = scope;
+    check.budgeted = method == Method::structure && fills_gaps;
+    check.fills_gaps = fills_gaps;
+  }
+
   void add_timed(const Lengths& lengths, const Arrange& shape) {
     add("timed", Method::timed, lengths, shape, "");
   }
 
-  void add_batch_sizes(const char* name, const Arrange& shape) {
-    add(name, Method::batches, {129, 4099}, shape,
-        "it splits a row among more threads or blocks when there are few rows");
+  void add_batch_sizes(const std::string& name, bool shared_y) {
+    add(name, Method::batches, {129, 4099}, rows_of(kManyRows, shared_y), kBatchCause);
+    for (const auto& [rows, widths] : kLargeBatches) {
+      add_more(Scope::shapes, fmt::format("{}-to-{}", name, rows), Method::batches, widths,
+               rows_of(rows, shared_y), kBatchCause);
+    }
   }
 
   Lengths edge_lengths() const {
@@ -202,17 +283,28 @@ class Battery {
         "NaN is lost, or never ends a loop: a CAS loop must compare bits, as NaN equals nothing";
     special("nan-first", kNan, {}, nan_cause);
     special("nan-last", {}, kNan, nan_cause);
+    const auto among = [&](const char* name, double middle, double others, const char* cause) {
+      add(prefix + name, Method::rounding, {3, 517}, shape, cause).store =
+          one_among(middle, others);
+    };
+    among("nan-among-zeros", kNan, 0,
+          "NaN is lost among zeros, as when a search for the largest element passes over it");
+    among("zeros", 0, 0, "zeros are mishandled, as by a division by the largest element");
+    among("negative", -4, -1, "it assumes that some element is positive");
     const FloatFormat format = format_of(type_);
     if (op_ == Op::nrm2) {
       const char* cause = "squares leave the range although the norm does not: scale them first";
       constant("huge", std::ldexp(1.5, format.greatest_exponent - 8), cause);
       constant("tiny", std::ldexp(1.5, format.least_exponent + 2), cause);
+      among("one-huge", std::ldexp(-1.5, format.greatest_exponent - 8), 1,
+            "the scale misses the element of the largest magnitude, whose square overflows");
     }
     if (parts_of(type_) == 2) return;  // Complex infinities have no one right product.
     const char* cause =
         "infinity is mishandled, as when a compensation computes inf - inf or a scaling inf / inf";
     special("infinity-first", kInfinity, {}, cause);
     special("infinity-last", {}, -kInfinity, cause);
+    among("infinity-among-zeros", kInfinity, 0, cause);
     special("opposite-infinities", kInfinity, -kInfinity,
             operation(op_).has_signed_terms() ? nan_cause : cause);
     if (type_ != Type::f32 && type_ != Type::f64) return;
@@ -221,11 +313,10 @@ class Battery {
              "subnormal numbers are flushed to zero");
   }
 
-  // What a vector gets, for a kernel that takes only rows. `rows` gives that many dense ones.
-  void add_row_edges(const std::string& prefix, const std::function<Arrange(Index)>& rows) {
+  // What a vector gets, for a kernel that takes only rows.
+  void add_row_edges(const std::string& prefix, bool shared_y) {
+    const auto rows = [shared_y](Index count) { return rows_of(count, shared_y); };
     add(prefix + "rows=1", Method::structure, {1, 517}, rows(1), "a lone row is mishandled");
-    add(fmt::format("{}rows={}", prefix, kMostRows), Method::structure, {5}, rows(kMostRows),
-        "the later rows are left out");
     std::set<Index> leads = {1};
     for (const Index lead : aligned_leads()) leads.insert(lead);
     for (const Index lead : leads) {
@@ -237,7 +328,42 @@ class Battery {
       add(fmt::format("{}offset={}", prefix, lead), Method::structure, {64}, shifted,
           kAlignmentCause);
     }
+    add(prefix + "busy-stream", Method::late_inputs, {257}, rows(3), kStreamCause);
     add_special_values(prefix, rows(3));
+    add_more(Scope::shapes, prefix + "repeats", Method::repeats, {517, kManyBlocks}, rows(2),
+             kRepeatCause);
+    add_more(Scope::shapes, prefix + "widths", Method::structure, kWidths, rows(2));
+    for (const auto& [count, widths] : kRowCounts) {
+      add_more(count == kBasicRows ? Scope::basic : Scope::shapes,
+               fmt::format("{}rows={}", prefix, count), Method::structure, widths, rows(count));
+    }
+    for (const auto& [count, widths] : kLargeMatrices) {
+      add_more(Scope::large, fmt::format("{}large-rows={}", prefix, count), Method::structure,
+               widths, rows(count));
+    }
+    for (const Index count : {3, 5}) add_far_rows(prefix, count, shared_y);
+    const auto backwards = [shape = rows(3), shared_y](Problem& problem, Index n) {
+      shape(problem, n);
+      problem.x = generated_array(make_layout({3, n}, {-n, -1}));
+      if (operation(problem.op).reads_y() && !shared_y) problem.y = problem.x;
+    };
+    add_more(Scope::shapes, prefix + "backwards", Method::structure, {2, 517}, backwards,
+             "a negative step is mishandled: element i of row r is x[r * ldx + i * incx]");
+  }
+
+  void add_far_rows(const std::string& prefix, Index count, bool shared_y) {
+    for (const Side side : {Side::x, Side::y}) {
+      if (side == Side::y && (shared_y || !operation(op_).reads_y())) continue;
+      const auto far = [=](Problem& problem, Index n) {
+        rows_of(count, shared_y)(problem, n);
+        // The step keeps every row as aligned as the first.
+        (side == Side::x ? problem.x : problem.y) =
+            generated_array(make_layout({count, n}, {kFar + 255, 1}));
+      };
+      add_more(Scope::shapes,
+               fmt::format("{}far-apart-{}-rows={}", prefix, side == Side::x ? "x" : "y", count),
+               Method::structure, {5}, far, kFarCause, false);
+    }
   }
 
   void add_rounding(const Arrange& shape) {
@@ -302,8 +428,9 @@ class Battery {
       along("rounding", Method::rounding, {517}, lines(36, axis, true));
       along("timed", Method::timed, {517}, lines(8, axis, true));
     }
-    add_row_edges("axis=1-", [&](Index rows) { return lines(rows, 1, true); });
-    add_batch_sizes("batch-sizes", lines(kManyRows, 1, true));
+    add_row_edges("axis=1-", false);
+    add_more(Scope::shapes, "axis=0-rows=70001", Method::structure, {3}, lines(70001, 0, true));
+    add_batch_sizes("batch-sizes", false);
     add(
         "axis=2-of-4", Method::structure, {1, 18},
         [](Problem& problem, Index n) {
@@ -320,19 +447,19 @@ class Battery {
     if (depth_ == Depth::light) return;
     Lengths lengths = {(1 << 16) + 1, (1 << 20) + 3};
     if (main_case()) lengths.push_back((1 << (type_ == Type::f32 ? 24 : 22)) + 5);
-    add("long", Method::structure, lengths, vectors(),
-        "the grid or the scratch does not cover a long vector, or blocks race with each other")
-        .budgeted = true;
+    add_more(Scope::shapes, "widths", Method::structure, kWidths, vectors());
+    add("long", Method::structure, lengths, vectors(), kLongCause).budgeted = true;
     add("long-timed", Method::timed, lengths, vectors(), "").budgeted = true;
-    if (op_ != Op::dot || type_ != Type::f32) return;
+    // Past 65,535 blocks of 256 threads, and of 1,024.
+    add_more(Scope::large, "longest", Method::structure, {(1 << 24) + 7, (1 << 26) + 1}, vectors(),
+             kLongCause);
     if (std::any_of(selection_.sizes.begin(), selection_.sizes.end(),
-                    [](Index n) { return n > 3; }))
+                    [](Index n) { return n > 5; }))
       return;
-    // Three elements that lie 8 GiB apart. The gaps stay untouched, so this costs little.
-    constexpr Index kFar = (Index{1} << 30) + 1;
-    const char* cause = "an offset is computed in 32 bits: index times stride needs 64";
-    add("far-apart-x", Method::structure, {3}, vectors(kFar, 1), cause).fills_gaps = false;
-    add("far-apart-y", Method::structure, {3}, vectors(1, kFar), cause).fills_gaps = false;
+    const Scope scope = op_ == Op::dot && type_ == Type::f32 ? Scope::basic : Scope::shapes;
+    add_more(scope, "far-apart-x", Method::structure, {3, 5}, vectors(kFar, 1), kFarCause, false);
+    if (operation(op_).reads_y())
+      add_more(scope, "far-apart-y", Method::structure, {3, 5}, vectors(1, kFar), kFarCause, false);
   }
 
   void add_gathers() {
@@ -357,9 +484,7 @@ class Battery {
   }
 
   void add_batches() {
-    const auto dense = [](Index rows) -> Arrange {
-      return [rows](Problem& p, Index n) { p.x = p.y = matrix(rows, n, true); };
-    };
+    const auto dense = [](Index rows) { return rows_of(rows); };
     const char* cause = "terms are lost, or added to another row";
     add("rows=3", Method::structure, {0, 1, 16, 33, 128, 1025, kManyBlocks}, dense(3), cause);
     add("rows=301", Method::structure, {1, 7, 16, 130}, dense(301), cause);
@@ -369,12 +494,7 @@ class Battery {
     };
     layout("padded", [](Problem& p, Index n) { p.x = p.y = matrix(9, n, true, 3); });
     layout("by-columns", [](Problem& p, Index n) { p.x = p.y = matrix(9, n, false); });
-    const auto shared_y = [](Index rows) -> Arrange {
-      return [rows](Problem& p, Index n) {
-        p.x = matrix(rows, n, true);
-        p.y = generated_array(make_layout({rows, n}, {0, 1}));
-      };
-    };
+    const auto shared_y = [](Index rows) { return rows_of(rows, true); };
     add("shared-y", Method::structure, {1, 3, 16, 517}, shared_y(9), cause);
     for (const bool by_rows : {true, false}) {
       layout(by_rows ? "shared-y-padded" : "shared-y-by-columns", [by_rows](Problem& p, Index n) {
@@ -382,11 +502,11 @@ class Battery {
         p.y = generated_array(make_layout({9, n}, {0, by_rows ? 1 : 2}));
       });
     }
-    add_row_edges("", dense);
-    add_row_edges("shared-y-", shared_y);
+    add_row_edges("", false);
+    add_row_edges("shared-y-", true);
     add("shared-y-rounding", Method::rounding, {517}, shared_y(5), kAccuracyCause);
-    add_batch_sizes("batch-sizes", dense(kManyRows));
-    add_batch_sizes("shared-y-batch-sizes", shared_y(kManyRows));
+    add_batch_sizes("batch-sizes", false);
+    add_batch_sizes("shared-y-batch-sizes", true);
     add_timed({16, 517}, dense(9));
     add("shared-y-timed", Method::timed, {16, kManyBlocks}, shared_y(9), "");
     add_rounding(dense(5));
@@ -426,6 +546,29 @@ std::vector<Check> battery(const Selection& selection, Depth depth) {
     for (const Type type : kAllTypes) {
       if (!admits(selection.ops, op) || !admits(selection.types, type)) continue;
       Battery(selection, depth, op, type, checks).add_all();
+    }
+  }
+  return checks;
+}
+
+std::vector<Check> shape_checks(const Selection& selection, const std::vector<Shape>& shapes,
+                                std::optional<int> axis) {
+  std::vector<Check> checks;
+  for (const Shape& shape : std::set(shapes.begin(), shapes.end())) {
+    const std::string flag = fmt::format("--shape {}", fmt::join(shape, "x"));
+    if (axis >= static_cast<int>(shape.size()))
+      throw UsageError(fmt::format("{} has no --axis {}. Axes count from 0.", flag, *axis));
+    Problem whole;
+    whole.op = Op::sum;
+    whole.x.layout = dense_layout(shape, Order::row);
+    if (const auto excess = too_many_terms(whole))
+      throw UsageError(flag + " " + *excess + ". Use a smaller shape.");
+    for (const Op op : kAllOps) {
+      for (const Type type : kAllTypes) {
+        if (!admits(selection.ops, op) || !admits(selection.types, type)) continue;
+        Battery(selection, Depth::usual, op, type, checks)
+            .add_shape(shape, whole.x.layout.size(), axis);
+      }
     }
   }
   return checks;

@@ -9,6 +9,7 @@
 #include <numeric>
 #include <set>
 
+#include "check/limits.hpp"
 #include "judge/judge.hpp"
 #include "support/measuring.hpp"
 
@@ -174,12 +175,19 @@ std::string cause_from_probes(const std::vector<Probe>& probes, const std::strin
          "lockstep or a wrong index";
 }
 
+bool is_misaligned(const Verdict& verdict) {
+  return verdict.evidence.find("misaligned address") != std::string::npos;
+}
+
 std::string cause_of_crash(const Check& check, const Verdict& verdict) {
-  if (verdict.kind == Kind::launch_failed) {
-    return "the grid, the block or the shared memory is out of range at this length. If that is "
-           "meant, declare min_length or max_length";
+  if (verdict.kind == Kind::launch_failed && !is_misaligned(verdict)) {
+    return "the grid, the block or the shared memory is out of range at this size";
   }
   if (verdict.kind == Kind::raised) return "an exception: see its traceback";
+  if (is_misaligned(verdict)) {
+    return "a misaligned vector load or store: its address must be a multiple of its size, also "
+           "where a row or a block's share starts";
+  }
   if (!check.cause.empty()) return check.cause;
   return verdict.kind == Kind::timed_out
              ? "a loop that never ends, or a barrier that not every thread reaches"
@@ -226,6 +234,7 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
   const Finding& failure = row.finding;
   const Verdict& verdict = failure.verdict;
   if (verdict.status() != Status::wrong) return cause_of_crash(check, verdict);
+  if (verdict.kind == Kind::skips_terms) return "a few terms of a long sum are left out";
   if (std::string cause = cause_of_damage(verdict.kind); !cause.empty()) return cause;
   if (check.method == Method::batches) return check.cause;
   if (check.expected) return cause_in_case_file(check, verdict);
@@ -266,6 +275,8 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
   const Problem problem = check.problem(failure.length);
   if (operation(problem.op).gives_index())
     return "positions count from 1, and the first of a tie wins";
+  if (check.scope != Scope::basic || !check.asked_shape.empty() || extent_of(problem).outputs > 1)
+    return skipping + "terms are lost or counted twice at this size";
   if (parts_of(problem.type) == 2) return "terms are lost, or the parts of a product are mixed up";
   return cause_from_probes(probe_lengths(checker, row), skipping, row.variant->on_gpu());
 }
@@ -280,16 +291,24 @@ Finding investigate(Checker& checker, const CheckRow& failure) {
   const std::optional<Verdict> shortcut = experiments ? checker.shortcut_behind(row) : std::nullopt;
   // Ordinary bugs lose terms too, and there may be more to say of those.
   if (shortcut && shortcut->kind != Kind::skips_terms) {
-    row.finding.cause = shortcut->reason();
+    // A kernel that stops at its limit can look like one.
+    row.finding.cause = limit_as_cause(checker, row);
+    if (row.finding.cause.empty()) row.finding.cause = shortcut->reason();
     return row.finding;
   }
   if (!check.expected && check.method != Method::batches) row.finding = shrink(checker, row);
+  const bool may_have_limit =
+      row.finding.cost.seconds < kSlowSeconds && cause_of_damage(row.finding.verdict.kind).empty();
+  if (may_have_limit) row.finding.cause = limit_as_cause(checker, row);
+  if (!row.finding.cause.empty()) return row.finding;
   try {
     row.finding.cause =
         likely_cause(checker, row, shortcut ? Verdict{shortcut->kind}.reason() + "; " : "");
   } catch (const AlsoCrashes&) {
     row.finding.cause = "a read or a write outside its buffers: it also crashes or hangs at times";
   }
+  const std::string lengths = may_have_limit ? limit_on_lengths(checker, row) : "";
+  if (!lengths.empty()) row.finding.cause += ".\n" + lengths;
   return row.finding;
 }
 

@@ -30,6 +30,13 @@ struct Expected {
   bool binds_all = false;  // If not, it binds only the correctly rounded variants to the bit.
 };
 
+// Whom a check is for. Those beyond the basic ones would take the built-in variants too long.
+enum class Scope : std::uint8_t {
+  basic,
+  shapes,  // Users' kernels. Built-in variants in f32, or in any type under --thorough.
+  large,   // Users' kernels, on the GPU or under --thorough.
+};
+
 // One problem at any length, so that a failure can be shrunk.
 struct Check {
   std::string name;
@@ -43,6 +50,8 @@ struct Check {
   bool budgeted = false;   // A length is skipped if the one before predicts too long a time.
   bool fills_gaps = true;  // With NaN, between the elements of a view.
   std::optional<Expected> expected = std::nullopt;  // With it, there is only the one length.
+  Scope scope = Scope::basic;
+  std::string asked_shape = {};  // As --shape gave it.
 };
 
 struct Finding {
@@ -54,6 +63,10 @@ struct Finding {
   // What the variant takes but was not tried on, for lack of memory or time or for a known limit.
   std::string left_out = {};
   bool is_claimed = false;  // By the variant. If it was skipped all the same, that says most.
+  std::vector<Index> passed_lengths = {};
+  bool ignores_stream = false;
+  bool waits_for_gpu = false;
+  bool terms_untested = false;  // See Outcome.
 };
 
 struct CheckRow {
@@ -70,6 +83,11 @@ enum class Depth : std::uint8_t {
 
 // The built-in checks, simplest first. --size, --stride and --data replace their own choices.
 std::vector<Check> battery(const Selection& selection, Depth depth);
+
+// Checks of the user's own shapes. They reduce `axis`, or else both the last dimension and them
+// all. Throws UsageError.
+std::vector<Check> shape_checks(const Selection& selection, const std::vector<Shape>& shapes,
+                                std::optional<int> axis);
 
 // Throws UsageError, which names the file, the case and the key.
 std::vector<Check> read_case_file(const std::string& path);

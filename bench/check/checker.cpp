@@ -18,17 +18,33 @@ constexpr std::size_t kLargeBytes = 256 << 20;
 constexpr double kBudgetSeconds = 1;
 // Only the built-in GPU variants are slow on purpose.
 constexpr double kBriskBudgetSeconds = 0.1;
+constexpr double kNarrowSecondsOfShape = 0.005;
+// A 16-bit sum's further calls keep to a time of their own.
+constexpr Index kMostStructureCalls = 8;
+// Many rows pass these where --size, or a kernel's least length, has made them long.
+constexpr Index kMostShapeTerms = Index{1} << 25;
+constexpr Index kMostLargeTerms = Index{1} << 29;
+constexpr std::size_t kMostKeptValues = 4096;
+
+Problem first_rows(const Problem& whole, Index rows) {
+  Problem part = shortened(whole, rows * extent_of(whole).length);
+  part.x = generated_array(part.x.layout);
+  if (operation(part.op).reads_y()) part.y = generated_array(part.y.layout);
+  return part;
+}
 
 // Most of the battery's lengths are odd on purpose. Each gives way to the next that the variant
 // takes.
 std::set<Index> lengths_for(const Variant& variant, const Check& check,
                             const Selection& selection) {
-  const bool is_free = variant.length_multiple && !check.expected && selection.sizes.empty();
-  const Index multiple =
-      is_free ? variant.length_multiple(describe_call(check.problem(check.lengths[0]))) : 1;
+  const bool is_free = variant.nearest_length && !check.expected && selection.sizes.empty() &&
+                       check.asked_shape.empty();
   std::set<Index> lengths;
-  for (const Index length : check.lengths)
-    lengths.insert(detail::divide_up(length, multiple) * multiple);
+  for (const Index length : check.lengths) {
+    lengths.insert(
+        is_free ? variant.nearest_length(describe_call(check.problem(length))).value_or(length)
+                : length);
+  }
   return lengths;
 }
 
@@ -89,7 +105,8 @@ std::vector<Test> Checker::tests_of(const Check& check, const Variant& variant,
     return tests;
   }
   if (variant.is_users() && options_.depth != Depth::light)
-    structure.narrow_seconds = kNarrowSeconds;
+    structure.narrow_seconds =
+        check.scope == Scope::basic || thorough ? kNarrowSeconds : kNarrowSecondsOfShape;
   if (check.method != Method::rounding) tests.emplace_back(structure);
   if (check.method == Method::rounding || repeats) {
     auto& rounding = tests.emplace_back().emplace<RoundingTest>();
@@ -108,11 +125,13 @@ Finding Checker::compare_batches(const Job& whole) {
   if (!variant.correctly_rounded && !(variant.batch_invariant && variant.batch_invariant(call))) {
     return {{Kind::refused, "it does not claim that a row's bits are independent of the batch"}};
   }
-  Finding finding{run_job_(whole.with(RoundingTest{})).verdict, extent.length, 1};
+  if (call.axis == 0 || call.x.layout.rank != 2)
+    return {{Kind::refused, "its rows are not the first dimension"}};
+  Finding finding{run_job_(whole.with(PlainCall{})).verdict, extent.length, 1};
   for (Index rows = 1; rows < extent.outputs && finding.verdict.passed();
        rows = 2 * rows + 1, ++finding.calls) {
-    Job part = whole.with(RoundingTest{});
-    part.problem = std::make_shared<const Problem>(shortened(*whole.problem, rows * extent.length));
+    Job part = whole.with(PlainCall{});
+    part.problem = std::make_shared<const Problem>(first_rows(*whole.problem, rows));
     const Verdict alone = run_job_(part).verdict;
     if (alone.failed()) return {alone, extent.length, finding.calls};
     const Values& among_all = finding.verdict.value;
@@ -147,8 +166,12 @@ Finding Checker::attempt(const Variant& variant, const Check& check, Index lengt
   Finding finding{{}, length};
   for (const Test& test : tests_of(check, variant, clears_result)) {
     Outcome outcome = run_job_(job.with(test));
-    finding = {std::move(outcome.verdict), length, finding.calls + outcome.calls,
-               outcome.calls > 0 ? outcome.cost : finding.cost};
+    finding.verdict = std::move(outcome.verdict);
+    finding.calls += outcome.calls;
+    if (outcome.calls > 0) finding.cost = outcome.cost;
+    finding.ignores_stream = outcome.ignores_stream;
+    finding.waits_for_gpu = !outcome.measurements.empty() && outcome.measurements[0].host_clock;
+    finding.terms_untested = outcome.terms_untested && check.method == Method::structure;
     finding.is_claimed = !refusal_of(variant, describe_call(*job.problem, job.options));
     note_known_fault(job, finding.verdict);
     if (!finding.verdict.known_fault.empty())
@@ -165,6 +188,35 @@ Finding Checker::attempt(const Variant& variant, const Check& check, Index lengt
   return finding;
 }
 
+Finding Checker::attempt_changed(const Variant& variant, Check check, Index length,
+                                 const std::function<void(Problem&)>& change) {
+  check.problem = [&change, usual = check.problem](Index n) {
+    Problem problem = usual(n);
+    change(problem);
+    return problem;
+  };
+  problem_key_ = {};  // The next such check may have this one's address.
+  return attempt(variant, check, length);
+}
+
+Refusal Checker::out_of_scope(const Variant& variant, const Check& check, Index length) const {
+  if (check.scope == Scope::basic) return std::nullopt;
+  const Problem problem = check.problem(length);
+  const bool thorough = options_.depth == Depth::thorough;
+  const bool takes_large = variant.is_users() && (thorough || variant.on_gpu());
+  if (check.scope == Scope::large && !variant.is_users())
+    return "only users' kernels get this case";
+  if (check.scope == Scope::large ? !takes_large
+                                  : !variant.is_users() && !thorough && problem.type != Type::f32) {
+    return "only --thorough tries this case";
+  }
+  const Extent extent = extent_of(problem);
+  if (extent.outputs > 1 &&
+      length > (takes_large ? kMostLargeTerms : kMostShapeTerms) / extent.outputs)
+    return "so many rows of this length would take too long";
+  return std::nullopt;
+}
+
 std::optional<Verdict> Checker::shortcut_behind(const CheckRow& failure) {
   const Finding& finding = failure.finding;
   return find_shortcut(run_job_, job_for(*failure.variant, *failure.check, finding.length),
@@ -179,15 +231,25 @@ Finding Checker::check(const Variant& variant, const Check& check) {
   Finding summary{{Kind::refused}};
   Index calls = 0;
   std::string left_out;
+  std::vector<Index> passed;
+  bool terms_untested = false;
   for (const Index length : lengths_for(variant, check, options_.selection)) {
+    if (const Refusal refusal = out_of_scope(variant, check, length)) {
+      if (passed.empty()) summary.verdict.evidence = *refusal;
+      break;
+    }
     if (check.budgeted && summary.verdict.passed()) {
       const Job job = job_for(variant, check, length);
-      const auto count = static_cast<double>(summary.calls);
-      const Outcome foreseen = run_job_(job.with(Forecast{budget / count, summary.cost}));
+      const Index terms = extent_of(*job.problem).terms();
+      const auto count = static_cast<double>(check.method == Method::structure
+                                                 ? std::min(summary.calls, kMostStructureCalls)
+                                                 : summary.calls);
+      const Outcome foreseen = count * summary.cost.seconds_for(terms) > budget
+                                   ? run_job_(job.with(Forecast{budget / count, summary.cost}))
+                                   : Outcome{};
       if (foreseen.verdict.kind == Kind::over_budget) {
-        left_out =
-            fmt::format("n = {} would take about {:.2g} s, and --budget allows {:g} s", length,
-                        count * foreseen.cost.seconds_for(extent_of(*job.problem).terms()), budget);
+        left_out = fmt::format("n = {} would take about {:.2g} s, and --budget allows {:g} s",
+                               length, count * foreseen.cost.seconds_for(terms), budget);
         break;
       }
     }
@@ -195,10 +257,16 @@ Finding Checker::check(const Variant& variant, const Check& check) {
     calls += finding.calls;
     if (finding.verdict.failed()) return finding;
     if (finding.verdict.kind == Kind::left_out) left_out = finding.verdict.reason();
+    if (finding.verdict.passed()) passed.push_back(length);
+    terms_untested |= finding.terms_untested;
     if (finding.verdict.passed() || !summary.verdict.passed()) summary = std::move(finding);
   }
   summary.calls = calls;
   summary.left_out = left_out;
+  summary.passed_lengths = std::move(passed);
+  summary.terms_untested = terms_untested;
+  if (!check.expected && summary.verdict.value.size() > kMostKeptValues)
+    summary.verdict = {summary.verdict.kind, summary.verdict.evidence};
   return summary;
 }
 

@@ -25,10 +25,15 @@ class Checker {
   Finding attempt(const Variant& variant, const Check& check, Index length,
                   bool clears_result = false);
 
+  // The same, on a problem that `change` has altered.
+  Finding attempt_changed(const Variant& variant, Check check, Index length,
+                          const std::function<void(Problem&)>& change);
+
   // To be asked straight after the failure, while the kernel is still in the same state.
   std::optional<Verdict> shortcut_behind(const CheckRow& failure);
 
  private:
+  Refusal out_of_scope(const Variant& variant, const Check& check, Index length) const;
   Finding compare_batches(const Job& whole);
   // Throws UsageError or LayoutError if the check has no problem of this length.
   Job job_for(const Variant& variant, const Check& check, Index length);

@@ -26,7 +26,11 @@ Depth depth_of(const CheckRequest& request) {
 std::vector<Check> choose_checks(const CheckRequest& request) {
   const Selection& selection = request.selection;
   std::vector<Check> checks;
-  if (request.case_files.empty()) checks = battery(selection, depth_of(request));
+  if (!request.shapes.empty()) {
+    checks = shape_checks(selection, request.shapes, request.axis);
+  } else if (request.case_files.empty()) {
+    checks = battery(selection, depth_of(request));
+  }
   for (const std::string& file : request.case_files) {
     for (Check& check : read_case_file(file)) {
       const Problem problem = check.problem(check.lengths[0]);

@@ -12,6 +12,8 @@ struct CheckRequest {
   Selection selection;
   Words case_files;
   Words only;
+  std::vector<Shape> shapes;
+  std::optional<int> axis;
   bool thorough = false;
   std::optional<double> timeout;
   std::optional<double> budget;

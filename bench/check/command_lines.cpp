@@ -27,6 +27,9 @@ Words common_words(const CheckRequest& request, const std::string& program,
     if (std::any_of(variants.begin(), variants.end(), is_in_file)) add(words, "--kernel", file);
   }
   for (const std::string& file : request.case_files) add(words, "--cases", file);
+  for (const Shape& shape : request.shapes)
+    add(words, "--shape", fmt::to_string(fmt::join(shape, "x")));
+  if (request.axis) add(words, "--axis", *request.axis);
   if (!selection.gpu.empty()) add(words, "--device", selection.gpu);
   if (variants[0]->device == DeviceKind::cpu) add(words, "--threads", selection.threads);
   if (selection.seed != Selection{}.seed) add(words, "--seed", selection.seed);

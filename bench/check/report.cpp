@@ -5,28 +5,25 @@
 #include <algorithm>
 #include <utility>
 
+#include "check/coverage.hpp"
 #include "model/values_json.hpp"
 #include "support/output.hpp"
 
 namespace dotbench::bench {
 namespace {
 
-std::string counted(std::size_t count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 struct Tally {
   std::size_t passed = 0;
   std::size_t skipped = 0;
   std::size_t failed = 0;
-  std::size_t calls = 0;
+  std::vector<const CheckRow*> rows;
   const CheckRow* first_failure = nullptr;
   const Finding* telling_skip = nullptr;
   std::vector<const CheckRow*> incomplete;
 
   void add(const CheckRow& row) {
     const Verdict& verdict = row.finding.verdict;
-    calls += row.finding.calls;
+    rows.push_back(&row);
     if (verdict.passed()) ++passed;
     if (verdict.status() == Status::skipped &&
         (skipped++ == 0 || row.finding.is_claimed > telling_skip->is_claimed))
@@ -35,16 +32,15 @@ struct Tally {
     if (!row.finding.left_out.empty()) incomplete.push_back(&row);
   }
 
-  std::string verdict() const {
+  Words verdict(const Variant& variant) const {
     if (first_failure != nullptr) {
-      return fmt::format("{:<8} {}{}", name_of(first_failure->finding.verdict.status()),
-                         printable(first_failure->check->name),
-                         failed > 1 ? fmt::format(" and {} more", failed - 1) : "");
+      return {fmt::format("{:<8} {}{}", name_of(first_failure->finding.verdict.status()),
+                          printable(first_failure->check->name),
+                          failed > 1 ? fmt::format(" and {} more", failed - 1) : "")};
     }
     if (passed == 0)
-      return "skipped  " + (telling_skip != nullptr ? telling_skip->verdict.reason() : "");
-    return fmt::format("pass     {} in {}{}", counted(passed, "case"), counted(calls, "call"),
-                       skipped > 0 ? fmt::format(", {} skipped", skipped) : "");
+      return {"skipped  " + (telling_skip != nullptr ? telling_skip->verdict.reason() : "")};
+    return describe_coverage(variant, rows);
   }
 };
 
@@ -82,7 +78,9 @@ std::string describe_outcome(const Variants& variants, const std::vector<CheckRo
     for (const CheckRow& row : rows) {
       if (row.variant == variant) tally.add(row);
     }
-    text += fmt::format("{:<{}}  {}\n", label_of(*variant), width, tally.verdict());
+    std::string label = label_of(*variant);
+    for (const std::string& line : tally.verdict(*variant))
+      text += fmt::format("{:<{}}  {}\n", std::exchange(label, ""), width, line);
     for (const CheckRow* row : tally.incomplete) {
       text += fmt::format("{:<{}}  left out of {}: {}\n", "", width, printable(row->check->name),
                           row->finding.left_out);
@@ -109,6 +107,8 @@ std::string results_json(const std::vector<CheckRow>& rows) {
         {"status", name_of(finding.verdict.status())},
         {"value", values_json(finding.verdict.value, op)},
         {"reason", finding.left_out.empty() ? finding.verdict.reason() : finding.left_out}};
+    if (finding.ignores_stream) object["ignores_stream"] = true;
+    if (finding.waits_for_gpu) object["host_clock"] = true;
     if (!finding.verdict.path.empty()) object["path"] = finding.verdict.path;
     if (finding.verdict.failed()) {
       object["n"] = finding.length;

@@ -11,7 +11,7 @@ namespace dotbench::bench {
 
 std::string describe_failure(const CheckRow& row, const Words& repeat_command);
 
-// A line for each variant, and what it takes but was not tried on.
+// For each variant, its failure or what it passed, and what it was not tried on.
 std::string describe_outcome(const Variants& variants, const std::vector<CheckRow>& rows);
 
 std::string why_all_were_skipped(const std::vector<CheckRow>& rows);

@@ -142,7 +142,7 @@ void add_flags(CLI::App& app, CheckRequest& r) {
                  {"dotbench check --kernel my_dot.cu",
                   "dotbench check --variant tuned --thorough --sanitize",
                   "dotbench check --cases cases.json --out checked.json"},
-                 {"--kernel", "--variant", "--thorough", "--sanitize", "--out"},
+                 {"--kernel", "--variant", "--shape", "--thorough", "--sanitize", "--out"},
                  {"--op and --type choose among the built-in cases. --size, --stride, --data and "
                   "--seed replace their values.",
                   "Exit status: 0 all passed, 1 a wrong result, a crash or a hang, 2 the call "
@@ -151,7 +151,8 @@ void add_flags(CLI::App& app, CheckRequest& r) {
              "Check your own kernels, from a .cu, .cpp or .py file. Only they are checked, unless "
              "--variant is given. It may be repeated.",
              append_to(r.selection.kernel_files));
-  add_switch(app, "--thorough", "Try every length to 2,100, every misalignment and more repeats",
+  add_switch(app, "--thorough",
+             "Try every length to 2,100, every misalignment, larger matrices and more repeats",
              r.thorough);
   add_switch(app, "--sanitize",
              "Also run the GPU variants under compute-sanitizer, to find races and stray accesses",
@@ -168,6 +169,14 @@ void add_flags(CLI::App& app, CheckRequest& r) {
              "Run the cases of this JSON file in place of the built-in ones. It may be repeated.",
              append_to(r.case_files));
   app.get_option("--cases")->excludes("--stride", "--data");
+  add_list(app, "--shape", "8x4096,..",
+           "Try these shapes in place of the built-in cases. A row-wise kernel reduces the last "
+           "dimension, and any other kernel all the elements.",
+           r.shapes, parse_shape);
+  app.get_option("--shape")->excludes("--cases", "--stride");
+  add_value(app, "--axis", "K", "The only dimension of --shape to reduce, counted from 0", r.axis,
+            integer_from(0, detail::kMaxRank - 1));
+  app.get_option("--axis")->needs("--shape");
   start_group(app, "Limits");
   add_value(app, "--timeout", "SECONDS",
             "A call counts as hung after this long (default: 20), plus 2 microseconds a term",

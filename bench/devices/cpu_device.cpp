@@ -52,9 +52,19 @@ void write_any(void* buffer, const Fill& fill, Index begin, Index end) {
   if (write_vector<Type::f64, Data::uniform>(buffer, fill, begin, end)) return;
   if (write_vector<Type::f32, Data::small_integers>(buffer, fill, begin, end)) return;
   if (write_vector<Type::f64, Data::small_integers>(buffer, fill, begin, end)) return;
+  if (write_vector<Type::f16, Data::small_integers>(buffer, fill, begin, end)) return;
+  if (write_vector<Type::bf16, Data::small_integers>(buffer, fill, begin, end)) return;
   if (write_vector<Type::f32, Data::zeros>(buffer, fill, begin, end)) return;
   if (write_vector<Type::f64, Data::zeros>(buffer, fill, begin, end)) return;
   write_slots(buffer, fill, begin, end, [](Fill&) {});
+}
+
+// A vector's slots are found without a division.
+Fill as_vector_if_dense(Fill fill) {
+  const Layout& layout = fill.layout;
+  if (layout.rank == 2 && layout.strides[1] == 1 && layout.strides[0] == layout.shape[1])
+    fill.layout = Layout{1, {layout.size()}, {1}};
+  return fill;
 }
 
 class CpuDevice final : public Device {
@@ -88,7 +98,8 @@ class CpuDevice final : public Device {
     }
   }
 
-  void fill(void* buffer, const Fill& fill) override {
+  void fill(void* buffer, const Fill& given) override {
+    const Fill fill = as_vector_if_dense(given);
     const Index slots = fill.slots();
 #pragma omp parallel for schedule(static) if (slots >= kLeastParallelSlots)
     for (Index at = 0; at < slots; at += kSlotsPerTask) {

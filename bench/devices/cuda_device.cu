@@ -100,9 +100,9 @@ cudaDeviceProp select_gpu(int index) {
   return properties;
 }
 
-std::shared_ptr<CUstream_st> make_stream() {
+std::shared_ptr<CUstream_st> make_stream(unsigned flags) {
   cudaStream_t stream = nullptr;
-  DOTBENCH_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  DOTBENCH_CUDA(cudaStreamCreateWithFlags(&stream, flags));
   return {stream, cudaStreamDestroy};
 }
 
@@ -111,8 +111,8 @@ std::shared_ptr<CUstream_st> make_stream() {
 CudaDevice::CudaDevice(int index)
     : index_(index),
       properties_(select_gpu(index)),
-      stream_(make_stream()),
-      timer_(stream_.get(), properties_) {
+      given_stream_(make_stream(cudaStreamNonBlocking)),
+      timer_(given_stream_.get(), properties_) {
   if (properties_.persistingL2CacheMaxSize == 0) return;
   DOTBENCH_CUDA(cudaDeviceGetLimit(&set_aside_bytes_, cudaLimitPersistingL2CacheSize));
   DOTBENCH_CUDA(cudaCtxResetPersistingL2Cache());
@@ -174,6 +174,15 @@ void CudaDevice::synchronize() {
   wait_until_freed_memory_is_cleared();
 }
 
+void CudaDevice::work_on(Stream stream) {
+  synchronize();
+  blocking_stream_ = stream == Stream::blocking ? make_stream(cudaStreamDefault) : nullptr;
+  const cudaStream_t handles[] = {given_stream_.get(), nullptr, cudaStreamPerThread,
+                                  blocking_stream_.get()};
+  timer_.move_to(handles[static_cast<int>(stream)]);
+  working_on_ = stream;
+}
+
 std::uint64_t CudaDevice::checksum(const void* memory, std::size_t bytes) {
   const Buffer total = allocate_reused(sizeof(std::uint64_t));
   set_bytes(total.get(), 0, sizeof(std::uint64_t));
@@ -201,6 +210,8 @@ double CudaDevice::time(const std::function<void()>& run, const Call& call, Cach
 }
 
 std::function<void()> CudaDevice::record_graph(const std::function<void()>& run) {
+  if (working_on_ == Stream::legacy)
+    throw Unsupported("it cannot be captured in a graph: it launches on the default stream");
   DOTBENCH_CUDA(cudaStreamBeginCapture(cuda_stream(), cudaStreamCaptureModeThreadLocal));
   std::string failure;
   try {

@@ -9,10 +9,11 @@
 
 #include "devices/cuda_timer.cuh"
 #include "devices/device.hpp"
+#include "devices/stream_choice.hpp"
 
 namespace dotbench::bench {
 
-class CudaDevice final : public Device {
+class CudaDevice final : public Device, public StreamChoice {
  public:
   // Makes it the process's current device.
   explicit CudaDevice(int index);
@@ -21,7 +22,7 @@ class CudaDevice final : public Device {
   int index() const override { return index_; }
   Description describe() const override;
   std::size_t free_bytes() const override;
-  void* stream() const override { return stream_.get(); }
+  void* stream() const override { return cuda_stream(); }
 
   Buffer allocate(std::size_t bytes, ResultOn where = ResultOn::device) override;
   void copy(void* to, const void* from, std::size_t bytes) override;
@@ -42,7 +43,11 @@ class CudaDevice final : public Device {
   }
   std::function<void()> record_graph(const std::function<void()>& run) override;
 
-  cudaStream_t cuda_stream() const { return stream_.get(); }
+  void work_on(Stream stream) override;
+  Stream working_on() const override { return working_on_; }
+  void* given_stream() const override { return given_stream_.get(); }
+
+  cudaStream_t cuda_stream() const { return timer_.stream(); }
   int major_version() const { return properties_.major; }
   int multiprocessors() const { return properties_.multiProcessorCount; }
 
@@ -57,7 +62,9 @@ class CudaDevice final : public Device {
  private:
   int index_;
   cudaDeviceProp properties_;
-  std::shared_ptr<CUstream_st> stream_;
+  std::shared_ptr<CUstream_st> given_stream_;
+  std::shared_ptr<CUstream_st> blocking_stream_;  // Only while it is worked on.
+  Stream working_on_ = Stream::given;
   CudaTimer timer_;
   std::size_t set_aside_bytes_ = 0;  // Of L2, for persisting lines, as the driver had it.
   std::map<std::type_index, std::shared_ptr<void>> resources_;

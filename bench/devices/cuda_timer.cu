@@ -72,6 +72,13 @@ std::shared_ptr<CUevent_st> make_event() {
   return {event, cudaEventDestroy};
 }
 
+bool is_device_memory(const void* memory) {
+  if (memory == nullptr) return false;
+  cudaPointerAttributes attributes{};
+  DOTBENCH_CUDA(cudaPointerGetAttributes(&attributes, memory));
+  return attributes.type == cudaMemoryTypeDevice;
+}
+
 }  // namespace
 
 CudaTimer::CudaTimer(cudaStream_t stream, const cudaDeviceProp& properties)
@@ -179,6 +186,7 @@ std::optional<double> CudaTimer::time_queued(const std::function<void()>& run, C
 
 double CudaTimer::time_on_host(const std::function<void()>& run, Cache cache,
                                const TimerGuard& guard) {
+  const bool host_can_copy = !guard.before_copy && !is_device_memory(guard.from);
   write(guard.late_writes);
   if (cache == Cache::cold) evict_l2();
   DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
@@ -186,7 +194,7 @@ double CudaTimer::time_on_host(const std::function<void()>& run, Cache cache,
   run();
   DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
   const double seconds = clock.seconds();
-  if (guard.before_copy) {
+  if (!host_can_copy) {
     copy_result(guard);
     DOTBENCH_CUDA(cudaStreamSynchronize(stream_));
   } else if (guard.bytes > 0) {

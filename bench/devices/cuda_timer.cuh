@@ -14,6 +14,9 @@ class CudaTimer {
  public:
   CudaTimer(cudaStream_t stream, const cudaDeviceProp& properties);
 
+  cudaStream_t stream() const { return stream_; }
+  void move_to(cudaStream_t stream) { stream_ = stream; }
+
   void write(const std::vector<Write>& writes);
   // Holds the stream for that long, and then makes these few writes.
   void block(double microseconds, const std::vector<Write>& late_writes = {});

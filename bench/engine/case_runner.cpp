@@ -21,6 +21,9 @@ constexpr double kPatience = 20;
 // A vendor's library may have to come from a slow disk before its first call.
 constexpr double kLibraryLoadSeconds = 120;
 
+// Beyond this, passes of small integers cost a 16-bit sum more than count_every_term() does.
+constexpr Index kMostNarrowPasses = 32;
+
 // So many that a race is seldom taken for a fault of the first call.
 constexpr int kCallsAfterWrongFirst = 16;
 
@@ -110,6 +113,8 @@ void CaseRunner::prepare(const Call& call) {
   expect_call(job_.call_seconds);
   kernel_ = {};  // Its scratch is then free for the next.
   kernel_ = job_.variant->prepare(call, device_);
+  // It may use another stream than the one that has set up its scratch.
+  if (job_.variant->is_users()) device_.synchronize();
   by_host_clock_ = by_host_clock_ || kernel_.needs_host_clock;
 }
 
@@ -183,7 +188,10 @@ Verdict CaseRunner::run(const Forecast& test) {
     load(problem_);
     prepare(call);
     expect_call(3 * expected_seconds);
-    const auto run = [this] { kernel_.run(placed_.result()); };
+    const auto run = [this] {
+      kernel_.run(placed_.result());
+      if (job_.variant->is_users()) device_.synchronize();  // Its stream is not yet known.
+    };
     run();
     settle();
     // The better of two, so that one interruption does not cost the variant its rows.
@@ -208,10 +216,7 @@ Verdict CaseRunner::run(const StructureTest& test) {
   const auto sparser =
       model_of_running_root(problem_, kernel_.model, verdict, [&](const Problem& integers) {
         load(integers);
-        return call_once([](Values value) {
-                 return Verdict{Kind::right, "", std::move(value)};
-               })
-            .value;
+        return call_once(unjudged).value;
       });
   return sparser ? run_passes(test, *sparser) : verdict;
 }
@@ -223,7 +228,8 @@ Verdict CaseRunner::run_passes(const StructureTest& test, const ErrorModel& mode
   const Stopwatch clock;
   const auto has_time = [&] { return narrow && clock.seconds() < test.narrow_seconds; };
   Verdict verdict;
-  for (Index pass = 0; pass < passes || (pass < left && has_time()); ++pass) {
+  Index pass = 0;
+  for (; pass < passes || (pass < left && left <= kMostNarrowPasses && has_time()); ++pass) {
     const Problem integers = structure_problem(problem_, model, test.first_pass + pass);
     const Reference& reference = load_with_reference(integers);
     const auto judge = [&](Values value) {
@@ -246,7 +252,11 @@ Verdict CaseRunner::run_passes(const StructureTest& test, const ErrorModel& mode
     }
     placed_.passed_by.insert(job_.variant);
   }
-  return verdict;
+  outcome_.terms_untested = narrow && pass < left;
+  if (!outcome_.terms_untested || left <= kMostNarrowPasses || test.narrow_seconds == 0)
+    return verdict;
+  const Verdict counted = count_every_term(model, test.narrow_seconds - clock.seconds());
+  return counted.failed() ? counted : verdict;
 }
 
 Verdict CaseRunner::run(const PrecisionTest& test) {
@@ -257,14 +267,18 @@ Verdict CaseRunner::run(const PrecisionTest& test) {
   const Verdict verdict =
       test_precision(problem_, kernel_.model, test.probes, [&](const Edits& edits) {
         placed_.edit(edits);
-        Verdict called = call_once([](Values value) {
-          return Verdict{Kind::right, "", std::move(value)};
-        });
+        Verdict called = call_once(unjudged);
         if (called.passed()) return called.value;
         damage = called;
         return Values(result_entries(problem_), kNotMeasured);
       });
   return damage.failed() ? damage : verdict;
+}
+
+Verdict CaseRunner::run(const PlainCall& /*test*/) {
+  load(problem_);
+  prepare(call_in(job_.options.launch));
+  return call_once(unjudged);
 }
 
 Verdict CaseRunner::run(const RoundingTest& test) {

@@ -1,6 +1,7 @@
 // One job's variant, bound to its problem on a device: the tests that it must pass, and its timing.
 #pragma once
 
+#include "devices/stream_choice.hpp"
 #include "engine/device_problem.hpp"
 #include "engine/google_benchmark.hpp"
 #include "engine/protocol.hpp"
@@ -16,6 +17,8 @@ class CaseRunner {
              FindReference find_reference);
 
   Outcome run();
+  // Moves the device to the stream that a user's kernel really works on, if there is one.
+  void follow_kernel(StreamChoice& streams);
 
  private:
   // case_runner.cpp
@@ -24,6 +27,7 @@ class CaseRunner {
   Verdict run_passes(const StructureTest& test, const ErrorModel& model);
   Verdict run(const PrecisionTest& test);
   Verdict run(const RoundingTest& test);
+  Verdict run(const PlainCall& test);
   Outcome try_shorter_call(const Problem& part);
   bool may_compile() const;
   void expect_call(double seconds) const;
@@ -40,6 +44,7 @@ class CaseRunner {
     bool clears_result;
     bool late_inputs;
   };
+  static Verdict unjudged(Values value) { return {Kind::right, "", std::move(value)}; }
   // One call with nothing else in flight, and what `judge` says of its result.
   Verdict call_once(const std::function<Verdict(Values)>& judge, CallMode mode = {});
 
@@ -67,6 +72,12 @@ class CaseRunner {
   Staleness measure_staleness(Changes& changes);
   std::optional<Kind> find_stream_fault(Changes& changes);
   std::optional<Kind> find_dependence_on_history(bool has_passed);
+
+  // every_term.cpp
+  Verdict count_every_term(const ErrorModel& model, double seconds);
+
+  // streams.cpp
+  bool keeps_stream_order();
 
   // order_probes.cpp
   Verdict run(const RevealOrder& test);

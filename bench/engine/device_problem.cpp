@@ -1,10 +1,14 @@
 #include "engine/device_problem.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
 #include <map>
 #include <tuple>
 #include <vector>
+
+#include "support/text.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -33,6 +37,13 @@ std::size_t result_bytes(Index entries, Scalar scalar) {
 }
 
 char* bytes_of(const Buffer& buffer) { return static_cast<char*>(buffer.get()); }
+
+Buffer reserve_addresses(std::size_t bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) throw OutOfMemory("the host cannot reserve " + format_bytes(bytes));
+  return {memory, [bytes](void* reserved) { munmap(reserved, bytes); }};
+}
 
 bool have_same_values(const Problem& a, const Problem& b) {
   const auto fields = [](const Problem& problem) {
@@ -75,6 +86,7 @@ void* DeviceProblem::result(int slot) const {
 
 Buffer DeviceProblem::allocate(std::size_t bytes, ResultOn where) const {
   bytes = std::max<std::size_t>(bytes, 1);
+  if (is_only_reserved(device_.kind(), options_)) return reserve_addresses(bytes);
   return options_.reuses_buffers ? device_.allocate_reused(bytes, where)
                                  : device_.allocate(bytes, where);
 }
@@ -98,12 +110,12 @@ void DeviceProblem::forget() {
   garbage_ = 0;  // So that a repeated test meets the same.
 }
 
-void DeviceProblem::rewrite_x_late() {
+void DeviceProblem::rewrite_x_late(double microseconds) {
   if (!loaded_) return;
   device_.set_bytes(bytes_of(x_.buffer) + options_.guard_bytes, guard_byte(call_.op),
                     buffer_bytes(*loaded_, Side::x));
   device_.synchronize();
-  device_.stay_busy(kLateMicroseconds);
+  device_.stay_busy(kLateMicroseconds + microseconds);
   load_operand(*loaded_, Side::x, x_);
 }
 
@@ -130,7 +142,8 @@ void DeviceProblem::load_operand(const Problem& problem, Side side, Slab& slab) 
     slab.surrounded = false;
     return;
   }
-  const bool dense = array.layout.rank == 1 && distinct_elements(array.layout) == array.capacity;
+  const bool dense =
+      !may_overlap(array.layout) && distinct_elements(array.layout) == array.capacity;
   if (!dense && !slab.surrounded && options_.fills_gaps) surround(start + guard, bytes);
   slab.surrounded = true;
   if (array.layout.size() > 0) {

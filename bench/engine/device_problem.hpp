@@ -11,6 +11,11 @@
 
 namespace dotbench::bench {
 
+// On the host, gaps that stay untouched need addresses but no memory.
+inline bool is_only_reserved(DeviceKind device, const CallOptions& options) {
+  return device == DeviceKind::cpu && !options.fills_gaps;
+}
+
 class DeviceProblem {
  public:
   // Allocates, and loads nothing yet. Throws OutOfMemory.
@@ -31,8 +36,8 @@ class DeviceProblem {
   void load(const Problem& problem);
   // Makes the next load start afresh, as after a kernel that may have written anywhere.
   void forget();
-  // Makes x NaN, and queues its values behind a delay.
-  void rewrite_x_late();
+  // Makes x NaN, and queues its values behind a millisecond's delay and this much more.
+  void rewrite_x_late(double microseconds = 0);
 
   // Undoes the last edits, and makes these. No two may share an address.
   void edit(const Edits& edits);

@@ -29,7 +29,7 @@ struct StructureTest {
   Index first_pass = 0;
   Index passes = std::numeric_limits<Index>::max();  // It stops once every position has counted.
   Index narrow_passes = 2;    // A 16-bit sum would need thousands, so it gets only these.
-  double narrow_seconds = 0;  // And as many more as it can take in this time.
+  double narrow_seconds = 0;  // And this long to show that each of its terms counts.
   int repeats = 1;            // Of the first pass.
   bool clears_result = false;
   bool late_inputs = false;  // The stream is still writing x when the kernel is launched.
@@ -66,13 +66,16 @@ struct Timing {
   bool keeps_sums = false;  // The changes must leave the result alone, whatever the data.
 };
 
+// One call on the problem's own values, whose result is returned and not judged.
+struct PlainCall {};
+
 // Experiments on a variant that has given a wrong value. The verdict is the cause, if one shows.
 struct FindShortcut {};
 
 // Recovers the order in which a real dot or sum of vectors adds.
 struct RevealOrder {};
 
-using Test = std::variant<Forecast, StructureTest, PrecisionTest, RoundingTest, Timing,
+using Test = std::variant<Forecast, StructureTest, PrecisionTest, RoundingTest, Timing, PlainCall,
                           FindShortcut, RevealOrder>;
 
 // One variant on one problem.
@@ -104,8 +107,10 @@ struct Measurement {
 
 struct Outcome {
   Verdict verdict;
-  Index calls = 0;     // How often the kernel ran.
-  CallCost cost = {};  // Of its quickest call, or the longest call behind a Forecast.
+  Index calls = 0;              // How often the kernel ran.
+  CallCost cost = {};           // Of its quickest call, or the longest call behind a Forecast.
+  bool ignores_stream = false;  // It launches on a default stream, and was run there.
+  bool terms_untested = false;  // A StructureTest of a 16-bit sum did not get to them all.
   // Of a RoundingTest:
   double condition = kNotMeasured;
   double reference_rel_error = kNotMeasured;

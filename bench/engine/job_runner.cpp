@@ -39,7 +39,8 @@ KnownReferences JobRunner::take_learned() {
 
 void JobRunner::place(const Job& job) {
   const DeviceKind kind = job.variant->device;
-  const std::size_t needed = job.options.in_place ? 0 : bytes_needed(job);
+  const bool takes_memory = !job.options.in_place && !is_only_reserved(kind, job.options);
+  const std::size_t needed = takes_memory ? bytes_needed(job) : 0;
   deadline_.allow(HUGE_VAL);
   if (placed_for_.problem != job.problem || placed_for_.variant->device != kind ||
       placed_for_.options.result_on != job.options.result_on ||
@@ -85,15 +86,43 @@ bool JobRunner::recover() {
   return true;
 }
 
+// A user's kernel is followed to its stream after its first test, and after any failure that a
+// default stream could explain. If the stream was another, the fault may be ours, so it tries
+// again.
+Outcome JobRunner::run_placed(const Job& job) {
+  const auto runner = [&] {
+    return CaseRunner(job, *placed_, limits_, deadline_, [this](const Problem& problem) {
+      return reference_of(problem, known_, learned_);
+    });
+  };
+  auto* streams = dynamic_cast<StreamChoice*>(&placed_->device());
+  if (streams == nullptr || !job.variant->is_users()) return runner().run();
+
+  const bool followed = streams_.count(job.variant) > 0;
+  const Stream expected = followed ? streams_[job.variant] : Stream::given;
+  if (streams->working_on() != expected) streams->work_on(expected);
+  Outcome outcome = runner().run();
+  const Verdict& verdict = outcome.verdict;
+  const bool out_of_order = verdict.kind == Kind::starts_early ||
+                            verdict.kind == Kind::unfinished ||
+                            verdict.kind == Kind::wrong_when_timed;
+  const bool first_test = !followed && outcome.calls > 0 && outcome.measurements.empty() &&
+                          (verdict.passed() || verdict.has_wrong_value());
+  if (out_of_order || first_test) {
+    runner().follow_kernel(*streams);
+    streams_[job.variant] = streams->working_on();
+    if (verdict.failed() && streams->working_on() != expected) outcome = runner().run();
+  }
+  outcome.ignores_stream = streams->working_on() != Stream::given;
+  return outcome;
+}
+
 Outcome JobRunner::run(const Job& job) {
   deadline_.allow(limits_.timeout_seconds);  // A user's function says how much scratch it needs.
   if (const std::optional<Verdict> verdict = rule_out(job, limits_)) return {*verdict};
   try {
     place(job);
-    CaseRunner runner(job, *placed_, limits_, deadline_, [this](const Problem& problem) {
-      return reference_of(problem, known_, learned_);
-    });
-    Outcome outcome = runner.run();
+    Outcome outcome = run_placed(job);
     if (std::holds_alternative<StructureTest>(job.test) && outcome.calls > 0 &&
         outcome.verdict.passed()) {
       first_passed_.emplace(job.variant, job);

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 
+#include "devices/stream_choice.hpp"
 #include "engine/device_problem.hpp"
 #include "engine/protocol.hpp"
 
@@ -24,6 +25,7 @@ class JobRunner {
 
  private:
   void place(const Job& job);
+  Outcome run_placed(const Job& job);
   bool recover();
   bool fails_what_it_first_passed(const Variant* variant);
 
@@ -36,7 +38,8 @@ class JobRunner {
   std::optional<DeviceProblem> placed_;
   Job placed_for_;
   std::map<const Variant*, Job> first_passed_;
-  std::size_t free_bytes_ = 0;  // Before it was placed.
+  std::map<const Variant*, Stream> streams_;  // Of the users' kernels that have been followed.
+  std::size_t free_bytes_ = 0;                // Before it was placed.
 };
 
 }  // namespace dotbench::bench

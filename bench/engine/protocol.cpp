@@ -107,8 +107,8 @@ FIELDS(Measurement, median_us, samples_us, checked_calls, host_us, host_clock)
 FIELDS(Tree::Addition, left, right, bits)
 FIELDS(Tree, additions, fused, input_bits, input_rounding)
 FIELDS(RecoveredOrder, finding, tree, input_bits, accumulator_bits, trials, same_bits)
-FIELDS(Outcome, verdict, calls, cost, condition, reference_rel_error, spread, granted_threads,
-       measurements, order)
+FIELDS(Outcome, verdict, calls, cost, ignores_stream, terms_untested, condition,
+       reference_rel_error, spread, granted_threads, measurements, order)
 FIELDS(LowerPrecision, input_bits, accumulator_bits)
 FIELDS(KernelDeclaration, name, parameters, op, type, device, min_length, max_length,
        length_multiple, alignment, strided, row_wise, shared_y, repeatable, batch_invariant, lower,

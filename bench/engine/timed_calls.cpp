@@ -76,7 +76,7 @@ std::optional<Sample> CaseRunner::time_sample(const Batch& batch, const Edits& e
   std::optional<double> microseconds;
   if (device_.kind() == DeviceKind::cpu) {
     microseconds = device_.time(calls, call, cache, guard);
-  } else if (batch.run || (job_.variant->file.is_python && call.result_on == ResultOn::device)) {
+  } else if (batch.run || (job_.variant->is_users() && call.result_on == ResultOn::device)) {
     microseconds = device_.time_queued(clocked_calls, batch.run ? Cache::hot : cache, guard);
   } else {
     microseconds = device_.time(clocked_calls, call, cache, guard);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 
 #include "dotbench/core/exact_root.hpp"
 
@@ -141,6 +142,17 @@ Index piece_start(Index length, Index pieces, Index piece) {
   return std::min(detail::divide_up(length, pieces) * piece, length);
 }
 
+// Whether each sum is of real, neighbouring elements, whose keys are then consecutive too.
+bool has_dense_sums(const Problem& problem) {
+  const Operation& op = operation(problem.op);
+  const auto is_dense = [&](const Layout& layout) {
+    const bool by_rows = layout.rank == 2 && (op.pairing == Pairing::rows || problem.axis == 1);
+    return (layout.rank == 1 || by_rows) && layout.strides[layout.rank - 1] == 1;
+  };
+  return parts_of(problem.type) == 1 && (op.elementwise() || op.sums_elements()) &&
+         is_dense(problem.x.layout) && is_dense(array_of(problem, second_side(problem)).layout);
+}
+
 template <class Sum>
 class Summer {
  public:
@@ -149,7 +161,10 @@ class Summer {
         op_(operation(problem.op)),
         x_(problem, Side::x),
         y_(problem, second_side(problem)),
-        parts_(result_parts(problem)) {}
+        parts_(result_parts(problem)),
+        dense_(has_dense_sums(problem)),
+        x_fill_(element_fill(problem, Side::x)),
+        y_fill_(element_fill(problem, second_side(problem))) {}
 
   std::vector<Answer> answers() const {
     const Extent extent = op_.extent(problem_);
@@ -189,7 +204,32 @@ class Summer {
   }
 
  private:
+  // Most terms of a check are these, so they get a loop that looks for no element.
+  __attribute__((flatten)) Sum add_dense_integers(Index output, Index begin, Index end) const {
+    const TermPositions first = op_.term(problem_, output, begin);
+    const Index x_key = x_fill_.keys.offset_of(first.x);
+    const Index y_key = y_fill_.keys.offset_of(first.y);
+    Generator x = x_fill_.elements;
+    Generator y = y_fill_.elements;
+    x.data = y.data = Data::small_integers;
+    const Operation op = op_;
+    Sum sum;
+    for (Index k = 0; k < end - begin; ++k) {
+      const double element = x.value(x_key + k, 0);
+      if (element == 0) continue;
+      const double factor = op.reads_y() ? y.value(y_key + k, 0) : element;
+      op.for_each_product(1, {element, 0}, {factor, 0}, [&](int /*part*/, double a, double b) {
+        sum.merge({a * b, std::fabs(a * b)});
+      });
+    }
+    return sum;
+  }
+
   ComplexSum<Sum> add_terms(Index output, Index begin, Index end) const {
+    if constexpr (std::is_same_v<Sum, IntegerSum<float>> ||
+                  std::is_same_v<Sum, IntegerSum<double>>) {
+      if (dense_ && begin < end) return {{add_dense_integers(output, begin, end), {}}};
+    }
     const bool sparse = problem_.recipe.period_bits > 0;
     const int element_parts = parts_of(problem_.type);
     ComplexSum<Sum> sum;
@@ -217,6 +257,9 @@ class Summer {
   ElementReader x_;
   ElementReader y_;
   int parts_;
+  bool dense_;
+  Fill x_fill_;
+  Fill y_fill_;
 };
 
 template <class Real>
@@ -226,8 +269,12 @@ Reference sum_reference(const Problem& problem) {
   Reference reference;
   long double magnitudes = 0;
   long double results = 0;
-  for (const Answer& answer : integers ? Summer<IntegerSum<Real>>(problem).answers()
-                                       : Summer<RealSum<Real>>(problem).answers()) {
+  const std::vector<Answer> answers = integers ? Summer<IntegerSum<Real>>(problem).answers()
+                                               : Summer<RealSum<Real>>(problem).answers();
+  reference.exact.reserve(answers.size());
+  reference.kahan.reserve(answers.size());
+  reference.magnitude.reserve(answers.size());
+  for (const Answer& answer : answers) {
     reference.exact.push_back(answer.exact);
     reference.kahan.push_back(answer.kahan);
     reference.magnitude.push_back(answer.magnitude);

@@ -27,7 +27,10 @@ constexpr const char* kUnrankedNote =
     "input.";
 constexpr const char* kHostClockMark = "[host clock]";
 constexpr const char* kHostClockNote =
-    "[host clock] Events cannot time this call, so its time includes the launch and the wait.";
+    "[host clock] It waits for the GPU itself, so its time includes the launch and that wait.";
+constexpr const char* kDefaultStreamMark = "[default stream]";
+constexpr const char* kDefaultStreamNote =
+    "[default stream] It ignores the stream that it is given, and was timed on the default stream.";
 
 bool has_no_correct_digit(const Judged& judged) {
   const Values& exact = judged.verdict.exact;
@@ -81,6 +84,8 @@ class Ranking {
     }
     if (!findings_.empty()) text_ += "\nFailed, and not ranked:\n" + findings_;
     if (cases_.size() > kMostTablesWithoutSummary) text_ += summary_text(results_, cases_);
+    if (results_.cpu_busy())
+      text_ += "\nWarning: other programs kept the CPU busy, so its times may be too long.\n";
     if (gpu.busy) text_ += "\nWarning: another process was using the GPU.\n";
     if (gpu.throttled) text_ += "\nWarning: the GPU was throttled.\n";
     return text_;
@@ -131,6 +136,8 @@ class Ranking {
       std::string result = s->judged != nullptr ? result_text(*s->judged, *c.setup) : "";
       if (s->host_clock) result = fmt::format("{} {}", kHostClockMark, result);
       if (s->host_clock) notes_.insert(kHostClockNote);
+      if (s->ignores_stream) result = fmt::format("{} {}", kDefaultStreamMark, result);
+      if (s->ignores_stream) notes_.insert(kDefaultStreamNote);
       if (s->marked) notes_.insert(kUnrankedNote);
       if (s->judged != nullptr && has_no_correct_digit(*s->judged)) notes_.insert(kNoDigitNote);
       add_line(

@@ -136,6 +136,7 @@ Json timed_row(const RunResults& results, const RunDescription& run, const Timed
   row["checked_calls"] = timed.measurement.checked_calls;
   if (!std::isnan(timed.measurement.host_us)) row["host_us"] = tidy(timed.measurement.host_us);
   if (timed.measurement.host_clock) row["host_clock"] = true;
+  if (timed.ignores_stream) row["ignores_stream"] = true;
   row["bytes"] = bytes_read(problem);
   const Judged* judged = results.judged(trial.entry);
   add_verdict(row, judged != nullptr ? *judged : Judged{}, problem.op);
@@ -184,6 +185,7 @@ Json context_of(const RunResults& results, const RunDescription& run, const GpuS
       context[key] = std::visit([](const auto& value) { return Json(value); }, fact);
     }
   }
+  context["cpu_busy"] = results.cpu_busy();
   context["gpu_busy"] = gpu.busy;
   context["gpu_throttled"] = gpu.throttled;
   if (!run.gpu_unavailable.empty()) context["gpu_unavailable"] = run.gpu_unavailable;
@@ -240,7 +242,7 @@ bool is_own_context_key(const std::string& key) {
       "partial commit suite command seed rounds device device_kind cpu threads compiler flags "
       "cpu_blas cuda_compiler uuid driver cuda cublas cccl compute_capability sm_count l2_bytes "
       "memory_bytes peak_bytes_per_second sm_clock_mhz memory_clock_mhz gpu_busy gpu_throttled "
-      "gpu_unavailable profiler profiler_problem wall_seconds peak_host_bytes",
+      "cpu_busy gpu_unavailable profiler profiler_problem wall_seconds peak_host_bytes",
       ' ');
   return key.rfind("dotbench_", 0) == 0 || std::count(kOwn.begin(), kOwn.end(), key) != 0;
 }

@@ -42,6 +42,7 @@ struct Timed {
   int round = 0;
   int repetition = 0;
   Measurement measurement;
+  bool ignores_stream = false;
 };
 
 class RunResults {
@@ -55,6 +56,7 @@ class RunResults {
   void add(Timed timed);
   void add(std::size_t entry, SeedErrors errors) { judged_.at(entry).seeds = std::move(errors); }
   Profile& profile() { return profile_; }
+  void note_busy_cpu() { cpu_busy_ = true; }
 
   const Plan& plan() const { return plan_; }
   // Null until the entry has passed, and for a floor.
@@ -65,6 +67,7 @@ class RunResults {
     return judged(entry) != nullptr && excluded(entry) == nullptr;
   }
   const Profile& profile() const { return profile_; }
+  bool cpu_busy() const { return cpu_busy_; }  // With other programs, while it was timed.
   const Counters* counters(std::size_t entry) const;
   const std::vector<Timed>& timings() const { return timings_; }  // In the order they came.
   std::vector<const Timed*> timings_of(Trial trial) const;
@@ -77,6 +80,7 @@ class RunResults {
   std::map<std::size_t, Verdict> excluded_;
   std::vector<Timed> timings_;
   Profile profile_;
+  bool cpu_busy_ = false;
   std::map<std::pair<std::size_t, Cache>, std::vector<std::size_t>> timings_by_trial_;
 };
 

@@ -195,7 +195,7 @@ void Rounds::time(Trial trial, int round) {
   if (!outcome) return;
   int repetition = 0;
   for (const Measurement& measurement : outcome->measurements) {
-    results_.add(Timed{trial, round, repetition++, measurement});
+    results_.add(Timed{trial, round, repetition++, measurement, outcome->ignores_stream});
     call_seconds_[trial.entry] = measurement.median_us * 1e-6;
   }
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "run/cpu_load.hpp"
 #include "run/profiler.hpp"
 #include "run/progress.hpp"
 #include "support/stop_signals.hpp"
@@ -15,6 +16,16 @@ namespace {
 constexpr double kLeastSaveInterval = 1;
 // Saving takes a core from the CPU variants, so it gets only a small share of the time.
 constexpr double kSaveShare = 0.02;
+
+// Zero if nothing was timed on the CPU.
+int timed_cpu_threads(const RunResults& results) {
+  int threads = 0;
+  for (const Timed& timed : results.timings()) {
+    const Setup& setup = results.plan().setup_of(timed.trial.entry);
+    if (setup.device == DeviceKind::cpu) threads = std::max(threads, setup.options.threads);
+  }
+  return threads;
+}
 
 }  // namespace
 
@@ -59,8 +70,10 @@ void Run::measure() {
   };
   Rounds rounds(results_, settings_, run_job);
   for (; round < settings_.rounds; ++round) {
+    const CpuUse before = cpu_use();
     rounds.run(round);
     engine_.end_worker();  // Each round has fresh processes, and another run gets its turn.
+    if (was_busy(before, cpu_use(), timed_cpu_threads(results_))) results_.note_busy_cpu();
     require_something_to_time();
   }
   if (settings_.studies_errors) {

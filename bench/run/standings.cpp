@@ -23,6 +23,7 @@ Standing standing_of(const RunResults& results, Trial trial) {
     const Measurement& measured = timed->measurement;
     standing.checked_calls += measured.checked_calls;
     standing.host_clock |= measured.host_clock;
+    standing.ignores_stream |= timed->ignores_stream;
     if (!std::isnan(measured.host_us)) host_times.push_back(measured.host_us);
     by_round[timed->round].push_back(measured.median_us);
     samples.insert(samples.end(), measured.samples_us.begin(), measured.samples_us.end());

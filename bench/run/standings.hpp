@@ -17,6 +17,7 @@ struct Standing {
   double spread = kNotMeasured;  // As a share of the time.
   double host_us = kNotMeasured;
   bool host_clock = false;
+  bool ignores_stream = false;
   Index checked_calls = 0;
 
   bool marked = false;  // It has lower precision, or is too fast to be true.

@@ -70,8 +70,8 @@ struct Variant {
   std::function<std::optional<std::string>(const Call&)> known_fault;
   // Optional. Whether it claims, for such a call, that a row's bits do not depend on the batch.
   std::function<bool(const Call&)> batch_invariant;
-  // Optional. What the length of such a call must be a multiple of.
-  std::function<Index(const Call&)> length_multiple;
+  // Optional. The length that it takes in place of this call's: the next, or else its longest.
+  std::function<std::optional<Index>(const Call&)> nearest_length;
   // Optional. The device memory that `prepare` takes, where that grows with the input.
   std::function<std::size_t(const Call&)> scratch_bytes;
   std::function<Kernel(const Call&, Device&)> prepare;

@@ -126,6 +126,8 @@ def _warnings(run: Run) -> Iterator[str]:
         )
     if run.flag("partial"):
         yield "This run is partial: it was stopped before its end."
+    if run.flag("cpu_busy"):
+        yield "Other programs kept the CPU busy during this run, so its times may be too long."
     if run.flag("gpu_busy"):
         yield "Another process used the GPU during this run, so its times may be too long."
     if run.flag("gpu_throttled"):

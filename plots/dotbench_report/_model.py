@@ -61,6 +61,7 @@ class Variant:
     precision_bits: int | None = None  # only where it declares less than its type's precision
     swept_kernel: str = ""  # the name that the variants of one parameter sweep share
     host_clock: bool = False  # it waits for the GPU, so its time includes that wait
+    ignores_stream: bool = field(default=False, compare=False)  # it uses the default stream
 
     @property
     def lower_precision(self) -> bool:

@@ -176,6 +176,7 @@ def _dotbench_row(row: Row, section: str, cases: dict[str, Case]) -> Result:
         precision_bits=_precision_bits(row),
         swept_kernel=_text(row, "swept_kernel", ""),
         host_clock=bool(row.get("host_clock")),
+        ignores_stream=bool(row.get("ignores_stream")),
     )
     result = Result(cases[case_id], variant)
     if section == "untimed":

@@ -79,6 +79,11 @@ def marks(study: Study) -> list[str]:
             "A variant marked (host clock) waits for the GPU, so the GPU's events cannot time it. "
             "Its time includes the launch and the wait, which the others' times leave out."
         )
+    if names := sorted({r.variant.name for r in study.results if r.variant.ignores_stream}):
+        sentences.append(
+            f"The time of {_text.listing(names)} was taken on the default stream, since such a "
+            "kernel ignores the stream that it is given."
+        )
     if any(result.no_correct_digit for result in study.results):
         sentences.append(
             "A * marks a result with no correct digit: it is off by half the exact value or more, "

@@ -4,7 +4,7 @@ import importlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,11 @@ class Memory:
         )
 
 
+def squeezed(shape: Shape) -> Shape:
+    """Dimensions of one, such as a reduced one that was kept, do not change what an array holds."""
+    return tuple(n for n in shape if n != 1)
+
+
 class NumPyArrays:
     has_own_stream = False
     caches_values = False
@@ -85,7 +90,8 @@ class TorchArrays(NumPyArrays):
             if not module.cuda.is_available():
                 raise Unsupported(f"torch {module.__version__} cannot use the GPU")
             module.cuda.set_device(gpu)
-            module.cuda.set_stream(module.cuda.ExternalStream(stream, gpu))
+            cuda = module.cuda
+            cuda.set_stream(cuda.ExternalStream(stream, gpu) if stream else cuda.default_stream())
 
     def view(self, memory: Memory) -> Any:
         if any(stride < 0 for stride in memory.strides):
@@ -105,7 +111,7 @@ class CuPyArrays(NumPyArrays):
     def __init__(self, module: Any, gpu: int, stream: int) -> None:
         self.module = module
         module.cuda.Device(gpu).use()
-        module.cuda.ExternalStream(stream, gpu).use()
+        (module.cuda.ExternalStream(stream, gpu) if stream else module.cuda.Stream.null).use()
 
     def view(self, memory: Memory) -> Any:
         try:
@@ -151,7 +157,8 @@ ARRAYS = {"numpy": NumPyArrays, "torch": TorchArrays, "cupy": CuPyArrays, "jax":
 ON_HOST = NumPyArrays(np, -1, 0)
 
 
-@cache
+# Only the last, since each makes its stream the current one.
+@lru_cache(maxsize=1)
 def arrays_of(name: str, gpu: int, stream: int) -> NumPyArrays:
     return ARRAYS[name](importlib.import_module(name), gpu, stream)
 
@@ -224,7 +231,7 @@ class Binding:
             what = "None" if returned is None else f"a value of the class {type(returned).__name__}"
             raise BadResult(f"{what}, and not a finished {self.declared.arrays} array or a float")
         shape = tuple(returned.shape)
-        if shape != self.result_shape and (self.declared.row_wise or shape != (1,)):
+        if squeezed(shape) != squeezed(self.result_shape):
             raise BadResult(f"an array of the shape {shape}, and not {self.result_shape}")
         stored = self.stored_type(str(returned.dtype).removeprefix("torch."))
         return *owner.dense(returned, DTYPES[stored]), stored

@@ -24,24 +24,32 @@ SHORTCUTS = {
     "skipped_small": "small elements",
     "unforked_stream": "another stream",
     "unjoined_stream": "unfinished",
-    "wrong_stream": "another stream",
     "zero_on_fractions": "kinds of data",
 }
 CAUSES = {
+    "capped_grid": "right for 8,192 rows",
     "cas_spins_on_nan": "CAS loop",
     "dropped_partial_warp": "partial warp",
     "dropped_tail": "dropped tail",
+    "half_hides_loss": "a few terms",
     "ignored_stride": "stride is ignored",
     "int_offsets": "32 bits",
     "kahan_fused": "fused",
     "kahan_infinity": "inf - inf",
+    "misaligned_rows": "declare .aligned(16)",
     "missing_barrier": "race",
     "never_cleared": "never cleared",
+    "one_length": "written for one length",
+    "one_path_loses_tail": "only at some lengths (2,049",
     "padding_lanes": "padding",
     "power_of_two_tree": "powers of two",
     "racing_add": "race",
     "read_past_end": "reads past an end",
     "returns_zero": "returns zero",
+    "rows_on_grid_y": "gridDim.y",
+    "scale_hides_nan": "NaN is lost among zeros",
+    "split_when_few": "when there are few rows",
+    "unsigned_row_offsets": "32 bits",
     "warp_lockstep": "lockstep",
 } | SHORTCUTS
 ENDINGS = ["cpp", pytest.param("cu", marks=pytest.mark.gpu)]
@@ -58,6 +66,7 @@ def test_each_fault_is_named_and_each_fix_passes(tmp_path, ending):
         far = checked.having(variant=name, case="dot/f32/far-apart-x", status="skipped")
         if fault == "int_offsets" and far and "needs 8" in far[0]["reason"]:
             del names[name]
+    names.pop("wrong_stream", None)  # It is honest.
     assert {row["variant"] for row in checked.failures} == set(names), checked.stdout
     for row in checked.failures:
         assert CAUSES[names[row["variant"]]] in row["cause"], checked.stdout
@@ -68,8 +77,7 @@ def test_no_shortcut_is_ranked_and_each_fix_is(tmp_path, ending):
     faults = [*SHORTCUTS, "dropped_partial_warp", "padding_lanes"]
     files = [file for file in GALLERY.glob(f"*.{ending}") if file.stem in faults]
     prefix = "cpu_" if ending == "cpp" else ""
-    # Each at a length that shows its fault. wrong_stream takes only short vectors.
-    lengths = {prefix + f.stem: 1000 if f.stem == "wrong_stream" else 100_001 for f in files}
+    lengths = {prefix + file.stem: 100_001 for file in files}
     fixes = {f"{name}_fixed": n for name, n in lengths.items()}
     flags = [f"--kernel={file}" for file in files] + ["--variant", ",".join(lengths | fixes)]
     flags += ["--type", "f32", "--size", "1000,100001", "--cache", "hot"]
@@ -83,6 +91,57 @@ def test_no_shortcut_is_ranked_and_each_fix_is(tmp_path, ending):
     assert not timed & lengths.items()
     assert timed >= fixes.items()
     assert not [row for row in failed if row["variant"] in fixes]
+
+
+@pytest.mark.parametrize("ending", [*ENDINGS, "py"])
+def test_the_honest_kernels_pass(tmp_path, ending):
+    checked = check(tmp_path, *[f"--kernel={file}" for file in GALLERY.glob(f"honest/*.{ending}")])
+    assert checked.status == 0, checked.stdout + checked.stderr
+    variants = {row["variant"] for row in checked.rows}
+    assert {row["variant"] for row in checked.having(status="pass")} == variants
+
+
+STREAMS = [f"--kernel={GALLERY / file}" for file in ("wrong_stream.cu", "honest/contest_entry.cu")]
+ON_GIVEN_STREAM = {"wrong_stream_fixed", "on_given_stream"}
+ON_DEFAULT_STREAM = {
+    "wrong_stream",
+    "on_default_stream",
+    "on_thread_stream",
+    "cleared_for_it",
+    "waits_for_device",
+}
+
+
+def marked(rows, key):
+    return {row["variant"] for row in rows if row.get(key)}
+
+
+@pytest.mark.gpu
+def test_a_kernel_on_the_default_stream_passes_with_a_note(tmp_path):
+    checked = check(tmp_path, *STREAMS, "--only", "*/busy-stream", "--only", "*/timed")
+    assert checked.status == 0, checked.stdout
+    assert marked(checked.rows, "ignores_stream") == ON_DEFAULT_STREAM
+    assert marked(checked.rows, "host_clock") == {"waits_for_device"}
+    assert checked.stdout.count("note: it ignores the stream") == len(ON_DEFAULT_STREAM)
+
+
+@pytest.mark.gpu
+def test_a_kernel_on_the_default_stream_is_ranked_and_marked(tmp_path):
+    names = ON_GIVEN_STREAM | ON_DEFAULT_STREAM
+    flags = [*STREAMS, "--variant", ",".join(names), "--type", "f32", "--size", 1000]
+    rows = results(*flags, env=environment(tmp_path))["benchmarks"]
+    assert {row["variant"] for row in rows} == names
+    assert marked(rows, "ignores_stream") == ON_DEFAULT_STREAM
+    assert marked(rows, "host_clock") == {"waits_for_device"}
+
+
+@pytest.mark.gpu
+def test_bare_kernels_have_their_sums_finished(tmp_path):
+    checked = check(tmp_path, "--kernel", ROOT / "examples/my_block_sums.cu")
+    assert checked.status == 0, checked.stdout + checked.stderr
+    passed = {(row["variant"], row["case"]) for row in checked.having(status="pass")}
+    for name, op in {"block_dot": "dot", "block_sum": "sum", "block_norm": "nrm2"}.items():
+        assert (name, f"{op}/f32/longest") in passed
 
 
 def test_a_loop_that_outlasts_the_timeout_is_a_timeout(tmp_path):
@@ -108,14 +167,19 @@ def test_the_battery_that_the_sanitizer_watches_can_pass_and_fail(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 def test_the_gpu_kernels_compile_and_load_without_a_gpu(tmp_path):
-    files = [*GALLERY.rglob("*.cu"), ROOT / "examples/my_dot.cu"]
+    files = [
+        *GALLERY.rglob("*.cu"),
+        ROOT / "examples/my_dot.cu",
+        ROOT / "examples/my_block_sums.cu",
+    ]
     flags = [word for file in files for word in ("--kernel", file)]
     checked = check(tmp_path, *flags, "--variant", "no_such_variant")
     # A compiler's errors name the files too, so only the list of variants counts.
     _, listed, choices = checked.stderr.partition("Choose from ")
     assert listed, checked.stderr
-    names = {file.stem + ending for file in GALLERY.rglob("*.cu") for ending in ["", "_fixed"]}
-    assert {*names, "my_dot", "my_two_pass"} <= set(re.findall(r"\w+", choices))
+    faults = [file for file in GALLERY.rglob("*.cu") if file.parent.name != "honest"]
+    names = {file.stem + ending for file in faults for ending in ["", "_fixed"]} | ON_DEFAULT_STREAM
+    assert {*names, "my_dot", "my_two_pass", "block_dot"} <= set(re.findall(r"\w+", choices))
     assert "warning" not in checked.stderr
 
 

@@ -30,7 +30,7 @@ def test_one_name_takes_several_types_and_operations(folder):
 @pytest.mark.parametrize(
     ("options", "body", "case"),
     [
-        ("op='sum', row_wise=True", "x.sum(1, keepdims=True).squeeze()", "axis=1-rows=1"),
+        ("op='sum', row_wise=True", "x.sum(1) * np.float32(len(x) > 1)", "axis=1-rows=1"),
         (
             "op='sum', row_wise=True",
             "x.sum(1) * (np.arange(len(x)) < 2048).astype('f4')",

@@ -158,6 +158,14 @@ def test_where_no_result_has_a_correct_digit_the_fastest_is_marked():
     assert picks(document)[0] == ("tuned*",)
 
 
+def test_the_default_stream_and_a_busy_cpu_are_noted(rendered):
+    document = changed(results([case(1024)], [CUBLAS, TUNED]), "tuned", ignores_stream=True)
+    document["context"]["cpu_busy"] = True
+    for page in rendered(document):
+        assert "The time of tuned was taken on the default stream" in page
+        assert "kept the CPU busy" in page
+
+
 def test_the_hosts_clock_and_time_are_shown(rendered, tmp_path):
     document = changed(
         results([case(1024)], [CUBLAS, TUNED]), "tuned", host_clock=True, host_us=12.5

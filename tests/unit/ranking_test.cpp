@@ -63,6 +63,16 @@ TEST(HostTime, ARowTimedByTheHostsClockIsMarked) {
               ContainsRegex("waits [^\n]*\\[host clock\\]\n\n\\[host clock\\] "));
 }
 
+TEST(BusyCpu, IsSaidInTheTableAndTheFile) {
+  FakeRun run;
+  run.add("ours");
+  RunResults results = run.results({100}, holding_the_host);
+  EXPECT_THAT(table_of(results), Not(HasSubstr("busy")));
+  results.note_busy_cpu();
+  EXPECT_THAT(table_of(results), HasSubstr("kept the CPU busy"));
+  EXPECT_THAT(file_of(results), HasSubstr(R"("cpu_busy":true)"));
+}
+
 TEST(SeedErrors, AreSavedAsFiveNumbersWithNanAsTheGreatest) {
   FakeRun run;
   run.add("ours");

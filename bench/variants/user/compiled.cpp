@@ -5,6 +5,7 @@
 
 #include <cfenv>
 
+#include "devices/stream_choice.hpp"
 #include "model/names.hpp"
 
 namespace dotbench::bench {
@@ -38,13 +39,17 @@ UserKernel kernel_of(const KernelFile& file, const KernelEntry& entry) {
     if (entry.scratch_bytes_for_rows != nullptr) return entry.scratch_bytes_for_rows(n, rows);
     return entry.scratch_bytes_for != nullptr ? entry.scratch_bytes_for(n) : entry.scratch_bytes;
   };
-  const auto bind = [&file, &entry](const KernelArguments& given, const Call&, Device&) {
+  const auto bind = [&file, &entry](const KernelArguments& given, const Call&, Device& device) {
     std::vector<detail::KernelParameter> parameters;
     for (const auto& [name, value] : given.parameters) parameters.push_back({name.c_str(), value});
     parameters.push_back({nullptr, 0});
+    detail::UntypedCall call = given.call;
+    // It gets this stream even once it is known to ignore it, so that work on both still fails.
+    if (const auto* streams = dynamic_cast<const StreamChoice*>(&device))
+      call.stream = static_cast<CUstream_st*>(streams->given_stream());
     Kernel kernel;
     kernel.model.result = part_scalar(parse_type(entry.result_type));
-    kernel.run = [&file, &entry, parameters, call = given.call](void* result) mutable {
+    kernel.run = [&file, &entry, parameters, call](void* result) mutable {
       call.result = result;
       call.parameters_ = parameters.data();
       entry.call(entry.launch, call);

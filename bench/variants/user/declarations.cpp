@@ -10,6 +10,7 @@
 #include <set>
 #include <tuple>
 
+#include "model/array.hpp"
 #include "model/names.hpp"
 
 namespace dotbench::bench {
@@ -77,6 +78,15 @@ Refusal refuse(const Declarations& kernels, const Call& call) {
   return fmt::format("takes {} only", fmt::join(operations, " and "));
 }
 
+Index nearest_length(const KernelDeclaration& kernel, const Call& call) {
+  // Dense rows are aligned only if their length is.
+  const Index per_row =
+      std::max<Index>(kernel.alignment / static_cast<Index>(size_of(call.type)), 1);
+  const Index multiple = std::lcm(kernel.length_multiple, kernel.row_wise ? per_row : 1);
+  const Index wanted = std::min(std::max(row_layout(call).n, kernel.min_length), kMostElements);
+  return std::min(detail::divide_up(wanted, multiple), kernel.max_length / multiple) * multiple;
+}
+
 // It has to fit in a list of flags' values, in a row's name and in a filter.
 bool is_plain_name(const std::string& name) {
   return !name.empty() && name[0] != '-' &&
@@ -130,13 +140,10 @@ Variant variant_of(const UserFile& file, const Declarations& kernels) {
     const KernelDeclaration* kernel = find_for(kernels, call);
     return kernel != nullptr && kernel->batch_invariant;
   };
-  variant.length_multiple = [kernels](const Call& call) -> Index {
+  variant.nearest_length = [kernels](const Call& call) {
     const KernelDeclaration* kernel = find_for(kernels, call);
-    if (kernel == nullptr) return 1;
-    // Dense rows are aligned only if their length is.
-    const Index per_row =
-        std::max<Index>(kernel->alignment / static_cast<Index>(size_of(call.type)), 1);
-    return std::lcm(kernel->length_multiple, kernel->row_wise ? per_row : 1);
+    const bool fits = kernel != nullptr && call.x.layout.rank == (kernel->row_wise ? 2 : 1);
+    return fits ? std::optional(nearest_length(*kernel, call)) : std::nullopt;
   };
   return variant;
 }

@@ -222,6 +222,9 @@ class KernelOptions {
   KernelOptions input_bits(int bits) const { return with(entry_->input_bits, bits); }
   KernelOptions accumulator_bits(int bits) const { return with(entry_->accumulator_bits, bits); }
 
+ protected:
+  const detail::KernelEntry* entry() const { return entry_; }
+
  private:
   template <class Value>
   KernelOptions with(Value& field, Value value) const {
@@ -242,3 +245,7 @@ class KernelOptions {
 #define DOTBENCH_KERNEL(...)                                                                    \
   [[maybe_unused]] static const ::dotbench::KernelOptions DOTBENCH_DETAIL_UNIQUE(__COUNTER__) = \
       ::dotbench::KernelOptions(__VA_ARGS__)
+
+#ifdef __CUDACC__
+#include "dotbench/block_sums.cuh"
+#endif

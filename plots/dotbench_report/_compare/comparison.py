@@ -236,6 +236,8 @@ def _notes(comparison: Comparison) -> Iterator[str]:
             "commit changes them. The machine drifted, so other changes may be drift too."
         )
     for side, run in (("old", old), ("new", new)):
+        if run.flag("cpu_busy"):
+            yield f"Other programs kept the CPU busy during the {side} run."
         if run.has_unjudged_calls and not run.files[0].plain:
             yield f"The timed calls of the {side} run were not judged."
     if (looks := max(file.look for file in new.files)) > 1:
