@@ -308,7 +308,7 @@ Finding investigate(Checker& checker, const CheckRow& failure) {
     row.finding.cause = "a read or a write outside its buffers: it also crashes or hangs at times";
   }
   const std::string lengths = may_have_limit ? limit_on_lengths(checker, row) : "";
-  if (!lengths.empty()) row.finding.cause += ".\n" + lengths;
+  if (!lengths.empty()) row.finding.cause += "\n" + lengths;
   return row.finding;
 }
 

@@ -24,6 +24,7 @@ constexpr Index kMostStructureCalls = 8;
 // Many rows pass these where --size, or a kernel's least length, has made them long.
 constexpr Index kMostShapeTerms = Index{1} << 25;
 constexpr Index kMostLargeTerms = Index{1} << 29;
+constexpr Index kLongLength = 1 << 16;
 constexpr std::size_t kMostKeptValues = 4096;
 
 Problem first_rows(const Problem& whole, Index rows) {
@@ -41,9 +42,11 @@ std::set<Index> lengths_for(const Variant& variant, const Check& check,
                        check.asked_shape.empty();
   std::set<Index> lengths;
   for (const Index length : check.lengths) {
-    lengths.insert(
+    const Index nearest =
         is_free ? variant.nearest_length(describe_call(check.problem(length))).value_or(length)
-                : length);
+                : length;
+    // A case of long sums says nothing once they are short, so the variant is left to refuse it.
+    lengths.insert(nearest < check.lengths[0] && check.lengths[0] > kLongLength ? length : nearest);
   }
   return lengths;
 }

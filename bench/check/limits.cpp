@@ -118,7 +118,7 @@ class Search {
       if (n_ % step == 0 || !passes(step)) continue;
       if (passes(3 * step + 1) || !passes(3 * step) || !passes(5 * step) || !passes(35 * step))
         return "";
-      return fmt::format("It is right for multiples of {}. Handle the other lengths{}", step,
+      return fmt::format("it is right for multiples of {}: handle the other lengths{}", step,
                          or_declare({{"length_multiple", step}}));
     }
     return "";
@@ -131,11 +131,11 @@ class Search {
     for (const Index length : {n_ + 1, n_ + 2, n_ + 3, (n_ / 64 + 1) * 64, 2 * n_ + 1})
       (passes(length) ? right : wrong).push_back(with_commas(length));
     if (right.empty()) {
-      return fmt::format("It is right up to a length of {}. Handle longer ones{}",
+      return fmt::format("it is right up to a length of {}: handle longer ones{}",
                          with_commas(n_ - 1), or_declare({{"max_length", n_ - 1}}));
     }
     return fmt::format(
-        "It is wrong only at some lengths ({}), and right at others ({}): look at the path that "
+        "it is wrong only at some lengths ({}), and right at others ({}): look at the path that "
         "those take, and at its tail",
         fmt::join(wrong, "; "), fmt::join(right, "; "));
   }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <sstream>
+#include <thread>
 
 #include "support/measuring.hpp"
 #include "support/text.hpp"
@@ -51,6 +52,13 @@ bool was_busy(const CpuUse& before, const CpuUse& after, int threads) {
   const double spare = std::clamp<double>(after.processors - threads, 0, after.processors / 2.0);
   const double uncertain = 2 * kTickSeconds * std::sqrt(after.processors);
   return threads > 0 && others - uncertain > (spare + kHarmlessLoad) * (after.wall - before.wall);
+}
+
+bool is_busy_now(int threads) {
+  if (threads == 0) return false;
+  const CpuUse before = cpu_use();
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  return was_busy(before, cpu_use(), threads);
 }
 
 }  // namespace dotbench::bench

@@ -16,4 +16,7 @@ CpuUse cpu_use();
 // Whether, in between, others took processors that so many threads needed, or half of them all.
 bool was_busy(const CpuUse& before, const CpuUse& after, int threads);
 
+// The same, over the next tenth of a second.
+bool is_busy_now(int threads);
+
 }  // namespace dotbench::bench

@@ -16,6 +16,8 @@ namespace {
 constexpr double kLeastSaveInterval = 1;
 // Saving takes a core from the CPU variants, so it gets only a small share of the time.
 constexpr double kSaveShare = 0.02;
+// The rounds of such a run may be too short for the system's ticks to show other programs.
+constexpr double kShortRunSeconds = 3;
 
 // Zero if nothing was timed on the CPU.
 int timed_cpu_threads(const RunResults& results) {
@@ -75,6 +77,10 @@ void Run::measure() {
     engine_.end_worker();  // Each round has fresh processes, and another run gets its turn.
     if (was_busy(before, cpu_use(), timed_cpu_threads(results_))) results_.note_busy_cpu();
     require_something_to_time();
+  }
+  if (clock_.seconds() < kShortRunSeconds && !results_.cpu_busy() &&
+      is_busy_now(timed_cpu_threads(results_))) {
+    results_.note_busy_cpu();
   }
   if (settings_.studies_errors) {
     later_work = "other seeds";
