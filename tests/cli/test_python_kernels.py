@@ -206,7 +206,7 @@ def test_an_exception_gives_its_traceback_and_costs_one_row(tmp_path):
     assert {row["n"] for row in document["benchmarks"]} == {3000}
     lines = document["untimed"][0]["reason"].splitlines()
     assert document["untimed"][0]["status"] == "crashed"
-    assert lines[1] == f'  File "{kernel}", line 5, in mine'
+    assert lines[1] == f'  File "{kernel.name}", line 5, in mine'
     assert lines[-1] == "KeyError: 'no such key'"
     table = dotbench("run", "--rounds", "1", *flags).stdout
     assert table.count("Traceback") == 1 < table.count("crashed: KeyError")
