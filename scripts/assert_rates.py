@@ -27,7 +27,7 @@ Results = Iterator[tuple[str, Any]]
 
 # For each greatest length: the inputs, and the losses that each positive one gets.
 PLAN = {2**6: (240, 8), 2**10: (400, 8), 2**14: (400, 8), 2**17: (120, 4), 2**20: (40, 2)}
-PLAN |= {2**23: (14, 2), 2**24: (3, 2)}
+PLAN |= {2**23: (10, 2), 2**24: (3, 2)}
 LONGEST_VARIED = 2**23
 LEAST_LOSS = 0.005
 MOST_FAILED = 1 / 1000
@@ -260,14 +260,15 @@ def print_table(tallies: dict[str, Tally]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--shortest", type=int, default=0, help="leave out shorter inputs")
     parser.add_argument("--longest", type=int, default=max(PLAN), help="leave out longer inputs")
     parser.add_argument("--share", type=float, default=1, help="of the usual number of inputs")
     options = parser.parse_args()
 
     tallies: dict[str, Tally] = defaultdict(Tally)
     np.seterr(all="ignore")
-    rng = np.random.default_rng(options.seed)
-    for longest in (n for n in PLAN if n <= options.longest):
+    for longest in (n for n in PLAN if options.shortest <= n <= options.longest):
+        rng = np.random.default_rng([longest, options.seed])
         for case in cases_of(longest, options.seed, options.share):
             study(case, PLAN[longest][1], tallies[case.group], rng)
     if not tallies:

@@ -122,7 +122,9 @@ double Comparison::honest_step(Index entry) const {
 
 bool Comparison::is_beyond_the_orders(Index entry) const {
   const Spread& right = answer.spreads[entry];
-  return error(entry) > kMargin * right.worst_error + 2 * right.ulp + claim[entry].slack;
+  const double distance =
+      std::min(error(entry), std::fabs(claim[entry].value - right.of_narrow_products));
+  return distance > kMargin * right.worst_error + 2 * right.ulp + claim[entry].slack;
 }
 
 std::optional<double> Comparison::chance_of_format(Type format) const {

@@ -91,14 +91,18 @@ std::optional<Claim> stored_in_16_bits(const Problem& problem, const Claim& clai
   return stored_in(problem.type, claim, twice ? 1 : 0.5);
 }
 
-// No mistake can fit so small an error closely enough to outweigh rounding.
-bool is_too_close_to_tell(const Comparison& comparison) {
+// The most chance of coincidence at which a mistake is likelier than rounding, or 0 if none can be.
+double chance_that_outweighs(const Rounding& rounding, const Comparison& comparison) {
+  if (!rounding.explains) return 1;
   const Index entry = comparison.worst;
   const double error = comparison.error(entry);
-  if (!std::isfinite(error)) return true;
-  return comparison.resolution(entry) > kChanceWithinRounding * error &&
-         !(comparison.honest_step(entry) > comparison.answer.spreads[entry].ulp &&
-           comparison.is_beyond_the_orders(entry));
+  if (rounding.to_the_bit || !rounding.order.empty() || !std::isfinite(error)) return 0;
+  if (!comparison.is_beyond_the_orders(entry))
+    return comparison.resolution(entry) > kChanceWithinRounding * error ? 0 : kChanceWithinRounding;
+  // Rounding is unlikely here, unless the terms cancel: they may have been added apart.
+  const Spread& spread = comparison.answer.spreads[entry];
+  const bool cancels = spread.magnitude > 2 * std::fabs(spread.exact);
+  return cancels ? kChanceWithinRounding : kChanceForOneOutcome;
 }
 
 void call_it_rounding(const Comparison& comparison, const Claim& printed, const Rounding& rounding,
@@ -187,11 +191,8 @@ Diagnosis diagnose_as_written(const RightAnswer& answer, const Claim& claim,
     }
   }
 
-  const bool is_settled =
-      as_exact || (rounding.explains && (rounding.to_the_bit || !rounding.order.empty() ||
-                                         is_too_close_to_tell(comparison)));
-  if (!is_settled)
-    look_for_a_cause(comparison, rounding.explains ? kChanceWithinRounding : 1, diagnosis);
+  const double most_chance = as_exact ? 0 : chance_that_outweighs(rounding, comparison);
+  if (most_chance > 0) look_for_a_cause(comparison, most_chance, diagnosis);
   if (!diagnosis.detail.empty()) {
     if (rounding.explains)
       diagnosis.others.push_back({"rounding", describe_error(comparison, claim), false});

@@ -123,9 +123,13 @@ Spread::Spread(const Products& products, const std::vector<SummationOrder>& orde
   stall = find_stall(products, products.real_type());
   // Where one loop stalls, so do a few vector lanes, only later.
   const double too_far = stall ? std::fabs(*stall - exact) / 8 : HUGE_VAL;
+  double worst_of_libraries = 0;
   for (std::size_t o = 0; o < orders.size(); ++o) {
     const double error = std::fabs(values[o] - exact);
-    if (orders[o].poor && orders[o].of_libraries) of_libraries.push_back(values[o]);
+    if (orders[o].poor && orders[o].of_libraries && std::isfinite(error)) {
+      of_libraries.push_back(values[o]);
+      worst_of_libraries = std::max(worst_of_libraries, error);
+    }
     if (!(error < too_far) || orders[o].is_for_norms()) continue;
     worst_error = std::max(worst_error, error);
     if (!orders[o].poor) worst_good_error = std::max(worst_good_error, error);
@@ -140,8 +144,11 @@ Spread::Spread(const Products& products, const std::vector<SummationOrder>& orde
   // An error as large as this comes from a bias, which differs little among like orders.
   const double biased = magnitude / 1000;
   const double of_good_orders = std::min(kMargin * worst_good_error, worst_good_error + biased);
+  // A library with another number of lanes or threads errs by something between.
+  const double between = std::min(worst_of_libraries, biased);
   chance_radius = radius_by_chance(products, magnitude);
-  good_radius = std::max(of_good_orders, chance_radius) + std::max(2 * ulp, share * apart);
+  good_radius =
+      std::max({of_good_orders, between, chance_radius}) + std::max(2 * ulp, share * apart);
   radius = std::max(kMargin * worst_error + apart, good_radius);
 }
 
