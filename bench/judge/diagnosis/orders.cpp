@@ -222,6 +222,8 @@ void add_launch(std::vector<SummationOrder>& orders, Index blocks, Index threads
 bool is_poor(const SummationOrder& order, Index products) {
   constexpr Index kFewestGoodSums = 32;
   constexpr Index kLongestGoodLoop = 1024;
+  const bool is_loop_over_runs = order.blocks == 0 && order.threads < kFewestGoodSums;
+  if (is_loop_over_runs) return products / order.threads > kLongestGoodLoop;
   const bool is_one_loop = order.method == Method::reversed || order.method == Method::shuffled;
   const Index sums = is_one_loop ? 1 : order.blocks * order.threads;
   return order.method != Method::pairwise && sums > 0 && sums < kFewestGoodSums &&
@@ -295,6 +297,8 @@ std::vector<SummationOrder> common_orders(const Problem& problem,
   for (Index seed = 1; seed <= (is_long ? 2 : 8); ++seed) {
     orders.push_back({"a random order, as atomics give", Method::shuffled, seed});
   }
+  orders.push_back({"one loop over sums of 8 terms, as in PyTorch's matmul", Method::grid, 0, 8});
+  orders.back().of_libraries = true;
   if (parts_of(problem.type) == 2 && operation(problem.op).summand != Summand::value) {
     for (const Index pieces : {1, 2, 4, 8}) {
       const std::string loops = pieces == 1 ? "one loop" : fmt::format("{} threads", pieces);
