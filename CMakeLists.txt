@@ -25,8 +25,10 @@ if(DOTBENCH_BUILD_BENCH OR DOTBENCH_BUILD_C)
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # The Python package holds the engine too.
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  include(cmake/Parts.cmake)
   include(cmake/Cuda.cmake)
   include(cmake/CompileOptions.cmake)
+  add_subdirectory(kernels/modules)
 endif()
 
 if(DOTBENCH_BUILD_C)
@@ -48,6 +50,10 @@ endif()
 
 if(DOTBENCH_BUILD_C AND DOTBENCH_BUILD_PYTHON)
   add_subdirectory(python)
+endif()
+
+if(DOTBENCH_BUILD_BENCH)
+  dotbench_add_parts_target()
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: run_bench.sh [OPTION].. [flags for `dotbench run`]
 #
-# Installs what is missing, builds dotbench, runs a suite and draws its report.
+# Installs what is missing, builds what the run needs, runs a suite and draws its report.
 #
 #   --out DIR        where results.json, report.html and the plots go (a new folder under reports/)
 #   --kernel FILE    check your own kernel and rank it with the others; may repeat
@@ -9,7 +9,7 @@
 #                    --threshold, --strict and --ignore go to `dotbench-report compare`
 #   --time-budget S  with --against, add rounds for undecided cases until S seconds of timing have
 #                    passed in all (180, or 0 if --rounds is given)
-#   --setup-only     install and build, so that a later run works offline
+#   --setup-only     install and build everything, so that a later run works offline
 #   --build-dir DIR  where to build (build/ in the checkout)
 #
 # Common flags: --suite quick, --device cpu, --size 2^20, --type f32, --variant tuned,cublas.
@@ -23,8 +23,7 @@ source "$scripts/lib/build.sh"
 source "$scripts/lib/against.sh"
 
 build=$root/build out='' against='' rounds='' time_budget='' setup_only=false
-has_python_kernel=false
-flags=() compare_flags=()
+parts=() flags=() compare_flags=()
 
 read_arguments() {
   while (($#)); do
@@ -32,7 +31,7 @@ read_arguments() {
     [[ $1 != --strict=* && $1 != --setup-only=* ]] || fail "${1%%=*} takes no value."
     case ${1%%=*} in
       -h | --help) usage && exit ;;
-      --setup-only) setup_only=true ;;
+      --setup-only) setup_only=true parts+=(cpu gpu with python) ;;
       --build-dir) read_option "$@" && build=$(realpath -m -- "$value") ;;
       --out) read_option "$@" && out=$(realpath -m -- "$value") ;;
       --against) read_option "$@" && against=$value ;;
@@ -45,7 +44,7 @@ read_arguments() {
         read_repeatable_option "$@"
         # A comma may make it a list, which the program checks.
         [[ -f $value || $value == *,* ]] || fail "--kernel $value: there is no such file."
-        [[ $value != *.py ]] || has_python_kernel=true
+        [[ $value != *.py ]] || parts+=(python)
         flags+=(--kernel "$value")
         ;;
       *) flags+=("$1") ;;
@@ -151,9 +150,11 @@ if ! $setup_only; then
   keep_inputs
   keep_users_files
 fi
-prepare_benchmark "$build"
-if $has_python_kernel; then run "$scripts/build_python.sh" --build-dir "$build" || exit 2; fi
-if [[ -n $against ]]; then build_commit "$commit"; fi
+prepare_benchmark "$build" "${parts[@]}"
+if [[ -n $against ]]; then
+  if lacks_kernels "$build"; then build_for_run "${flags[@]}"; fi
+  build_commit "$commit"
+fi
 
 if $setup_only; then
   say "ready: $build/dotbench and $build/dotbench-report"

@@ -27,3 +27,23 @@ if(DOTBENCH_HAS_CUDA AND DOTBENCH_CCCL_DIR)
   target_include_directories(dotbench_options INTERFACE
     "$<$<COMPILE_LANGUAGE:CUDA>:${cccl_headers}>")
 endif()
+
+# For code that is never timed, and that computes nothing over long inputs.
+function(dotbench_optimize_less target)
+  target_compile_options(${target} PRIVATE "$<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>")
+endfunction()
+
+# Precompiles the headers that most C++ files include, and any others that are named.
+function(dotbench_precompile_headers target)
+  set(headers algorithm cmath filesystem functional map memory optional set string variant vector
+    fmt/format.h fmt/ranges.h ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+  # Without these two, ccache keeps nothing that uses a precompiled header.
+  if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "(^|/)ccache$")
+    set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER
+      "env;CCACHE_SLOPPINESS=pch_defines,time_macros;${CMAKE_CXX_COMPILER_LAUNCHER}")
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fpch-preprocess>"
+      "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  endif()
+endfunction()

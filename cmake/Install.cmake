@@ -13,6 +13,11 @@ if(SKBUILD)
   set(data_root "${SKBUILD_DATA_DIR}")
 endif()
 
+if(TARGET dotbench_absent_modules)
+  install(CODE [[message(FATAL_ERROR "This folder has only the kernels that its runs needed. "
+    "Build the rest with `./run_bench.sh --setup-only`, and install again.")]])
+endif()
+
 configure_package_config_file("${CMAKE_CURRENT_LIST_DIR}/dotbench-config.cmake.in"
   dotbench-config.cmake INSTALL_DESTINATION ${package_dir} PATH_VARS include_dir library_dir)
 write_basic_package_version_file(dotbench-config-version.cmake

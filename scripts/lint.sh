@@ -32,8 +32,13 @@ check "ruff format" "$python" -m ruff format --check
 check mypy "$python" -m mypy
 check layers "$python" scripts/check_layers.py
 
-# Clang does not know every warning flag of the compiler that the build used.
-tidy=(clang-tidy --quiet -p "$build" --extra-arg=-Wno-unknown-warning-option)
+# Clang cannot read another compiler's precompiled headers, and does not know all its warnings.
+commands=$(mktemp -d)
+temporary_folders+=("$commands")
+sed -E 's/ -Winvalid-pch| -fpch-preprocess| -Xclang -include-pch -Xclang [^ ]+//g
+  s/ (-Xclang )?-include (-Xclang )?(\\"[^"]*cmake_pch\.hxx\\"|[^ ]*cmake_pch\.hxx)//g' \
+  "$build/compile_commands.json" >"$commands/compile_commands.json"
+tidy=(clang-tidy --quiet -p "$commands" --extra-arg=-Wno-unknown-warning-option)
 check clang-tidy xargs -0 -n 1 -P "$(nproc)" -a <(files '*.cpp') "${tidy[@]}"
 
 if ((${#failed[@]})); then

@@ -47,7 +47,7 @@ if [[ -n $from ]]; then
   ((${#flags[@]} == 0)) || fail "${flags[0]} has no effect with --from."
   need_python dependencies
 else
-  prepare_benchmark "$build"
+  prepare_benchmark "$build" python
   from=$(mktemp -d "$build/recorded-XXXXXX") || fail "cannot write to the folder $build."
   new_folders+=("$from")
   say "recording into $from"

@@ -30,7 +30,7 @@ done
 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 have compute-sanitizer || fail "compute-sanitizer was not found. It comes with the CUDA toolkit."
 lock "$build"
-build_project "$build" dotbench_gpu_tests
+build_project "$build" dotbench_gpu_tests cpu gpu
 
 faulty=()
 for tool in "${tools[@]}"; do

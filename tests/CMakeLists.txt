@@ -6,12 +6,15 @@ function(dotbench_add_tests target pattern label)
   file(GLOB sources CONFIGURE_DEPENDS "${pattern}")
   add_executable(${target} ${sources})
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-  target_link_libraries(${target} PRIVATE dotbench_bench GTest::gmock GTest::gtest_main)
+  target_link_libraries(${target} PRIVATE dotbench_bench dotbench::modules GTest::gmock
+    GTest::gtest_main)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES LABELS ${label} ${ARGN})
 endfunction()
 
 dotbench_add_tests(dotbench_unit_tests unit/*.cpp unit)
+dotbench_optimize_less(dotbench_unit_tests)
+dotbench_precompile_headers(dotbench_unit_tests random gmock/gmock.h gtest/gtest.h)
 # Its test compiles it with Clang. This target gives editors and clang-tidy its flags.
 add_library(dotbench_fuzzer_flags OBJECT EXCLUDE_FROM_ALL fuzz/reader_fuzzer.cpp)
 target_link_libraries(dotbench_fuzzer_flags PRIVATE dotbench_bench)
@@ -27,7 +30,7 @@ if(DOTBENCH_HAS_CUDA)
   # linker takes this tuned_variant(), and so never the library's own.
   add_executable(dotbench_slowed EXCLUDE_FROM_ALL slowed/slowed_tuned.cu)
   target_compile_options(dotbench_slowed PRIVATE --expt-relaxed-constexpr)
-  target_link_libraries(dotbench_slowed PRIVATE dotbench_main)
+  target_link_libraries(dotbench_slowed PRIVATE dotbench_main dotbench_bench dotbench::modules)
   set_target_properties(dotbench_slowed PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 else()
   add_test(NAME GpuTests COMMAND "${CMAKE_COMMAND}" -E echo "built without CUDA")
@@ -41,6 +44,7 @@ if(TARGET dotbench::c)
   add_executable(dotbench_c_tests c/interface_test.cpp)
   target_link_libraries(dotbench_c_tests PRIVATE dotbench::c dotbench::options GTest::gmock
     GTest::gtest_main)
+  dotbench_optimize_less(dotbench_c_tests)
   gtest_discover_tests(dotbench_c_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit)
   if(DOTBENCH_HAS_CUDA)
     # The same tests of graphs hold for the C interface and for cuBLAS.

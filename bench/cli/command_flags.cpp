@@ -34,6 +34,7 @@ void add_benchmark_flags(CLI::App& app, RunRequest& r) {
             "Keep the rows whose name, CASE_ID/VARIANT, matches. A leading - drops them.", r.filter,
             as_text);
   add_switch(app, "--benchmark_list_tests", "Print the rows' names, and time nothing", r.list_only);
+  add_switch(app, "--build-only", "", r.build_only)->group("");
   add_value(app, "--benchmark_repetitions", "N",
             "Time each row N times in each round. They share a process, unlike rounds.",
             r.repetitions, integer_from(1, kMostRepeats));

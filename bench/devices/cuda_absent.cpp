@@ -6,8 +6,13 @@
 namespace dotbench::bench {
 namespace {
 
+#ifdef DOTBENCH_CUDA_IS_DEFERRED
+constexpr const char* kReason =
+    "this build has no CUDA, since its machine had no GPU. Run run_bench.sh where there is one";
+#else
 constexpr const char* kReason =
     "this build has no CUDA. Install the CUDA toolkit, 12 or later, and build again";
+#endif
 
 }  // namespace
 

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "engine/worker.hpp"
 #include "engine/worker_process.hpp"
+#include "model/names.hpp"
+#include "support/parts.hpp"
 #include "support/shared_memory.hpp"
 #include "variants/user/compiled.hpp"
 #include "variants/user/compiler.hpp"
@@ -122,8 +125,28 @@ Variants Engine::usable(const Variants& chosen) {
   return left;
 }
 
+void Engine::build_for(const std::vector<Job>& jobs) {
+  std::set<std::string> missing;
+  for (const Job& job : jobs) {
+    if (!job.variant->uses_modules) continue;
+    const std::string device = name_of(job.variant->device);
+    const std::string part =
+        fmt::format("{}/{}/{}", device, name_of(job.problem->op), name_of(job.problem->type));
+    // A command that comes back for more gets them all, since they compile side by side.
+    if (!has_part(part)) missing.insert(has_built_ ? device : part);
+  }
+  if (missing.empty()) return;
+  end_worker();
+  if (!build_parts({missing.begin(), missing.end()})) {
+    throw UsageError(
+        fmt::format("this program lacks {}. Run `./run_bench.sh --setup-only`.", *missing.begin()));
+  }
+  has_built_ = true;
+}
+
 Outcome Engine::run(const Job& job) {
   if (const std::optional<Verdict> verdict = rule_out(job, limits_)) return {*verdict};
+  build_for({job});
   use_worker_of(*job.variant);
   JobRequest request{job.variant->name, std::nullopt, job.options, job.call_seconds, job.test};
   if (workers_problem_ != job.problem) request.problem = in_shared_memory(*job.problem);

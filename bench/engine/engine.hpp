@@ -31,6 +31,8 @@ class Engine {
   Variants usable(const Variants& chosen);
   const std::string& gpu_unavailable() const { return gpu_unavailable_; }
 
+  // In a checkout, compiles the kernels that these lack. run() does that for one job at a time.
+  void build_for(const std::vector<Job>& jobs);
   // A crash or a hang is an outcome like any other, and the next job gets a new worker.
   Outcome run(const Job& job);
   void end_worker();
@@ -60,6 +62,7 @@ class Engine {
   std::unique_ptr<WorkerProcess> worker_;
   std::string worker_owner_;
   std::shared_ptr<const Problem> workers_problem_;
+  bool has_built_ = false;
 };
 
 // The built-in variants share a worker, and each of the user's has its own, so that it cannot harm

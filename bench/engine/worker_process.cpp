@@ -16,6 +16,7 @@
 
 #include "support/build_info.hpp"
 #include "support/measuring.hpp"
+#include "support/parts.hpp"
 #include "support/shared_memory.hpp"
 #include "support/stop_signals.hpp"
 #include "support/subprocess.hpp"
@@ -87,7 +88,7 @@ Words worker_environment(const Start& start) {
 WorkerProcess::WorkerProcess(Start start, const Words& launcher)
     : deadline_(std::static_pointer_cast<Deadline>(allocate_shared(sizeof(Deadline)))) {
   Words arguments = start.file.is_python ? python_arguments(start.file) : worker_arguments();
-  std::string path = start.file.is_python ? arguments[0] : "/proc/self/exe";
+  std::string path = start.file.is_python ? arguments[0] : worker_program();
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot start a worker process");

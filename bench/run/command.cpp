@@ -82,6 +82,14 @@ Plan plan_of(const RunRequest& request, const std::vector<Case>& cases, Engine& 
   return filtered_plan(request, cases, candidates, engine);
 }
 
+std::vector<Job> jobs_of(const Plan& plan) {
+  std::vector<Job> jobs;
+  for (std::size_t entry = 0; entry < plan.entries.size(); ++entry) {
+    if (!plan.entries[entry].skip) jobs.push_back(plan.job_of(entry, 0, RoundingTest{}));
+  }
+  return jobs;
+}
+
 Settings settings_of(const RunRequest& request, const Plan& plan) {
   const Suite& suite = suite_of(request);
   const bool spelled_out = !request.choice.selection.variants.empty() && sizes_chosen(request);
@@ -104,6 +112,8 @@ ExitStatus run_command(const RunRequest& request) {
   Engine engine(selection, request.timeout);
   std::vector<ResultFile> files = result_files(request, engine.source_files());
   Plan plan = plan_of(request, choose_cases(request.choice), engine);
+  if (!request.list_only) engine.build_for(jobs_of(plan));
+  if (request.build_only) return kAllWell;
   const Settings settings = settings_of(request, plan);
   RunDescription description{
       describes_own_cases(request.choice) ? "custom" : suite_of(request).name,

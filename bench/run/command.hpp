@@ -18,6 +18,7 @@ struct RunRequest {
   std::optional<std::string> out;
   bool every_row = false;
   bool profile = false;
+  bool build_only = false;  // For run_bench.sh --against.
   std::string command;
 
   // Google Benchmark's flags.

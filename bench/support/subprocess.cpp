@@ -85,7 +85,11 @@ std::optional<std::string> find_cuda_tool(const std::string& name) {
   return find_program(std::filesystem::path(build_info::cuda_compiler_path).replace_filename(name));
 }
 
-std::filesystem::path this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+// Kept, since the link changes when a build replaces the file.
+std::filesystem::path this_program() {
+  static const std::filesystem::path path = std::filesystem::read_symlink("/proc/self/exe");
+  return path;
+}
 
 std::filesystem::path home_folder() {
   const std::filesystem::path folder = this_program().parent_path();

@@ -61,6 +61,7 @@ struct Variant {
   bool repeatable = false;         // The same bits on every run.
   bool correctly_rounded = false;
   bool takes_launch = false;  // Follows Call::launch.
+  bool uses_modules = false;  // Those of kernels/modules, which may have to be built first.
   std::map<Type, LowerPrecision> lower_precision;
   // Optional. False where the variant is beside the point, such as a packing peer on a plain
   // vector: it then gets a row only if the user names it. Like `refuse`, it sees no pointers.

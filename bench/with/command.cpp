@@ -9,16 +9,31 @@
 #include <filesystem>
 #include <system_error>
 
+#include "support/parts.hpp"
 #include "support/shared_memory.hpp"
 #include "support/subprocess.hpp"
 #include "with/child.hpp"
-#include "with/libraries.hpp"
 #include "with/summary.hpp"
 
 namespace dotbench::bench {
 namespace {
 
 namespace fs = std::filesystem;
+
+bool has_libraries(const fs::path& folder) {
+  return fs::exists(folder / "libdotbench_preload.so") && fs::exists(folder / "libdotbench.so");
+}
+
+// Beside the program in a build folder, and in ../lib once installed.
+fs::path library_folder() {
+  const fs::path home = this_program().parent_path();
+  if (!has_libraries(home)) build_parts({"with"});
+  for (const fs::path& folder : {home, home.parent_path() / "lib"}) {
+    if (has_libraries(folder)) return folder;
+  }
+  throw UsageError("`with` needs libdotbench_preload.so and libdotbench.so in " + home.string() +
+                   " or its ../lib. Build everything with DOTBENCH_BUILD_C=ON, and install again.");
+}
 
 // The loader splits LD_PRELOAD at spaces and colons, expands $, and has no way to escape them.
 std::string name_for_loader(const std::string& path) {

@@ -1,27 +1,22 @@
-# libdotbench.so: the kernels, compiled once, behind <dotbench/dotbench.h>.
+# libdotbench.so: the modules, behind <dotbench/dotbench.h>.
 
-# A file for each element type, so that they compile side by side.
-set(names f32 f64 f16 bf16 c64 c128)
 set(types float double Half BFloat16 Complex<float> Complex<double>)
+function(write_steps file modules header function)
+  foreach(T IN LISTS types)
+    string(CONFIGURE "template void ${function};\n" line @ONLY)
+    string(APPEND lines "${line}")
+  endforeach()
+  file(CONFIGURE OUTPUT ${file} @ONLY CONTENT
+    "#include \"${modules}\"\n#include \"${header}\"\nnamespace dotbench::c {\n${lines}}\n")
+  set(steps ${steps} "${CMAKE_CURRENT_BINARY_DIR}/${file}" PARENT_SCOPE)
+endfunction()
+
 set(steps "")
-foreach(name type IN ZIP_LISTS names types)
-  file(CONFIGURE OUTPUT cpu_${name}.cpp CONTENT [[
-#include "cpu_step.hpp"
-namespace dotbench::c {
-template void run_on_cpu<@type@>(const Step&, int);
-}
-]])
-  list(APPEND steps "${CMAKE_CURRENT_BINARY_DIR}/cpu_${name}.cpp")
-  if(DOTBENCH_HAS_CUDA)
-    file(CONFIGURE OUTPUT gpu_${name}.cu CONTENT [[
-#include "gpu_step.cuh"
-namespace dotbench::c {
-template void run_on_gpu<@type@>(const Step&, gpu::Scratch&, cudaStream_t);
-}
-]])
-    list(APPEND steps "${CMAKE_CURRENT_BINARY_DIR}/gpu_${name}.cu")
-  endif()
-endforeach()
+write_steps(cpu_steps.cpp cpu_modules.hpp cpu_step.hpp "run_on_cpu<@T@>(const Step&, int)")
+if(DOTBENCH_HAS_CUDA)
+  write_steps(gpu_steps.cu gpu_modules.cuh gpu_step.cuh
+    "run_on_gpu<@T@>(const Step&, gpu::Scratch&, cudaStream_t)")
+endif()
 
 add_library(dotbench_c SHARED ${steps} arguments.cpp blas.cpp dimensions.cpp interface.cpp
   moderate_range.cpp run_step.cpp)
@@ -35,7 +30,7 @@ endif()
 
 find_package(Threads REQUIRED)
 target_include_directories(dotbench_c PRIVATE . INTERFACE ../include)
-target_link_libraries(dotbench_c PRIVATE dotbench::kernels dotbench::options Threads::Threads)
+target_link_libraries(dotbench_c PRIVATE dotbench::modules dotbench::options Threads::Threads)
 
 # The program may have a CUDA runtime and a copy of the headers of its own, so nothing but the C
 # names is exported. CUDA calls back when a graph is destroyed, so the library is never unloaded.

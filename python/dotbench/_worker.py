@@ -93,7 +93,7 @@ def main(version: str, commit: str) -> NoReturn:
         sys.exit(
             f"dotbench: the program is {version} ({commit}), but the package in {sys.executable} "
             f"is {_engine.VERSION} ({_engine.COMMIT}). Install them together; in a checkout, run "
-            "scripts/build_python.sh."
+            "./run_bench.sh --setup-only."
         )
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # The inputs need the memory.

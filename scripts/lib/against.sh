@@ -21,7 +21,15 @@ check_out() (
     git -C "$2" -c core.hooksPath=/dev/null checkout --quiet --force --detach "$1"
 )
 
-# Builds COMMIT with this build's compilers, flags and libraries, and sets $old_program.
+# build_for_run FLAG..: no round may have to build, so the program does that now.
+build_for_run() {
+  run "$program" run "$@" --build-only || exit 2
+  lock "$build"
+  hold_program "$build"
+  unlock "$build"
+}
+
+# Builds COMMIT with this build's compilers, flags, libraries and parts, and sets $old_program.
 build_commit() {
   local folder=$build/against options=(-DDOTBENCH_BUILD_TESTS=OFF) name value fetched program
   lock "$folder"
@@ -31,6 +39,11 @@ build_commit() {
     value=$(cached "$build" "$name")
     if [[ -n $value ]]; then options+=("-D$name=$value"); else options+=("-U$name"); fi
   done
+  options+=("-DDOTBENCH_PARTS=$(paste -sd ';' "$build/parts")")
+  # An older commit knows no parts.
+  if [[ $(cached "$build" DOTBENCH_CUDA) == AUTO ]] && ! grep -q gpu "$build/parts"; then
+    options+=(-DDOTBENCH_CUDA=OFF)
+  fi
   for fetched in "$build"/_deps/*-src; do
     name=$(basename "$fetched" -src)
     if [[ -d $fetched ]]; then options+=("-DFETCHCONTENT_SOURCE_DIR_${name^^}=$fetched"); fi

@@ -15,14 +15,17 @@ use_compiler_cache() {
   export CCACHE_BASEDIR=${CCACHE_BASEDIR-$root}
 }
 
+refuse_other_project() {
+  if [[ -n $(cached "$1" CMAKE_HOME_DIRECTORY) && $(cached "$1" CMAKE_PROJECT_NAME) != dotbench ]]; then
+    fail "$1 is the build folder of another project. Name another with --build-dir."
+  fi
+}
+
 # configure SOURCE BUILD [OPTION]..: runs every time, because the toolkit or the GPUs may have
 # changed. $CMAKE_ARGS adds the user's options.
 configure() {
   local source=$1 build=$2 options=("${@:3}") user_options home
   home=$(cached "$build" CMAKE_HOME_DIRECTORY)
-  if [[ -n $home && $(cached "$build" CMAKE_PROJECT_NAME) != dotbench ]]; then
-    fail "$build is the build folder of another project. Name another with --build-dir."
-  fi
   if [[ -n $home ]] &&
     ! [[ $home -ef $source && $(cached "$build" CMAKE_CACHEFILE_DIR) -ef $build ]]; then
     say "$build was made in another place: configuring it afresh"
@@ -48,8 +51,25 @@ compile() {
     fail_in "$1" "the build in $1 failed: see above."
 }
 
-# build_project BUILD TARGET: sets up and builds this checkout. The caller holds the folder's lock.
-# Every target but `dotbench` and `dotbench_python` turns the tests on.
+has_gpu() { [[ -e /dev/nvmap ]] || nvidia-smi --list-gpus &>/dev/null || [[ -e /dev/nvidia0 ]]; }
+
+# add_parts BUILD PART..: a folder keeps up to date all the parts that it was ever asked for, which
+# cmake/Parts.cmake names. One that CMake alone configured has all the kernels.
+add_parts() {
+  local build=$1 parts=("${@:2}")
+  if [[ -e $build/parts ]]; then
+    mapfile -t -O "${#parts[@]}" parts <"$build/parts"
+  elif [[ -e $build/cmake_install.cmake ]]; then
+    parts+=(cpu gpu)
+    [[ ! -e $build/libdotbench_preload.so ]] || parts+=(with)
+    ! compgen -G "$build/python/dotbench/_native*.so" >/dev/null || parts+=(python)
+  fi
+  printf '%s\n' "${parts[@]}" | sort -u >"$build/parts"
+}
+
+# build_project BUILD TARGET [PART]..: sets up and builds this checkout. The caller holds the
+# folder's lock, and has set $python if it names the part `python`. Every target but
+# `dotbench_parts` turns the tests on.
 build_project() {
   local build=$1 target=$2 options=()
   need_build_tools
@@ -60,18 +80,22 @@ build_project() {
       zipconf.h=libzip-dev
     options=(-DDOTBENCH_BUILD_TESTS=OFF)
   fi
-  if [[ $target != dotbench && $target != dotbench_python ]]; then
+  if [[ $target != dotbench_parts ]]; then
     [[ -e $build/tests/CTestTestfile.cmake ]] ||
       need_libraries gtest/gtest.h=libgtest-dev gmock/gmock.h=libgmock-dev
     options=(-DDOTBENCH_BUILD_TESTS=ON)
   fi
-  if [[ $target == all || $target == dotbench_python ]]; then
+  if [[ " ${*:3} " == *" python "* ]]; then
     need_python_headers
     options+=("-DPython_EXECUTABLE=$python")
   fi
-  configure "$root" "$build" "${options[@]}"
+  refuse_other_project "$build"
+  add_parts "$build" "${@:3}"
+  configure "$root" "$build" "${options[@]}" "-DDOTBENCH_PARTS=$(paste -sd ';' "$build/parts")"
   compile "$build" "$target"
 }
+
+lacks_kernels() { grep -qs dotbench_absent_modules "$1/compile_commands.json"; }
 
 # write_command FILE FORMAT [ARGUMENT]..: a script of one line, as printf makes it.
 write_command() {
@@ -95,11 +119,16 @@ write_python_command() {
     "$1/python:$root/plots" "$python"
 }
 
-# The package takes minutes to compile, so a run of the benchmark leaves that to its first use.
+# Writes BUILD/dotbench-build, which builds a part at its first use, for the same cards and Python.
+write_build_command() {
+  write_command "$1/dotbench-build" 'CUDAARCHS=%q PYTHON=%q exec %q %q "$@" </dev/null' \
+    "${CUDAARCHS-}" "${PYTHON-}" "$root/scripts/build_parts.sh" "$1"
+}
+
 offer_python_command() {
   if grep -qsF -- "$(printf %q "$1/python:$root/plots")" "$1/dotbench-python"; then return; fi
-  write_command "$1/dotbench-python" '%q --build-dir %q </dev/null && exec %q "$@"' \
-    "$root/scripts/build_python.sh" "$1" "$1/dotbench-python"
+  write_command "$1/dotbench-python" '%q python && exec %q "$@"' "$1/dotbench-build" \
+    "$1/dotbench-python"
 }
 
 # Sets $program to a link to BUILD/dotbench as it is now, so that a rebuild by another run cannot
@@ -113,13 +142,19 @@ hold_program() {
     fail "cannot copy the program into $folder."
 }
 
-# prepare_benchmark BUILD: leaves the program in $program, and BUILD/dotbench-report ready.
+# prepare_benchmark BUILD [PART]..: builds those parts and the dots of the usual suites. Leaves the
+# program in $program, and the commands in BUILD ready.
 prepare_benchmark() {
-  need_python dependencies
-  lock "$1"
-  build_project "$1" dotbench
-  write_report_command "$1"
-  offer_python_command "$1"
-  hold_program "$1"
-  unlock "$1"
+  local build=$1 parts=("${@:2}" cpu/dot/{f32,f64}) groups=(dependencies)
+  if has_gpu; then parts+=(gpu/dot/{f32,f64}); fi
+  if [[ " ${parts[*]} " == *" python "* ]]; then groups+=(python); fi
+  need_python "${groups[@]}"
+  lock "$build"
+  build_project "$build" dotbench_parts "${parts[@]}"
+  write_report_command "$build"
+  write_build_command "$build"
+  if ((${#groups[@]} > 1)); then write_python_command "$build"; fi
+  offer_python_command "$build"
+  hold_program "$build"
+  unlock "$build"
 }

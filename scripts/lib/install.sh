@@ -16,6 +16,8 @@ debian_install() {
 
 python_meets() { "$1" "$root/scripts/requirements.py" "${@:2}" >/dev/null 2>&1; }
 
+has_python() { python_meets "${PYTHON:-python3}" "$@" || python_meets "$venv/bin/python" "$@"; }
+
 # need_python GROUP..: sets $python to an interpreter that has those groups of pyproject.toml: the
 # user's own ($PYTHON, or python3) if it does, or else that of .venv, which is made or completed.
 need_python() {

@@ -35,6 +35,7 @@ def build(folder, compiler, source, flags):
         ("clang++", "-O2 -fno-honor-nans"),
     ],
 )
+@pytest.mark.slow
 def test_exact_dot_is_right_under_any_flags_and_state(tmp_path, compiler, flags):
     program = build(tmp_path, compiler, ROOT / "tests/cli/exact_under_flags.cpp", flags)
     done = subprocess.run([program], capture_output=True, text=True)
@@ -42,6 +43,7 @@ def test_exact_dot_is_right_under_any_flags_and_state(tmp_path, compiler, flags)
 
 
 @pytest.mark.skipif(not shutil.which("mpiexec"), reason="needs mpiexec")
+@pytest.mark.slow
 def test_any_number_of_mpi_ranks_prints_the_same_bits(tmp_path):
     def element(i, step):
         return Fraction(math.ldexp((i * step % 2001 - 1000) / 7, i % 41))

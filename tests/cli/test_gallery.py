@@ -73,6 +73,7 @@ def test_each_fault_is_named_and_each_fix_passes(tmp_path, ending):
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.slow
 def test_no_shortcut_is_ranked_and_each_fix_is(tmp_path, ending):
     faults = [*SHORTCUTS, "dropped_partial_warp", "padding_lanes"]
     files = [file for file in GALLERY.glob(f"*.{ending}") if file.stem in faults]
@@ -166,6 +167,7 @@ def test_the_battery_that_the_sanitizer_watches_can_pass_and_fail(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+@pytest.mark.slow
 def test_the_gpu_kernels_compile_and_load_without_a_gpu(tmp_path):
     files = [
         *GALLERY.rglob("*.cu"),

@@ -7,7 +7,6 @@ import shutil
 import signal
 import sys
 import sysconfig
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -258,20 +257,18 @@ def test_if_our_kernels_cannot_be_loaded_the_calls_are_passed_on(tmp_path):
 
 
 def test_a_build_folder_gets_its_libraries_at_the_first_use(tmp_path):
-    binary, cmake = shutil.copy(BINARY, tmp_path), tmp_path / "cmake"
-    (tmp_path / "CMakeCache.txt").write_text(f"CMAKE_COMMAND:INTERNAL={cmake}\n")
-    cmake.write_text("#!/bin/sh\necho the compiler broke; exit 1\n")
-    cmake.chmod(0o755)
+    binary, build = shutil.copy(BINARY, tmp_path), tmp_path / "dotbench-build"
+    (tmp_path / "include/dotbench").mkdir(parents=True)
+    build.write_text("#!/bin/sh\necho the compiler broke; exit 2\n")
+    build.chmod(0o755)
     failed = run_with("true", binary=binary)
     assert (failed.status, "the compiler broke" in failed.stderr) == (2, True)
 
     libraries = shlex.join(map(str, BINARY.parent.glob("libdotbench*.so")))
-    cmake.write_text(f'#!/bin/sh\necho "$4" | tee -a "$2/log"; sleep 1; ln -s {libraries} "$2"\n')
+    build.write_text(f'#!/bin/sh\ncd "${{0%/*}}"; echo "$@" | tee -a log; ln -s {libraries} .\n')
     caller = blas_and_caller(tmp_path / "caller")
-    with ThreadPoolExecutor(3) as ranks:
-        outputs = set(ranks.map(lambda _: run_with(caller, binary=binary).stdout, range(3)))
-    assert outputs == {EXACT + "0 0 0+0i 0\n"}
-    assert (tmp_path / "log").read_text() == "dotbench_preload\n"
+    assert {run_with(caller, binary=binary).stdout for _ in range(2)} == {EXACT + "0 0 0+0i 0\n"}
+    assert (tmp_path / "log").read_text() == "with\n"
 
 
 def test_the_preloaded_library_brings_in_only_the_c_library():

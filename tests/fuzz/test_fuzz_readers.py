@@ -86,6 +86,7 @@ def fuzzer(tmp_path_factory):
 
 @pytest.mark.xdist_group("fuzzer")  # It is built once.
 @pytest.mark.parametrize("seeds", [text_seeds, npy_seeds, safetensors_seeds])
+@pytest.mark.slow
 def test_no_input_breaks_a_reader(fuzzer, seeds, tmp_path):
     for number, seed in enumerate(seeds()):
         for options in range(8):

@@ -9,7 +9,7 @@
 
 #include "devices/cuda_device.cuh"
 #include "dotbench/core/view.hpp"
-#include "dotbench/gpu/scratch.cuh"
+#include "gpu_modules.cuh"
 
 namespace dotbench::test {
 

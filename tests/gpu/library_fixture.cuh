@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "dotbench/core/view.hpp"
-#include "dotbench/gpu/scratch.cuh"
+#include "gpu_modules.cuh"
 
 namespace dotbench::test {
 

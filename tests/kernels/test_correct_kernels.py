@@ -25,6 +25,7 @@ def rates(folder, binary, *flags):
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
+@pytest.mark.slow
 def test_no_method_fails_in_run_or_check(tmp_path, device):
     done = rates(tmp_path, BINARY, "--device", device, "--variant", "all", "--check", "--runs", "1")
     assert done.returncode == 0, done.stdout + done.stderr
@@ -34,6 +35,7 @@ def test_no_method_fails_in_run_or_check(tmp_path, device):
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+@pytest.mark.slow
 def test_the_gpu_kernels_compile_and_load_without_a_gpu(tmp_path):
     done = call(tmp_path, BINARY, "check", "--kernel", HERE / "correct.cu", "--variant", "absent")
     assert "correct_any_method" in done.stderr.partition("Choose from ")[2], done.stderr

@@ -41,6 +41,7 @@ def build(folder, *command):
     return folder / "program"
 
 
+@pytest.mark.slow
 def test_every_call_of_the_cpu_library(tmp_path):
     program = build(tmp_path, "c++", HERE / "library_calls.cpp")
     assert subprocess.check_output([program], text=True, timeout=60) == ANSWERS
@@ -54,6 +55,7 @@ def gpu_program(tmp_path_factory):
 
 @needs_nvcc
 @pytest.mark.optional_gpu
+@pytest.mark.slow
 def test_the_gpu_library_compiles_and_throws_cuda_error_without_a_device(gpu_program):
     done = subprocess.run(
         [gpu_program], env={"CUDA_VISIBLE_DEVICES": ""}, capture_output=True, text=True, timeout=60
@@ -63,6 +65,7 @@ def test_the_gpu_library_compiles_and_throws_cuda_error_without_a_device(gpu_pro
 
 @needs_nvcc
 @pytest.mark.gpu
+@pytest.mark.slow
 def test_every_call_of_the_gpu_library(gpu_program):
     assert subprocess.check_output([gpu_program], text=True, timeout=300) == ANSWERS
 
@@ -93,6 +96,7 @@ def test_a_kernel_file_with_every_option_passes_and_is_timed(tmp_path, file):
 
 
 @needs_nvcc
+@pytest.mark.slow
 def test_the_gpu_kernel_file_compiles_and_loads(tmp_path):
     flags = ["--kernel", HERE / "every_option.cu", "--variant", "no_such_variant"]
     assert "Growing-scratch.2" in dotbench(tmp_path, "check", *flags, statuses=[2]).stderr

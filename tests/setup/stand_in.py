@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -84,6 +85,11 @@ class Checkout:
         output = process.communicate(timeout=300)[0]
         assert process.returncode == status, output
         return output
+
+    def parts(self, build="build"):
+        """What CMake was last asked to build."""
+        cache = (self.root / build / "CMakeCache.txt").read_text()
+        return set(re.search("^DOTBENCH_PARTS:.*=(.*)", cache, re.MULTILINE)[1].split(";"))
 
     def calls(self, who):
         """What the stand-in "program" or "report" was called with, oldest first."""

@@ -31,6 +31,7 @@ def test_a_project_uses_the_installed_library(tmp_path, find_library):
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 @pytest.mark.optional_gpu
+@pytest.mark.slow
 def test_a_cuda_project_uses_the_installed_library(tmp_path, find_library):
     output = run_consumer("cuda", tmp_path / "app", find_library)
     if output == "no GPU\n":
@@ -42,6 +43,7 @@ def test_a_cuda_project_uses_the_installed_library(tmp_path, find_library):
 @pytest.mark.parametrize(
     ("languages", "source"), [("CUDA", ""), ("CXX;CUDA", ""), ("CXX;CUDA", ROOT)]
 )
+@pytest.mark.slow
 def test_a_cpu_call_in_a_cu_file_has_its_threads(tmp_path, find_library, languages, source):
     options = [find_library, f"-DLANGUAGES={languages}", f"-DDOTBENCH_SOURCE={source}"]
     assert run_consumer("threads", tmp_path / "app", *options) == "500000 on 3 threads\n"
@@ -132,6 +134,7 @@ def test_the_program_needs_no_driver_to_start():
 
 
 @pytest.mark.parametrize("header", HEADERS)
+@pytest.mark.slow
 def test_a_header_compiles_alone_twice_and_without_warnings(tmp_path, header):
     if header.endswith(".cuh"):
         if not shutil.which("nvcc"):

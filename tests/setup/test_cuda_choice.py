@@ -61,6 +61,7 @@ def test_without_a_usable_toolkit_the_build_is_for_the_cpu_and_says_why(tmp_path
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+@pytest.mark.slow
 def test_a_build_folder_follows_cudaarchs(tmp_path):
     for architecture in ["80", "86"]:
         configure(tmp_path, CUDAARCHS=architecture)

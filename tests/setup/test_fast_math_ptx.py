@@ -10,6 +10,7 @@ ARCHITECTURES = succeed("nvcc", "--list-gpu-arch").split() if shutil.which("nvcc
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.slow
 def test_no_instruction_flushes_subnormals(tmp_path, architecture):
     ptx = tmp_path / "kernels.ptx"
     flags = ["-std=c++17", "--use_fast_math", f"-arch={architecture}", "-ptx", "-o", ptx]

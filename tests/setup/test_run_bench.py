@@ -203,12 +203,44 @@ def test_runs_into_one_folder_take_turns(checkout):
 
 
 def test_the_python_package_is_built_at_its_first_use_and_only_then(checkout):
-    build = checkout.root / "build"
-    module = build / "python/dotbench.py"
+    module = checkout.root / "build/python/dotbench.py"
+    checkout.run()
+    assert not module.exists()
     for _ in range(2):
-        was_built = module.exists()
-        checkout.run("--setup-only")
-        assert module.exists() == was_built
         code = "import dotbench; print(dotbench.__file__)"
         assert str(module) in checkout.run("-c", code, script="build/dotbench-python")
     assert module.read_text() == "\n"  # Each build adds a line.
+
+
+CPU_DOTS = {"cpu/dot/f32", "cpu/dot/f64"}
+GPU_DOTS = {"gpu/dot/f32", "gpu/dot/f64"}
+lacks_gpu_files = pytest.mark.skipif(
+    any(Path("/dev", name).exists() for name in ["nvidia0", "nvmap"]), reason="needs no GPU"
+)
+
+
+@pytest.mark.parametrize(
+    ("nvidia_smi", "parts"),
+    [("true", CPU_DOTS | GPU_DOTS), pytest.param("false", CPU_DOTS, marks=lacks_gpu_files)],
+)
+def test_a_run_builds_the_dots_of_the_devices_that_there_are(checkout, nvidia_smi, parts):
+    checkout.add_tool("nvidia-smi", nvidia_smi)
+    checkout.run()
+    assert checkout.parts() == parts
+
+
+def test_setup_only_builds_everything_and_a_later_run_keeps_it(checkout):
+    checkout.add_tool("nvidia-smi", "false")
+    checkout.run("--setup-only")
+    checkout.run()
+    assert checkout.parts() >= {"cpu", "gpu", "with", "python"}
+
+
+def test_a_first_use_adds_its_part_for_the_cards_that_the_run_chose(checkout):
+    checkout.run(CUDAARCHS="80;86")
+    before = checkout.parts()
+    step = f"echo \"$CUDAARCHS\" >'{checkout.cwd}/cards'"
+    checkout.run("cpu/sum/f16", script="build/dotbench-build", STAND_IN_BUILD_STEP=step)
+    assert checkout.parts() == before | {"cpu/sum/f16"}
+    assert (checkout.cwd / "cards").read_text() == "80;86\n"
+    assert "no part" in checkout.run("a;b", script="build/dotbench-build", status=2)

@@ -25,6 +25,7 @@ EXPECTED = [
         ("clang++", "-O2 -fassociative-math -fno-signed-zeros"),
     ],
 )
+@pytest.mark.slow
 def test_exact_sums_and_norms_are_right_under_any_flags(tmp_path, compiler, flags):
     if not shutil.which(compiler):
         pytest.skip(f"needs {compiler}")

@@ -29,6 +29,21 @@ def test_run_tests_runs_both_runners_and_fails_if_either_does(
     assert ("1 passed" if pytest_passes else "1 failed") in output
 
 
+@pytest.mark.parametrize(("flags", "summary"), [([], "1 passed"), (["--all"], "2 passed")])
+def test_only_all_runs_the_slow_tests(checkout, flags, summary):
+    (checkout.root / "pytest.ini").write_text("[pytest]\ntestpaths = test_two.py\nmarkers = slow\n")
+    (checkout.root / "test_two.py").write_text(
+        "import pytest\ndef test_quick(): pass\n@pytest.mark.slow\ndef test_slow(): pass\n"
+    )
+    assert summary in checkout.run(*flags, script="run_tests.sh")
+
+
+def test_all_compiles_the_cuda_code_without_a_gpu(checkout):
+    checkout.add_tool("nvidia-smi", "false")
+    checkout.run("--all", "--version", script="run_tests.sh")
+    assert "gpu" in checkout.parts()
+
+
 RECORDING_TESTS = """
 import json, os, pathlib, pytest
 

@@ -30,6 +30,7 @@ PIP_OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-di
 
 # Either mark keeps these tests in one process, which builds the wheel once.
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.skipif(not shutil.which("git"), reason="needs git"),
     pytest.mark.optional_gpu if CUDA == "ON" else pytest.mark.xdist_group("wheel"),
 ]

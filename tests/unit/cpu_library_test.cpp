@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-#include "dotbench/cpu.hpp"
+#include "cpu_modules.hpp"
 
 namespace dotbench {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cfenv>
 
-#include "dotbench/cpu.hpp"
+#include "cpu_modules.hpp"
 #include "support/hard_roots.hpp"
 #include "support/sum_cases.hpp"
 

@@ -1,5 +1,5 @@
 // The CPU library's sum, asum and nrm2.
-#include "dotbench/cpu/sums.hpp"
+#include "cpu_modules.hpp"
 #include "variants/cpu_entries.hpp"
 #include "variants/ours/elements.hpp"
 
@@ -8,12 +8,27 @@ namespace {
 
 namespace host = detail::host;
 
+// The public call of that name, which is compiled in a module.
+template <detail::Summand kSummand, detail::Rounding kRounding, class... Arguments>
+auto reduce_elements(Arguments&&... arguments) {
+  using detail::Summand;
+  if constexpr (kRounding == detail::Rounding::plain) {
+    if constexpr (kSummand == Summand::value) return cpu::sum(arguments...);
+    if constexpr (kSummand == Summand::magnitude) return cpu::asum(arguments...);
+    if constexpr (kSummand == Summand::square) return cpu::nrm2(arguments...);
+  } else {
+    if constexpr (kSummand == Summand::value) return cpu::exact_sum(arguments...);
+    if constexpr (kSummand == Summand::magnitude) return cpu::exact_asum(arguments...);
+    if constexpr (kSummand == Summand::square) return cpu::exact_nrm2(arguments...);
+  }
+}
+
 template <detail::Summand kSummand, detail::Rounding kRounding, class Out, class T>
 Kernel::Run bind_elements(const View<T>& x, const Call& call) {
   return [x, axis = call.axis, threads = call.threads](void* to) {
     Out* const result = static_cast<Out*>(to);
-    if (axis) return host::reduce_axis<kSummand, kRounding>(x, *axis, result, threads);
-    *result = host::reduce_view<kSummand, kRounding, Out>(x, threads);
+    if (axis) return reduce_elements<kSummand, kRounding>(x, *axis, result, threads);
+    *result = reduce_elements<kSummand, kRounding>(x, threads);
   };
 }
 

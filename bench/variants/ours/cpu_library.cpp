@@ -2,7 +2,7 @@
 #include <atomic>
 #include <memory>
 
-#include "dotbench/cpu.hpp"
+#include "cpu_modules.hpp"
 #include "variants/cpu_entries.hpp"
 
 namespace dotbench::bench {
@@ -63,14 +63,14 @@ Kernel prepare_exact(const Call& call, Device& /*device*/) {
 
 Variant cpu_tuned() {
   Variant variant = cpu_variant("cpu_tuned", "OpenMP threads and vector instructions");
-  variant.featured = true;
+  variant.featured = variant.uses_modules = true;
   variant.prepare = prepare_tuned;
   return variant;
 }
 
 Variant cpu_exact() {
   Variant variant = cpu_variant("cpu_exact", "the exact sum, rounded once");
-  variant.featured = true;
+  variant.featured = variant.uses_modules = true;
   variant.correctly_rounded = true;
   variant.relevant = [](const Call& call) { return !call.is_search(); };
   variant.refuse = [](const Call& call) {

@@ -48,6 +48,7 @@ Refusal refuse_single(const Call& call) {
 Variant exact_variant() {
   Variant variant = gpu_variant("exact", "ours: the exact sum of the exact products, rounded once");
   variant.featured = variant.repeatable = variant.correctly_rounded = variant.takes_launch = true;
+  variant.uses_modules = true;
   variant.relevant = [](const Call& call) { return !call.is_search() && !call.is_gemm(); };
   variant.refuse = [](const Call& call) -> Refusal {
     if (call.is_search()) return "a search has nothing to round";

@@ -1,7 +1,7 @@
 // Binds a call to the GPU library, for `tuned`, `exact` and `read`.
 #pragma once
 
-#include "dotbench/gpu.cuh"
+#include "gpu_modules.cuh"
 #include "variants/gpu_entries.cuh"
 
 namespace dotbench::bench {

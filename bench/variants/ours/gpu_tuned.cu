@@ -50,6 +50,7 @@ Variant tuned_variant() {
   Variant variant =
       gpu_variant("tuned", "ours: one launch, wide loads, the same bits on every run");
   variant.featured = variant.repeatable = variant.takes_launch = true;
+  variant.uses_modules = true;
   variant.refuse = refuse_library_launch;
   variant.prepare = [](const Call& call, Device& device) {
     Kernel kernel = bind_tuned(call, as_cuda(device));

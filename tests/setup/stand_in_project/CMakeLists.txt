@@ -7,8 +7,13 @@ add_custom_target(dotbench ALL
   COMMAND cp --remove-destination "${PROJECT_SOURCE_DIR}/program.py" dotbench
   VERBATIM)
 add_custom_target(dotbench_gpu_tests)
-add_custom_target(dotbench_python COMMAND bash -c "mkdir -p python && echo >>python/dotbench.py"
-  VERBATIM)
+add_custom_target(dotbench_parts)
+add_dependencies(dotbench_parts dotbench)
+if("python" IN_LIST DOTBENCH_PARTS)
+  add_custom_target(dotbench_python COMMAND bash -c "mkdir -p python && echo >>python/dotbench.py"
+    VERBATIM)
+  add_dependencies(dotbench_parts dotbench_python)
+endif()
 
 enable_testing()
 add_test(NAME stand_in COMMAND bash -c "exit \${STAND_IN_CTEST_STATUS:-0}")

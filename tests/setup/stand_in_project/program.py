@@ -27,7 +27,9 @@ def rows():
     for variant in variants:
         noise = variant == "noisy" and len(variants) > 1
         real_time = 10 + int(out.stem[-1]) % 2 if noise else 10.5
-        row = {"case_id": "dot/n=2^4", "n": 16, "variant": variant, "real_time": real_time}
+        row = {"case_id": "dot/n=2^4", "variant": variant, "real_time": real_time}
+        row |= {"device": "gpu", "role": "candidate"}
+        row["params"] = {"op": "dot", "type": "f32", "n": 16}
         for number in range(int(arguments[arguments.index("--rounds") + 1])):
             yield row | {"round": number}
 

@@ -11,7 +11,11 @@
 namespace dotbench::detail::host {
 
 template <class Method, class T>
-auto dot(const Method& method, const View<T>& x, const View<T>& y, bool conjugate, int threads) {
+using ResultOf = std::invoke_result_t<const Method&, const Terms<T>&, int>;
+
+template <class Method, class T>
+ResultOf<Method, T> dot(const Method& method, const View<T>& x, const View<T>& y, bool conjugate,
+                        int threads) {
   const auto add = [&](const View<T>& left, const View<T>& right) {
     const ViewLoader<T> load_x(left);
     const ViewLoader<T> load_y(right);
@@ -24,8 +28,8 @@ auto dot(const Method& method, const View<T>& x, const View<T>& y, bool conjugat
 }
 
 template <class Method, class T, class Integer>
-auto gather(const Method& method, const View<T>& x, const View<T>& y, const View<Integer>& index,
-            Index base, int threads) {
+ResultOf<Method, T> gather(const Method& method, const View<T>& x, const View<T>& y,
+                           const View<Integer>& index, Index base, int threads) {
   static_assert(std::is_same_v<Integer, std::int32_t> || std::is_same_v<Integer, std::int64_t>,
                 "indices are std::int32_t or std::int64_t");
   check_gather(x.layout(), y.layout(), index.layout(), base);

@@ -1,0 +1,70 @@
+# Each family of kernels: its device, its name, the operations that it serves, and its functions.
+# @T@ stands for the element type, @R@ for that of a sum and @M@ for that of a magnitude. One list in
+# braces gives a function for each of its words.
+# A function that is not named here still works, but every file that calls it compiles it again.
+
+set(x "const View<@T@>&")
+set(queue "gpu::Scratch&, cudaStream_t")
+
+# A launch in a chosen shape runs the same kernels as the public call.
+function(in_shape result accumulators threads)
+  set(functions "")
+  foreach(accumulator IN LISTS accumulators)
+    foreach(source IN LISTS ARGN)
+      list(APPEND functions "void detail::reduce_in_shape<detail::${accumulator}, detail::${threads}>(\
+const detail::${source}&, detail::${accumulator}::Output*, ${queue}, detail::Shape, int)")
+    endforeach()
+  endforeach()
+  set(${result} "${functions}" PARENT_SCOPE)
+endfunction()
+
+set(dots "PlainDot<@T@>" "ProvenDot<@T@>")
+set(pairs "Packs<@T@>" "Strided<@T@>" "Tiles<@T@>")
+
+in_shape(shaped "${dots}" kBlockThreads ${pairs})
+dotbench_family(gpu dot OPERATIONS dot dotc FUNCTIONS ${shaped}
+  "void gpu::{dot,dotc,exact_dot,exact_dotc}(${x}, ${x}, @R@*, ${queue})")
+
+in_shape(shaped "${dots}" kAnyThreads ${pairs})
+dotbench_family(gpu any_block OPERATIONS dot dotc TYPES f32 f64 FUNCTIONS ${shaped})
+
+in_shape(shaped "${dots}" kBlockThreads "Gathered<@T@, std::int32_t>" "Gathered<@T@, std::int64_t>")
+in_shape(searches "Extreme<@T@, true>;Extreme<@T@, false>" kBlockThreads
+  "Packs<@T@, false>" "Strided<@T@, false>" "Tiles<@T@, false>")
+dotbench_family(gpu indices OPERATIONS gather iamax iamin FUNCTIONS ${shaped} ${searches}
+  "void gpu::{gather,exact_gather}(${x}, ${x}, const View<std::int32_t>&, Index, @R@*, ${queue})"
+  "void gpu::{gather,exact_gather}(${x}, ${x}, const View<std::int64_t>&, Index, @R@*, ${queue})"
+  "void gpu::{iamax,iamin}(${x}, Index*, ${queue})")
+
+dotbench_family(gpu rows OPERATIONS batched gemm FUNCTIONS
+  "void detail::reduce_each<detail::{Plain,Proven}Dot<@T@>>(const detail::Rows<@T@>&, @R@*, ${queue})")
+
+# A reduction of one view, whole and along an axis.
+function(gpu_reduction name functions out)
+  dotbench_family(gpu ${name} OPERATIONS ${name} FUNCTIONS
+    "void gpu::${functions}(${x}, ${out}*, ${queue})"
+    "void gpu::${functions}(${x}, int, ${out}*, ${queue})")
+endfunction()
+
+gpu_reduction(sum {sum,exact_sum} @R@)
+gpu_reduction(asum {asum,exact_asum} @M@)
+gpu_reduction(nrm2 {nrm2,exact_nrm2} @M@)
+gpu_reduction(mean mean @R@)
+
+# These share their loops. The public calls only choose the method.
+foreach(name IN ITEMS Tuned Exact)
+  set(method "const detail::host::${name}&")
+  set(sum "detail::host::ResultOf<detail::host::${name}, @T@>")
+  list(APPEND products
+    "${sum} detail::host::dot(${method}, ${x}, ${x}, bool, int)"
+    "${sum} detail::host::gather(${method}, ${x}, ${x}, const View<std::int{32,64}_t>&, Index, int)"
+    "void detail::host::{batched,gemm}(${method}, ${x}, ${x}, @R@*, int)")
+endforeach()
+dotbench_family(cpu products OPERATIONS dot dotc gather batched gemm FUNCTIONS ${products})
+
+dotbench_family(cpu elements OPERATIONS iamax iamin sum asum nrm2 mean FUNCTIONS
+  "Index cpu::{iamax,iamin}(${x}, int)"
+  "@R@ cpu::{sum,exact_sum}(${x}, int)"
+  "void cpu::{sum,exact_sum}(${x}, int, @R@*, int)"
+  "@M@ cpu::{asum,exact_asum,nrm2,exact_nrm2}(${x}, int)"
+  "void cpu::{asum,exact_asum,nrm2,exact_nrm2}(${x}, int, @M@*, int)")
