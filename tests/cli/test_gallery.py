@@ -206,7 +206,7 @@ pathlib.Path(sys.argv[sys.argv.index("--out") + 1]).write_text({json.dumps({"res
 """)
     stand_in.chmod(0o755)
     flags = ["--binary", stand_in, "--device", "cpu", "--part", "gallery", "--runs", "3"]
-    command = [sys.executable, ROOT / "scripts/gallery_rates.py", *flags]
+    command = [sys.executable, ROOT / "studies/gallery_rates.py", *flags]
     done = subprocess.run(command, env=environment(tmp_path), capture_output=True, text=True)
     assert done.returncode == status, done.stderr
     assert done.stdout.count("3/3") == len(faults) - status

@@ -20,7 +20,7 @@ def call(folder, *command):
 
 
 def rates(folder, binary, *flags):
-    script = [sys.executable, ROOT / "scripts/gallery_rates.py", "--part", "correct"]
+    script = [sys.executable, ROOT / "studies/gallery_rates.py", "--part", "correct"]
     return call(folder, *script, "--binary", binary, *flags)
 
 

@@ -162,8 +162,9 @@ def test_a_norm_by_running_hypot_passes():
     assert_correct(np.hypot.reduce(x), x, op="nrm2")
 
 
+@pytest.mark.slow
 def test_honest_results_pass_and_losses_fail_on_short_inputs(child_environment):
-    script = Path(__file__).parents[2] / "scripts/assert_rates.py"
+    script = Path(__file__).parents[2] / "studies/assert_rates.py"
     command = [sys.executable, script, "--longest=20000", "--share=0.2"]
     done = subprocess.run(command, env=child_environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

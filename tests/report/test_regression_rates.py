@@ -23,7 +23,7 @@ time.sleep(0.1)
 
 
 def script(name, *arguments):
-    command = [sys.executable, ROOT / "scripts" / name, *map(str, arguments)]
+    command = [sys.executable, ROOT / "studies" / name, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
@@ -66,7 +66,7 @@ def test_a_recording_ends_at_its_time_limit(programs, tmp_path):
 
 def test_recording_needs_no_python_package(programs, tmp_path):
     flags = [*programs, "--runs", "1", "--out", tmp_path, "--", "--threads", "1"]
-    command = [sys.executable, "-I", "-S", ROOT / "scripts/regression_rates.py", "record", *flags]
+    command = [sys.executable, "-I", "-S", ROOT / "studies/regression_rates.py", "record", *flags]
     assert subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 

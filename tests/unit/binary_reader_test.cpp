@@ -156,7 +156,7 @@ TEST(SafetensorsReader, RefusesWithTheCause) {
       {R"("dtype": "F64", "shape": [2], "data_offsets": [0, 8])", "do not span"},
       {R"("dtype": "F64", "shape": [1], "data_offsets": [8, 16])", "truncated"},
       {R"("dtype": "F64", "shape": [4294967296, 4294967296])", "more than 2^63 bytes"},
-      {R"("dtype")", "not a JSON object"}};
+      {R"("dtype")", "not JSON"}};
   for (const auto& [array, cause] : cases) {
     EXPECT_THAT(refusal(safetensors_of(array, bytes_of(1.0))), HasSubstr(cause));
   }

@@ -1,6 +1,6 @@
 """Times the Python package beside PyTorch on the GPU, and prints each figure beside its goal.
 
-Usage: build/dotbench-python scripts/python_figures.py
+Usage: build/dotbench-python studies/python_figures.py
 
 The inputs are float32, uniform in [-1, 1) and hot. The functions take turns, and a time is the
 median over rounds. Status 1 means that a goal was missed.
