@@ -61,4 +61,4 @@ def test_a_kernel_that_waits_for_the_gpu_gets_no_time_for_a_batch(tmp_path):
     assert [row["timing"] for row in document["benchmarks"]] == ["call"]
     stream, graph = (row["reason"] for row in document["untimed"])
     assert "cannot be queued ahead of the GPU" in stream
-    assert "cannot be captured in a graph" in graph
+    assert "it waits for the GPU" in graph
