@@ -69,6 +69,7 @@ def test_the_lack_of_bokeh_alone_installs_nothing(checkout):
 
 
 @needs_venv
+@pytest.mark.slow
 def test_missing_python_packages_go_into_a_virtual_environment_that_then_works_offline(checkout):
     checkout.require_python_packages(["pytest>=1000.10"])
     assert "--setup-only while online" in checkout.run(status=2)
@@ -81,6 +82,7 @@ def test_missing_python_packages_go_into_a_virtual_environment_that_then_works_o
 
 
 @needs_venv
+@pytest.mark.slow
 def test_a_cmake_that_is_too_old_is_replaced_from_pip(checkout):
     checkout.add_tool("cmake", "echo cmake version 3.22.1")
     with (checkout.root / "pyproject.toml").open("a") as project:
