@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Checks that the folders of bench/ depend one way, and that kernels/ needs none of them.
+Also checks that few files know of any one operation.
 
 Prints a line for each breach, and then exits with status 1.
 """
@@ -16,6 +17,7 @@ LAYERS = [
     ["model"],
     ["inputs"],
     ["judge"],
+    ["operations"],
     ["devices"],
     ["variants"],
     ["engine"],
@@ -25,6 +27,13 @@ LAYERS = [
 DEPTH = {folder: depth for depth, layer in enumerate(LAYERS) for folder in layer}
 # The judge is pure computation: it starts no process.
 FORBIDDEN = {("judge", Path("support/subprocess.hpp"))}
+# The others ask an operation through its interface, so none may include its file.
+PRIVATE = {"operations"}
+# Outside variants/, which must say what each variant computes.
+MOST_FILES_FOR_AN_OPERATION = 5
+# In a message, these may as well be plain words.
+ALSO_PLAIN_WORDS = {"dot", "gather", "batched", "sum", "mean"}
+STRING_OR_COMMENT = re.compile(r"""'(?:\\.|[^'\\])'|"(?:\\.|[^"\\\n])*"|//.*""")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 
@@ -49,7 +58,7 @@ def includes_from(bench: Path, file: Path) -> Iterator[tuple[int, Path]]:
 
 def may_include(folder: str, header: Path) -> bool:
     other = header.parts[0]
-    earlier = other in DEPTH and DEPTH[other] < DEPTH[folder]
+    earlier = other in DEPTH and DEPTH[other] < DEPTH[folder] and other not in PRIVATE
     return (other == folder or earlier) and (folder, header) not in FORBIDDEN
 
 
@@ -68,13 +77,40 @@ def breaches(root: Path) -> Iterator[str]:
             yield f"{file.relative_to(root)}:{line}: kernels/ may not include bench/{header}"
 
 
+def knows_of(operation: str, source: str) -> bool:
+    """Whether the code names it, by its value or in a string. Comments do not count."""
+    strings = " ".join(text for text in STRING_OR_COMMENT.findall(source) if text[0] == '"')
+    in_strings = rf'"{operation}"|--op {operation}\b'
+    if operation not in ALSO_PLAIN_WORDS:
+        in_strings = rf"\b{operation}\b"
+    code = STRING_OR_COMMENT.sub("", source)
+    return bool(re.search(rf"\bOp::{operation}\b", code) or re.search(in_strings, strings))
+
+
+def widely_known_operations(root: Path) -> Iterator[str]:
+    bench = root / "bench"
+    sources = {
+        str(file.relative_to(root)): file.read_text(encoding="utf-8", errors="replace")
+        for file in files_below(bench)
+        if not file.is_relative_to(bench / "variants")
+    }
+    named = {name for source in sources.values() for name in re.findall(r"\bOp::(\w+)", source)}
+    for operation in sorted(named):
+        files = [name for name, source in sources.items() if knows_of(operation, source)]
+        if len(files) > MOST_FILES_FOR_AN_OPERATION:
+            yield (
+                f"{len(files)} files know of the operation {operation}, and at most "
+                f"{MOST_FILES_FOR_AN_OPERATION} may: {', '.join(files)}"
+            )
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("root", nargs="?", type=Path, default=Path(__file__).parents[1])
     root = parser.parse_args().root.resolve()
     if not (root / "bench").is_dir():
         parser.error(f"{root} has no folder bench/")
-    found = list(breaches(root))
+    found = [*breaches(root), *widely_known_operations(root)]
     for breach in found:
         print(breach)
     return 1 if found else 0

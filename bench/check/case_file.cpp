@@ -162,7 +162,7 @@ Expected expected(const Json& object, const Problem& problem) {
     throw UsageError(fmt::format("`expect` has {} numbers, and the result has {}",
                                  answer.value.size(), result_entries(problem)));
   }
-  if (operation(problem.op).gives_index()) {
+  if (operation(problem.op).gives_index) {
     const double position = answer.value[0];
     if (!(position >= 0 && position <= 0x1p53) || position != std::trunc(position)) {
       throw UsageError(
@@ -186,9 +186,9 @@ Check read_case(const Json& object) {
   Numbers x;
   Numbers y;
   std::tie(problem.x, x) = field(object, "x", read_operand);
-  if (operation(problem.op).reads_y()) std::tie(problem.y, y) = field(object, "y", read_operand);
-  if (operation(problem.op).indexed()) problem.index = indices(object);
-  if (operation(problem.op).sums_elements()) {
+  if (operation(problem.op).reads_y) std::tie(problem.y, y) = field(object, "y", read_operand);
+  if (operation(problem.op).takes_index) problem.index = indices(object);
+  if (operation(problem.op).takes_axis) {
     if (object.contains("y")) throw UsageError(name_of(problem.op) + " takes no `y`");
     if (object.contains("axis")) {
       problem.axis = field(object, "axis", [](const Json& axis) {
@@ -197,7 +197,8 @@ Check read_case(const Json& object) {
     }
   }
   validate(problem);
-  if (const auto excess = too_many_terms(problem)) throw UsageError("it " + *excess);
+  if (const auto excess = too_many_terms(extent_of(problem).terms()))
+    throw UsageError("it " + *excess);
 
   Check check{
       field(object, "name", text), Method::rounding, {extent_of(problem).length}, [problem](Index) {

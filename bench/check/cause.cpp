@@ -11,6 +11,7 @@
 
 #include "check/limits.hpp"
 #include "judge/judge.hpp"
+#include "judge/judged_operation.hpp"
 #include "support/measuring.hpp"
 
 namespace dotbench::bench {
@@ -61,17 +62,24 @@ Finding experiment(Checker& checker, const CheckRow& row, Index length,
 struct Probe {
   Finding finding;
   std::vector<double> products;
-  bool takes_root = false;
+  std::shared_ptr<const Finish> finish = nullptr;
 
   double result() const {
     return finding.verdict.value.empty() ? kNotMeasured : finding.verdict.value[0];
   }
 
   // The sum behind the result, which is a whole number.
-  double value() const { return takes_root ? std::round(result() * result()) : result(); }
+  double value() const {
+    return finish->rounds ? std::round(static_cast<double>(finish->sum_behind(result())))
+                          : result();
+  }
 
-  bool lacks_the_root() const {
-    return takes_root && result() == std::accumulate(products.begin(), products.end(), 0.0);
+  // Whether the result is far nearer to that than to the right one.
+  bool is_finished_as(const WrongFinish& wrong) const {
+    const double sum = std::accumulate(products.begin(), products.end(), 0.0);
+    const double expected = wrong.result(sum, static_cast<double>(finding.length));
+    if (!std::isfinite(expected)) return identical(result(), expected);
+    return 16 * std::fabs(result() - expected) <= std::fabs(finish->in_double(sum) - expected);
   }
 
   bool is_one_product() const {
@@ -119,15 +127,16 @@ std::vector<Probe> probe_lengths(Checker& checker, const CheckRow& row) {
     const ElementReader x(integers, Side::x);
     const ElementReader y(integers, second_side(integers));
     const Operation& op = operation(problem.op);
-    const auto keep = [&](int /*part*/, double a, double b) { probe.products.push_back(a * b); };
-    for (Index i = 0; i < length; ++i) op.for_each_product(1, x[i], y[i], keep);
-    probe.takes_root = op.takes_root();
+    for (Index i = 0; i < length; ++i) {
+      for (const auto& [part, a, b] : op.products(1, x[i], y[i])) probe.products.push_back(a * b);
+    }
+    probe.finish = finish_of(problem);
     probes.push_back(probe);
   }
   return probes;
 }
 
-std::string cause_from_probes(const std::vector<Probe>& probes, const std::string& skipping,
+std::string cause_from_probes(Op op, const std::vector<Probe>& probes, const std::string& skipping,
                               bool on_gpu) {
   const auto all = [&](auto holds) { return std::all_of(probes.begin(), probes.end(), holds); };
   const auto all_failures = [&](auto holds) {
@@ -139,8 +148,8 @@ std::string cause_from_probes(const std::vector<Probe>& probes, const std::strin
   if (all_failures([](const Probe& p) { return std::isnan(p.value()); })) {
     return "it reads past an end of x or y, or scratch that it has not written: both hold NaN";
   }
-  if (all(std::mem_fn(&Probe::lacks_the_root))) {
-    return "it returns the sum of the squares: take the root";
+  for (const WrongFinish& wrong : judged(op).wrong_finishes) {
+    if (all([&](const Probe& p) { return p.is_finished_as(wrong); })) return wrong.cause;
   }
   for (Index lanes = 2; lanes <= kLargestTile; lanes *= 2) {
     if (!all([&](const Probe& p) { return p.counts_padding(lanes); })) continue;
@@ -273,12 +282,13 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
   if (!check.cause.empty()) return skipping + check.cause;
 
   const Problem problem = check.problem(failure.length);
-  if (operation(problem.op).gives_index())
+  if (operation(problem.op).gives_index)
     return "positions count from 1, and the first of a tie wins";
   if (check.scope != Scope::basic || !check.asked_shape.empty() || extent_of(problem).outputs > 1)
     return skipping + "terms are lost or counted twice at this size";
   if (parts_of(problem.type) == 2) return "terms are lost, or the parts of a product are mixed up";
-  return cause_from_probes(probe_lengths(checker, row), skipping, row.variant->on_gpu());
+  return cause_from_probes(problem.op, probe_lengths(checker, row), skipping,
+                           row.variant->on_gpu());
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ constexpr std::size_t kMostKeptValues = 4096;
 Problem first_rows(const Problem& whole, Index rows) {
   Problem part = shortened(whole, rows * extent_of(whole).length);
   part.x = generated_array(part.x.layout);
-  if (operation(part.op).reads_y()) part.y = generated_array(part.y.layout);
+  if (operation(part.op).reads_y) part.y = generated_array(part.y.layout);
   return part;
 }
 

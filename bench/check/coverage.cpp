@@ -22,14 +22,6 @@ constexpr const char* kAnyBatch = "the same bits in any batch";
 
 using Features = std::set<std::string>;
 
-// "a, b and c"
-std::string listed(Words words) {
-  if (words.size() < 2) return words.empty() ? "" : words[0];
-  const std::string last = words.back();
-  words.pop_back();
-  return fmt::format("{} and {}", fmt::join(words, ", "), last);
-}
-
 template <class Set>
 std::string names_in(const Set& set) {
   Words names;
@@ -43,7 +35,7 @@ std::string range_of(const std::set<Index>& counts) {
 }
 
 bool has_rows(const Problem& problem) {
-  return problem.op == Op::batched || (problem.axis && problem.x.layout.rank > 1);
+  return operation(problem.op).takes_batch || (problem.axis && problem.x.layout.rank > 1);
 }
 
 Features features_of(const Check& check, const Problem& problem) {

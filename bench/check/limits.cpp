@@ -25,7 +25,7 @@ Index row_count(const Problem& problem) {
 
 void keep_rows(Problem& problem, Index rows) {
   problem.x.layout.shape[problem.axis == 0 ? 1 : 0] = rows;
-  if (operation(problem.op).reads_y()) problem.y.layout.shape[0] = rows;
+  if (operation(problem.op).reads_y) problem.y.layout.shape[0] = rows;
 }
 
 // The least of low + 1 to high at which `holds` does. It does at `high`, and not at `low`.
@@ -55,7 +55,7 @@ class Search {
   bool can_search() const {
     return check_.method == Method::structure && check_.fills_gaps && n_ > 0 &&
            failure_.kind != Kind::timed_out && problem_.x.layout.rank <= 2 &&
-           !operation(problem_.op).indexed() && problem_.op != Op::gemm;
+           (!operation(problem_.op).reads_y || operation(problem_.op).y_follows_x);
   }
 
   std::string misaligned_start() {
@@ -66,7 +66,7 @@ class Search {
     for (Index bytes = 2 * element_; bytes <= kWidestLoad; bytes *= 2) {
       const auto align = [&](Problem& problem) {
         problem.x = generated_array(problem.x.layout, bytes / element_);
-        if (operation(problem.op).reads_y())
+        if (operation(problem.op).reads_y)
           problem.y = generated_array(problem.y.layout, bytes / element_);
       };
       if (!changed(n_, align).passed() || !changed(8 * kWidestLoad, align).passed()) continue;

@@ -100,7 +100,8 @@ std::string results_json(const std::vector<CheckRow>& rows) {
   for (const CheckRow& row : rows) {
     const Finding& finding = row.finding;
     // The sanitizer's rows have no problem of their own, and no values.
-    const Op op = finding.verdict.value.empty() ? Op::dot : row.check->problem(finding.length).op;
+    const Op op =
+        finding.verdict.value.empty() ? kDefaultOp : row.check->problem(finding.length).op;
     OrderedJson object = {
         {"case", row.check->name},
         {"variant", row.variant->name},

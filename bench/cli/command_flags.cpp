@@ -61,10 +61,7 @@ void add_benchmark_flags(CLI::App& app, RunRequest& r) {
 // A run skips such a case and says so. A check would go on without it, and pass.
 void require_checkable(Text sizes) {
   for (Text size : split(sizes, ',')) {
-    Problem sum;
-    sum.op = Op::sum;
-    sum.x.layout = Layout{1, {parse_size(size)}, {1}};
-    if (const auto excess = too_many_terms(sum))
+    if (const auto excess = too_many_terms(parse_size(size)))
       throw UsageError("--size " + size + " " + *excess + ". Use a smaller size.");
   }
 }
@@ -210,12 +207,11 @@ void add_flags(CLI::App& app, ExplainRequest& r) {
              "complex number as 1+2j. Repeat it to judge several results.",
              append_to(r.got));
   add_value(app, "--op", "OP",
-            "The operation: dot (the default), dotc, gather, batched, iamax, iamin, gemm, sum, "
-            "asum or nrm2",
+            "The operation: " + listed(all_ops(), "or") + " (default: " + name_of(kDefaultOp) + ")",
             r.op, parse_op);
   add_value(app, "--type", "TYPE",
-            "The type that your program used: f32, f64, f16, bf16, c64 or c128 (default: the "
-            "file's own, or f64 for text)",
+            "The type that your program used: " + listed_types() +
+                " (default: the file's own, or f64 for text)",
             r.type, parse_type);
   add_value(app, "--out", "FILE", "Also save the findings as JSON", r.out, as_file);
   add_input_flags(app, r.input);

@@ -123,13 +123,11 @@ void add_variant_flags(CLI::App& app, Selection& s) {
 
 void add_case_flags(CLI::App& app, Selection& s) {
   start_group(app, "Cases");
-  add_list(app, "--op", "OP,..",
-           "The operation: dot, dotc, gather, batched, iamax, iamin, gemm, sum, asum or nrm2",
-           s.ops, parse_op);
-  add_list(app, "--type", "TYPE,..", "The elements' type: f32, f64, f16, bf16, c64 or c128",
-           s.types, parse_type);
+  add_list(app, "--op", "OP,..", "The operation: " + listed(all_ops(), "or"), s.ops, parse_op);
+  add_list(app, "--type", "TYPE,..", "The elements' type: " + listed_types(), s.types, parse_type);
   add_list(app, "--size", "N,..",
-           "The length of one sum, as 1000000, 1e6 or 2^20; for gemm, the side of the matrices",
+           "The length of one sum, as 1000000, 1e6 or 2^20; for a matrix product, the side of the "
+           "matrices",
            s.sizes, parse_size);
   add_list(app, "--stride", "K,..",
            "The step of both x and y, in elements. It may be 0 or negative.", s.strides,
@@ -191,7 +189,8 @@ void add_input_flags(CLI::App& app, Input& input) {
         input.slices.push_back(parse_each(text, ',', detail::kMaxRank, "1:19,1:19", parse_range));
       });
   add_value(app, "--axis", "K",
-            "The only dimension that sum, asum or nrm2 reduces, counted from 0 (default: all)",
+            "The only dimension that " + listed(ops_with(&Operation::takes_axis), "or") +
+                " reduces, counted from 0 (default: all)",
             input.axis, integer_from(0, detail::kMaxRank - 1));
   add_value(app, "--base", "0|1", "The index of y's first element in a gather (default: 0)",
             input.base, integer_from(0, 1));

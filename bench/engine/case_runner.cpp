@@ -161,7 +161,7 @@ Verdict CaseRunner::call_once(const std::function<Verdict(Values)>& judge, CallM
 Outcome CaseRunner::try_shorter_call(const Problem& part) {
   Problem alone = part;
   alone.x = generated_array(part.x.layout);
-  if (operation(part.op).reads_y()) alone.y = generated_array(part.y.layout);
+  if (operation(part.op).reads_y) alone.y = generated_array(part.y.layout);
   Job job = job_.with(StructureTest{0, 1});
   job.problem = std::make_shared<const Problem>(alone);
   DeviceProblem placed(device_, alone, job.options);
@@ -209,21 +209,27 @@ Verdict CaseRunner::run(const Forecast& test) {
                                          seconds, test.budget_seconds)};
 }
 
+Verdict CaseRunner::by_fitting_model(const std::function<Verdict(const ErrorModel&)>& test) {
+  Verdict verdict = test(kernel_.model);
+  if (!verdict.has_wrong_value()) return verdict;
+  const auto call = [&](const Problem& values, const Edits& edits) {
+    load(values);
+    placed_.edit(edits);
+    return call_once(unjudged).value;
+  };
+  const auto coarser = judged(problem_.op).coarser_model(problem_, kernel_.model, verdict, call);
+  return coarser ? test(*coarser) : verdict;
+}
+
 Verdict CaseRunner::run(const StructureTest& test) {
   const ProfilerRange range("structure");
   prepare(call_in(job_.options.launch));
-  const Verdict verdict = run_passes(test, kernel_.model);
-  const auto sparser =
-      model_of_running_root(problem_, kernel_.model, verdict, [&](const Problem& integers) {
-        load(integers);
-        return call_once(unjudged).value;
-      });
-  return sparser ? run_passes(test, *sparser) : verdict;
+  return by_fitting_model([&](const ErrorModel& model) { return run_passes(test, model); });
 }
 
 Verdict CaseRunner::run_passes(const StructureTest& test, const ErrorModel& model) {
   const bool narrow = narrower_format(model).precision < format_of(Type::f32).precision;
-  const Index left = covering_passes(problem_, model) - test.first_pass;
+  const Index left = judged(problem_.op).covering_passes(problem_, model) - test.first_pass;
   const Index passes = std::min({left, test.passes, narrow ? test.narrow_passes : test.passes});
   const Stopwatch clock;
   const auto has_time = [&] { return narrow && clock.seconds() < test.narrow_seconds; };
@@ -260,18 +266,22 @@ Verdict CaseRunner::run_passes(const StructureTest& test, const ErrorModel& mode
 }
 
 Verdict CaseRunner::run(const PrecisionTest& test) {
-  load(zeros_like(problem_));
+  const Problem zeros = zeros_like(problem_);
+  load(zeros);
   const ProfilerRange range("precision");
   prepare(call_in(job_.options.launch));
   Verdict damage;
-  const Verdict verdict =
-      test_precision(problem_, kernel_.model, test.probes, [&](const Edits& edits) {
-        placed_.edit(edits);
-        Verdict called = call_once(unjudged);
-        if (called.passed()) return called.value;
-        damage = called;
-        return Values(result_entries(problem_), kNotMeasured);
-      });
+  const auto call = [&](const Edits& edits) {
+    placed_.edit(edits);
+    Verdict called = call_once(unjudged);
+    if (called.passed()) return called.value;
+    damage = called;
+    return Values(result_entries(problem_), kNotMeasured);
+  };
+  const Verdict verdict = by_fitting_model([&](const ErrorModel& model) {
+    load(zeros);
+    return test_precision(problem_, model, test.probes, call);
+  });
   return damage.failed() ? damage : verdict;
 }
 

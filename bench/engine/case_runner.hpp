@@ -26,6 +26,8 @@ class CaseRunner {
   Verdict run(const StructureTest& test);
   Verdict run_passes(const StructureTest& test, const ErrorModel& model);
   Verdict run(const PrecisionTest& test);
+  // Tests by the kernel's model, and again by a coarser one if the operation allows it that.
+  Verdict by_fitting_model(const std::function<Verdict(const ErrorModel&)>& test);
   Verdict run(const RoundingTest& test);
   Verdict run(const PlainCall& test);
   Outcome try_shorter_call(const Problem& part);
@@ -56,7 +58,7 @@ class CaseRunner {
     std::function<void()> run = nullptr;
   };
   Batch make_batch();
-  Verdict time_calls(const Timing& test);
+  Verdict time_calls(const Timing& test, const ErrorModel& model);
   // Nothing if the GPU began before the host had queued it all.
   std::optional<Sample> time_sample(const Batch& batch, const Edits& edits, Cache cache);
   Verdict judge_timed_call(const Changes& changes, const Change& change, int slot = 0);

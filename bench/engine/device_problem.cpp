@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "judge/judged_operation.hpp"
 #include "support/text.hpp"
 
 namespace dotbench::bench {
@@ -20,13 +21,6 @@ constexpr double kLateMicroseconds = 1000;
 constexpr std::size_t kResultGuardBytes = 256;  // On either side.
 constexpr std::size_t kMostSlots = 100;
 constexpr std::size_t kMostSlotBytes = 16 << 20;  // Of them all, if there are more than two.
-
-// Repeated, these bytes are NaN, a huge number and zero in every format.
-std::uint8_t guard_byte(Op op) {
-  const Reduction reduction = operation(op).reduction;
-  if (reduction == Reduction::sum) return 0xff;
-  return reduction == Reduction::largest ? 0x7b : 0x00;
-}
 
 std::size_t buffer_bytes(const Problem& problem, Side side) {
   return static_cast<std::size_t>(array_of(problem, side).capacity) * size_of(problem.type);
@@ -75,8 +69,8 @@ DeviceProblem::DeviceProblem(Device& device, const Problem& problem, const CallO
     return first_element(problem, side, slab);
   };
   call_.x.data = place(Side::x, x_);
-  if (operation(problem.op).reads_y()) call_.y.data = place(Side::y, y_);
-  if (operation(problem.op).indexed()) load_indices(problem);
+  if (operation(problem.op).reads_y) call_.y.data = place(Side::y, y_);
+  if (operation(problem.op).takes_index) load_indices(problem);
   result_ = allocate(watched_bytes(Scalar::f64, slots_), options.result_on);
 }
 
@@ -99,7 +93,7 @@ void DeviceProblem::load(const Problem& problem) {
   reference.reset();
   if (options_.in_place) return;
   load_operand(problem, Side::x, x_);
-  if (operation(problem.op).reads_y()) load_operand(problem, Side::y, y_);
+  if (operation(problem.op).reads_y) load_operand(problem, Side::y, y_);
   device_.synchronize();
 }
 
@@ -112,7 +106,7 @@ void DeviceProblem::forget() {
 
 void DeviceProblem::rewrite_x_late(double microseconds) {
   if (!loaded_) return;
-  device_.set_bytes(bytes_of(x_.buffer) + options_.guard_bytes, guard_byte(call_.op),
+  device_.set_bytes(bytes_of(x_.buffer) + options_.guard_bytes, judged(call_.op).guard_byte,
                     buffer_bytes(*loaded_, Side::x));
   device_.synchronize();
   device_.stay_busy(kLateMicroseconds + microseconds);
@@ -133,7 +127,7 @@ void DeviceProblem::load_operand(const Problem& problem, Side side, Slab& slab) 
   char* start = bytes_of(slab.buffer);
   slab.values.emplace(problem, side);
   const auto surround = [&](char* from, std::size_t count) {
-    if (count > 0) device_.set_bytes(from, guard_byte(problem.op), count);
+    if (count > 0) device_.set_bytes(from, judged(problem.op).guard_byte, count);
   };
   surround(start, guard);
   surround(start + guard + bytes, guard);

@@ -39,7 +39,7 @@ Edits edits_for(const Problem& problem, const Ones& ones) {
     for (Index i = 0; i < ones.count; ++i) {
       const TermPositions at = op.term(problem, output, ones.first + i * ones.step);
       edits.push_back({Side::x, at.x, {ones.value(i), 0}});
-      if (op.reads_y()) edits.push_back({Side::y, at.y, {1, 0}});
+      if (op.reads_y) edits.push_back({Side::y, at.y, {1, 0}});
     }
   }
   return edits;
@@ -49,7 +49,7 @@ Reference reference_for(const Problem& problem, const Ones& ones) {
   const auto entries = static_cast<std::size_t>(result_entries(problem));
   double sum = 0;
   for (Index i = 0; i < ones.count; ++i) sum += ones.value(i);
-  const double exact = operation(problem.op).takes_root() ? std::sqrt(sum) : sum;
+  const double exact = finish_of(problem)->in_double(sum);
   return {Values(entries, exact), std::vector<long double>(entries, exact),
           std::vector<long double>(entries, std::fabs(sum))};
 }
@@ -75,9 +75,9 @@ Verdict CaseRunner::count_every_term(const ErrorModel& model, double seconds) {
   };
   const Index length = extent_of(problem_).length;
   const bool has_signs = model.result == Scalar::bf16 && !model.lower &&
-                         operation(problem_.op).has_signed_terms() &&
-                         is_unshared(problem_, Side::x);
-  const Index spacing = covering_passes(problem_, model) / (has_signs ? kDenserWithSigns : 1);
+                         operation(problem_.op).has_signed_terms && is_unshared(problem_, Side::x);
+  const Index spacing =
+      judged(problem_.op).covering_passes(problem_, model) / (has_signs ? kDenserWithSigns : 1);
   const Index turn = Random(problem_.recipe.seed).below(spacing);
   const Stopwatch clock;
   for (Index pass = 0; pass < spacing; ++pass) {

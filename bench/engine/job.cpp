@@ -46,7 +46,7 @@ std::optional<Verdict> rule_out(const Job& job, const Limits& limits) {
                    fmt::format("needs {}, and --max-memory is {}", format_bytes(needed),
                                format_bytes(*limits.max_memory))};
   }
-  if (const auto excess = too_many_terms(*job.problem)) {
+  if (const auto excess = too_many_terms(extent_of(*job.problem).terms())) {
     return Verdict{Kind::left_out,
                    fmt::format("needs {} of memory and {}", format_bytes(needed), *excess)};
   }

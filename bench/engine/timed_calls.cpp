@@ -112,16 +112,18 @@ int CaseRunner::choose_sample_count(const Timing& test, bool slow,
 }
 
 Verdict CaseRunner::run(const Timing& test) {
+  const auto timed = [&](const ErrorModel& model) { return time_calls(test, model); };
   try {
-    return time_calls(test);
+    return by_fitting_model(timed);
   } catch (const NotQueued&) {
     if (job_.options.timing != TimingMode::call) throw;
     by_host_clock_ = true;
-    return time_calls(test);
+    return by_fitting_model(timed);
   }
 }
 
-Verdict CaseRunner::time_calls(const Timing& test) {
+// `model` may be the kernel's own, which is known only once that is prepared.
+Verdict CaseRunner::time_calls(const Timing& test, const ErrorModel& model) {
   const bool is_floor = job_.variant->role == Role::floor;
   if (is_floor) load(problem_);
   const Reference* reference = is_floor ? nullptr : &load_with_reference(problem_);
@@ -139,7 +141,7 @@ Verdict CaseRunner::time_calls(const Timing& test) {
       random_bits(scramble(problem_.recipe.seed), 2 * test.round + (test.cache == Cache::hot));
   Random random(~seed);
   std::optional<Changes> changes;
-  if (reference != nullptr) changes.emplace(problem_, *reference, kernel_.model, seed);
+  if (reference != nullptr) changes.emplace(problem_, *reference, model, seed);
   Verdict verdict;
   const auto judged_sample = [&](const Batch& batch, const Change& change, Cache cache) {
     if (verdict.failed()) return std::optional(Sample{1});

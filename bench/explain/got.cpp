@@ -22,7 +22,7 @@ bool names_a_file(const std::string& text) {
 // Its numbers would be taken in the wrong order.
 void reject_a_transposed_product(const std::string& name, const Shape& shape,
                                  const Problem& problem) {
-  if (operation(problem.op).pairing != Pairing::matrices) return;
+  if (!operation(problem.op).result_columns(problem)) return;
   const Index rows = problem.x.layout.shape[0];
   const Index columns = problem.y.layout.shape[1];
   if (rows == columns || std::min(rows, columns) == 1 || shape != Shape{columns, rows}) return;

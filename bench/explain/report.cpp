@@ -32,7 +32,7 @@ std::string describe_problem(const LoadedProblem& loaded) {
   const std::string axis = problem.axis ? fmt::format(", along axis {}", *problem.axis) : "";
   std::string text = fmt::format("{} in {}{}\n", name_of(problem.op), name_of(problem.type), axis);
   text += describe_view("x", problem.x);
-  if (operation(problem.op).reads_y()) text += describe_view("y", problem.y);
+  if (operation(problem.op).reads_y) text += describe_view("y", problem.y);
   for (const std::string& note : loaded.notes) text += "  " + note + "\n";
   return text;
 }
@@ -40,8 +40,8 @@ std::string describe_problem(const LoadedProblem& loaded) {
 std::string describe_answer(const Problem& problem, const Reference& reference) {
   const Values& exact = reference.exact;
   std::string text = "exact      " + format_values(exact, problem.op, problem.type, 16);
-  if (operation(problem.op).gives_index()) return text + " (counted from 1)\n";
-  if (operation(problem.op).pairing == Pairing::matrices) text += " (row by row)";
+  if (operation(problem.op).gives_index) return text + " (counted from 1)\n";
+  if (operation(problem.op).result_columns(problem)) text += " (row by row)";
   if (exact.size() == 1) text += " (" + hex_float(exact[0]) + ")";
   return text + fmt::format("\ncondition  {:.3g}\n", reference.condition);
 }
@@ -147,7 +147,7 @@ std::string explanation_text(const Explanation& explanation) {
 std::string explanation_json(const Explanation& explanation) {
   const Problem& problem = explanation.loaded.problem;
   const Extent extent = extent_of(problem);
-  const bool is_index = operation(problem.op).gives_index();
+  const bool is_index = operation(problem.op).gives_index;
   Json json = {{"op", name_of(problem.op)},
                {"type", name_of(problem.type)},
                {"n", extent.length},

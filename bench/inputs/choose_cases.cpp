@@ -17,10 +17,8 @@ namespace {
 using Cases = std::vector<Case>;
 
 constexpr double kUsualCondition = 1e8;
-constexpr Index kUsualBatchTerms = Index{1} << 20;
-constexpr Index kUsualMatrixSide = 64;
 
-bool is_batched(const Case& c) { return operation(c.op).pairing == Pairing::rows; }
+bool takes_batch(const Case& c) { return operation(c.op).takes_batch; }
 
 // Gives a case the value numbered `i` of a flag, and says whether it had that value already.
 using Assign = std::function<bool(Case&, std::size_t i)>;
@@ -50,7 +48,7 @@ bool assign_size(Case& c, Index n) {
   if (c.on_cpu == OnCpu::never && c.result_on == ResultOn::device) c.on_cpu = OnCpu::without_gpu;
   if (had == n) return true;
   if (n > kCpuTerms) c.on_cpu = std::max(c.on_cpu, OnCpu::without_gpu);
-  if (is_batched(c)) c.batch = std::max<Index>(c.batch * c.n / std::max<Index>(n, 1), 1);
+  if (takes_batch(c)) c.batch = std::max<Index>(c.batch * c.n / std::max<Index>(n, 1), 1);
   c.n = n;
   c.shapes.clear();
   c.slices.clear();
@@ -59,45 +57,47 @@ bool assign_size(Case& c, Index n) {
 }
 
 // Operations that no suite was asked for get sizes that suit them.
-Cases own_cases(const CaseChoice& choice) {
+Cases own_cases(const std::vector<Op>& ops) {
   Cases cases;
-  const std::vector<Op>& ops = choice.selection.ops;
-  for (const Op op : ops.empty() ? std::vector<Op>{Op::dot} : ops) {
+  for (const Op op : ops.empty() ? std::vector<Op>{kDefaultOp} : ops) {
     for (Case c : plain_cases()) {
       c.op = op;
-      if (operation(op).conjugates) c.type = c.type == Type::f32 ? Type::c64 : Type::c128;
-      if (is_batched(c)) {
-        if (c.n > kUsualBatchTerms) continue;
-        c.batch = kUsualBatchTerms / c.n;
-      } else if (operation(op).takes_matrices()) {
-        c.n = kUsualMatrixSide;
-      }
-      cases.push_back(c);
+      if (operation(op).adapt(c)) cases.push_back(c);
     }
   }
   return cases;
 }
 
+bool has_case_of(Op op, const Cases& cases) {
+  return std::any_of(cases.begin(), cases.end(), [&](const Case& c) { return c.op == op; });
+}
+
 Cases suite_cases(const CaseChoice& choice) {
+  constexpr const char* kOtherSuites[] = {"ops", "reductions"};
   Cases cases = (choice.suite != nullptr ? *choice.suite : find_suite("default")).cases();
   const std::vector<Op>& ops = choice.selection.ops;
-  if (choice.suite == nullptr && !ops.empty()) {
-    for (const char* name : {"ops", "reductions"}) {
-      for (const Case& c : find_suite(name).cases()) {
-        if (c.op != Op::dot) cases.push_back(c);
-      }
+  if (ops.empty()) return cases;
+  for (const char* name : kOtherSuites) {
+    for (const Case& c : choice.suite == nullptr ? find_suite(name).cases() : Cases{}) {
+      if (c.op != kDefaultOp) cases.push_back(c);
     }
   }
-  if (ops.empty()) return cases;
   cases.erase(
       std::remove_if(cases.begin(), cases.end(), [&](const Case& c) { return !admits(ops, c.op); }),
       cases.end());
   for (const Op op : ops) {
-    if (std::any_of(cases.begin(), cases.end(), [&](const Case& c) { return c.op == op; }))
+    if (has_case_of(op, cases)) continue;
+    if (choice.suite == nullptr) {
+      for (const Case& c : own_cases({op})) cases.push_back(c);
       continue;
-    throw UsageError(fmt::format(
-        "the suite {} has no {} case. Use --suite {}, or leave --suite out.", choice.suite->name,
-        name_of(op), operation(op).sums_elements() ? "reductions" : "ops"));
+    }
+    std::string advice = "Leave";
+    for (const char* name : kOtherSuites) {
+      if (has_case_of(op, find_suite(name).cases()))
+        advice = fmt::format("Use --suite {}, or leave", name);
+    }
+    throw UsageError(fmt::format("the suite {} has no {} case. {} --suite out.", choice.suite->name,
+                                 name_of(op), advice));
   }
   return cases;
 }
@@ -107,7 +107,7 @@ void apply_layout_flags(const Input& input, Case& c) {
   c.incy = input.incy.value_or(c.incy);
   c.index.base = input.base.value_or(c.index.base);
   c.index.bits = input.index_bits.value_or(c.index.bits);
-  if (input.axis && operation(c.op).sums_elements()) c.axis = input.axis;
+  if (input.axis && operation(c.op).takes_axis) c.axis = input.axis;
   if (!input.offsets.empty()) c.offsets = input.offsets;
   if (!input.orders.empty()) c.orders = input.orders;
   if (!input.shapes.empty()) c.shapes = input.shapes;
@@ -117,23 +117,20 @@ void apply_layout_flags(const Input& input, Case& c) {
 // A flag that changed nothing would let the user believe in a case that never ran.
 void reject_idle_flags(const CaseChoice& choice, const Cases& cases) {
   const Input& input = choice.input;
-  const auto need = [&](bool given, bool (*applies)(const Case&), const char* message) {
-    if (given && std::none_of(cases.begin(), cases.end(), applies)) throw UsageError(message);
+  const auto need = [&](bool given, bool Operation::*property, const char* flags) {
+    const auto applies = [&](const Case& c) { return operation(c.op).*property; };
+    if (given && std::none_of(cases.begin(), cases.end(), applies))
+      throw UsageError(fmt::format("{} to --op {}.", flags, listed(ops_with(property))));
   };
-  need(
-      input.base || input.index_bits || !choice.index_orders.empty(),
-      [](const Case& c) { return operation(c.op).indexed(); },
-      "--base, --index-bits and --index-order belong to --op gather.");
-  need(
-      input.axis.has_value(), [](const Case& c) { return c.axis.has_value(); },
-      "--axis belongs to --op sum, asum and nrm2.");
-  need(!choice.batches.empty(), is_batched, "--batch belongs to --op batched.");
-  need(
-      !choice.conditions.empty(),
-      [](const Case& c) { return c.recipe.data == Data::ill_conditioned; },
-      "--condition belongs to --data ill_conditioned.");
+  need(input.base || input.index_bits || !choice.index_orders.empty(), &Operation::takes_index,
+       "--base, --index-bits and --index-order belong");
+  need(input.axis.has_value(), &Operation::takes_axis, "--axis belongs");
+  need(!choice.batches.empty(), &Operation::takes_batch, "--batch belongs");
+  const auto is_conditioned = [](const Case& c) { return c.recipe.data == Data::ill_conditioned; };
+  if (!choice.conditions.empty() && std::none_of(cases.begin(), cases.end(), is_conditioned))
+    throw UsageError("--condition belongs to --data ill_conditioned.");
   const bool any_y = std::any_of(cases.begin(), cases.end(),
-                                 [](const Case& c) { return operation(c.op).reads_y(); });
+                                 [](const Case& c) { return operation(c.op).reads_y; });
   if (!any_y && !cases.empty()) reject_flags_of_y(input, cases[0].op);
   if (!choice.selection.strides.empty() && input.incx && (input.incy || !any_y)) {
     throw UsageError("--incx and --incy leave --stride no vector to step through. Leave it out.");
@@ -161,7 +158,7 @@ void narrow_by_data(const CaseChoice& choice, Cases& cases) {
 
 Cases generated_cases(const CaseChoice& choice) {
   const Selection& s = choice.selection;
-  Cases cases = describes_own_cases(choice) ? own_cases(choice) : suite_cases(choice);
+  Cases cases = describes_own_cases(choice) ? own_cases(s.ops) : suite_cases(choice);
   if (choice.input.axis && choice.input.shapes.empty()) {
     narrow(cases, 1, [&](Case& c, std::size_t /*i*/) { return c.axis == choice.input.axis; });
   }

@@ -36,7 +36,7 @@ Type choose_type(const ArrayFile& x, const ArrayFile& y, Op op) {
     throw UsageError(fmt::format("{} holds {} and {} holds {}. Pass --type to convert both to one.",
                                  x.name(), name_of(*of_x), y.name(), name_of(*of_y)));
   }
-  return of_x.value_or(of_y.value_or(operation(op).conjugates ? Type::c128 : Type::f64));
+  return of_x.value_or(of_y.value_or(operation(op).usual_type));
 }
 
 // Copies one column (dimension 1) or row (dimension 0) of a matrix, so that it is contiguous.
@@ -86,21 +86,21 @@ class Loader {
     reject_idle_flags();
     read_operands(type);
     problem_.x = view_of(x_, Side::x);
-    if (operation_.reads_y()) problem_.y = view_of(y_, Side::y);
+    if (operation_.reads_y) problem_.y = view_of(y_, Side::y);
     if (is_blas_call()) {
       lay_out_vectors();
     } else {
       reconcile_shapes();
     }
-    if (operation_.indexed()) read_indices();
+    if (operation_.takes_index) read_indices();
     validate(problem_);
-    if (const auto excess = too_many_terms(problem_))
+    if (const auto excess = too_many_terms(extent_of(problem_).terms()))
       throw UsageError("this call " + *excess + ".");
     const std::array<Index, 2> columns = {printed_columns(x_),
-                                          operation_.reads_y() ? printed_columns(y_) : 0};
+                                          operation_.reads_y ? printed_columns(y_) : 0};
     // Where workers read them.
     problem_.x.data = move_to_shared(std::move(x_.contents->bytes));
-    if (operation_.reads_y()) {
+    if (operation_.reads_y) {
       problem_.y.data = y_.contents == x_.contents ? problem_.x.data
                                                    : move_to_shared(std::move(y_.contents->bytes));
     }
@@ -118,7 +118,7 @@ class Loader {
 
   bool is_blas_call() const {
     const bool has_vector_flags = input_.n || input_.incx || input_.incy || !input_.offsets.empty();
-    return has_vector_flags && !describes_a_view() && !operation_.takes_matrices();
+    return has_vector_flags && !describes_a_view() && !operation_.takes_matrices;
   }
 
   Index printed_columns(const Source& source) const {
@@ -132,19 +132,22 @@ class Loader {
   void reject_idle_flags() const {
     const std::string op = name_of(problem_.op);
     if (input_.x_file.empty()) throw UsageError("the file that holds x is missing");
-    if (!operation_.reads_y()) reject_flags_of_y(input_, problem_.op);
-    if (input_.axis && !operation_.sums_elements()) {
-      throw UsageError("--axis belongs to --op sum, asum and nrm2, not to " + op);
+    if (!operation_.reads_y) reject_flags_of_y(input_, problem_.op);
+    if (input_.axis && !operation_.takes_axis) {
+      throw UsageError(fmt::format("--axis belongs to --op {}, not to {}",
+                                   listed(ops_with(&Operation::takes_axis)), op));
     }
-    if (operation_.indexed() && (input_.index_file.empty() || input_.y_file.empty())) {
+    if (operation_.takes_index && (input_.index_file.empty() || input_.y_file.empty())) {
       throw UsageError(op + " needs three files: x, y and --index");
     }
-    if (!operation_.indexed() && (!input_.index_file.empty() || input_.base || input_.index_bits)) {
-      throw UsageError("--index, --base and --index-bits belong to --op gather, not to " + op);
+    if (!operation_.takes_index &&
+        (!input_.index_file.empty() || input_.base || input_.index_bits)) {
+      throw UsageError(fmt::format("--index, --base and --index-bits belong to --op {}, not to {}",
+                                   listed(ops_with(&Operation::takes_index)), op));
     }
     const bool has_increment = input_.incx.value_or(1) != 1 || input_.incy.value_or(1) != 1;
     if ((has_increment && describes_a_view()) ||
-        ((has_increment || input_.n) && operation_.takes_matrices())) {
+        ((has_increment || input_.n) && operation_.takes_matrices)) {
       throw UsageError(
           "--n, --incx and --incy describe vectors. Describe a view or a matrix with --shape, "
           "--order and --slice alone; a slice may have a step, as in 0:10:2.");
@@ -160,7 +163,7 @@ class Loader {
   Contents read(ArrayFile file, files::Element element) {
     const std::string name = file.name();
     const bool expects_matrix =
-        (operation_.takes_matrices() || input_.axis > 0) && input_.shapes.empty();
+        (operation_.takes_matrices || input_.axis > 0) && input_.shapes.empty();
     Contents contents =
         std::move(file).read({element, input_.decimal, expects_matrix, free_host_bytes()});
     for (const std::string& note : contents.notes) add_note(name, note);
@@ -175,13 +178,13 @@ class Loader {
     const files::Element element = files::element_of(problem_.type);
     x_ = y_ = {input_.x_file, std::make_shared<Contents>(read(std::move(x), element))};
     if (y) y_ = {input_.y_file, std::make_shared<Contents>(read(std::move(*y), element))};
-    if (input_.y_file.empty() && operation_.reads_y()) share_one_file();
+    if (input_.y_file.empty() && operation_.reads_y) share_one_file();
     for (const Source* source : {&x_, &y_}) {
       reject_row_numbers(*source);
       reject_column_of_totals(*source);
     }
     reject_a_doubtful_zero();
-    if (y && !operation_.indexed()) reject_shifted_pairs(x_, y_);
+    if (y && !operation_.takes_index) reject_shifted_pairs(x_, y_);
   }
 
   void reject_column_of_totals(const Source& source) const {
@@ -195,10 +198,11 @@ class Loader {
 
   // A header read as 0 changes the result only where positions count, or the lengths differ.
   void reject_a_doubtful_zero() const {
-    const bool is_harmless = !operation_.gives_index() && !operation_.indexed();
+    const bool is_harmless = !operation_.gives_index && !operation_.takes_index;
     for (const auto& [source, other] : {std::pair(&x_, &y_), std::pair(&y_, &x_)}) {
       const Contents& column = *source->contents;
-      const bool is_one_longer = !operation_.indexed() && !describes_a_view() && !is_blas_call() &&
+      const bool is_one_longer = !operation_.takes_index && !describes_a_view() &&
+                                 !is_blas_call() &&
                                  other->contents->shape == Shape{column.shape[0] - 1};
       if (!column.doubt_about_first_zero.empty() && (!is_harmless || is_one_longer))
         throw UsageError(source->name + ": " + column.doubt_about_first_zero);
@@ -211,7 +215,7 @@ class Loader {
     if (!table.counts_its_rows || table.shape.size() != 2 || describes_a_view() || is_blas_call())
       return;
     const std::string& name = table.first_column_name;
-    if (name.empty() && (operation_.takes_matrices() || input_.axis)) return;  // A bare matrix.
+    if (name.empty() && (operation_.takes_matrices || input_.axis)) return;  // A bare matrix.
     throw UsageError(fmt::format(
         "{}: its first column{} seems to hold row numbers. Pass --slice :,1: to leave it out, or "
         "--slice :,: to use it.",
@@ -221,7 +225,7 @@ class Loader {
   void share_one_file() {
     const Source whole = x_;
     const Shape& shape = whole.contents->shape;
-    const bool is_table = shape.size() == 2 && !describes_a_view() && !operation_.takes_matrices();
+    const bool is_table = shape.size() == 2 && !describes_a_view() && !operation_.takes_matrices;
     if (is_table && (shape[1] == 2 || (shape[0] == 2 && !whole.contents->has_column_names))) {
       const int dimension = shape[1] == 2 ? 1 : 0;
       x_ = line_of(whole, dimension, 0, size_of(problem_.type));
@@ -285,10 +289,10 @@ class Loader {
     const Index incx = input_.incx.value_or(1);
     const Index incy = input_.incy.value_or(1);
     const Index x_reach = reach(problem_.x, incx);
-    const Index y_reach = operation_.reads_y() ? reach(problem_.y, incy) : INT64_MAX;
-    const bool y_limits = !operation_.indexed() && y_reach < x_reach;
+    const Index y_reach = operation_.reads_y ? reach(problem_.y, incy) : INT64_MAX;
+    const bool y_limits = !operation_.takes_index && y_reach < x_reach;
     const Index most = y_limits ? y_reach : x_reach;
-    if ((!input_.n && most == INT64_MAX) || (operation_.indexed() && incy == 0)) {
+    if ((!input_.n && most == INT64_MAX) || (operation_.takes_index && incy == 0)) {
       throw UsageError("an increment of 0 leaves the length open. Pass --n, or another increment.");
     }
     const Index n = std::min(input_.n.value_or(most), most);
@@ -299,12 +303,11 @@ class Loader {
           "{} at that increment",
           *input_.n, y_limits ? incy : incx, y_limits ? "y" : "x",
           (y_limits ? problem_.y : problem_.x).capacity, most);
-    } else if (!input_.n && operation_.elementwise() && operation_.reads_y() &&
-               x_reach != y_reach) {
+    } else if (!input_.n && operation_.y_follows_x && x_reach != y_reach) {
       notes_.push_back(fmt::format("took n = {}, the most that both buffers hold", n));
     }
     make_vector(problem_.x, n, incx);
-    if (operation_.reads_y()) make_vector(problem_.y, operation_.indexed() ? y_reach : n, incy);
+    if (operation_.reads_y) make_vector(problem_.y, operation_.takes_index ? y_reach : n, incy);
   }
 
   static void squeeze(Layout& layout) {
@@ -316,23 +319,18 @@ class Loader {
   void reconcile_shapes() {
     Layout& x = problem_.x.layout;
     Layout& y = problem_.y.layout;
-    if (!operation_.takes_matrices()) {
+    if (!operation_.takes_matrices) {
       if (!input_.axis) squeeze(x);
-      if (operation_.reads_y()) squeeze(y);
+      if (operation_.reads_y) squeeze(y);
     } else if (x.rank == 1 && y.rank == 1) {
       throw UsageError(name_of(problem_.op) + " takes matrices. Pass --shape, as in --shape 2x3" +
-                       (operation_.elementwise() ? "." : ",3x2."));
-    } else if (operation_.elementwise()) {  // One vector serves every row.
-      if (x.rank == 1) x = detail::make_layout({y.shape[0], x.shape[0]}, {0, x.strides[0]});
-      if (y.rank == 1) y = detail::make_layout({x.shape[0], y.shape[0]}, {0, y.strides[0]});
-    } else {
-      if (x.rank == 1) x = detail::make_layout({1, x.shape[0]}, {x.shape[0], x.strides[0]});
-      if (y.rank == 1) y = detail::make_layout({y.shape[0], 1}, {y.strides[0], 1});
+                       (operation_.y_follows_x ? "." : ",3x2."));
     }
+    operation_.widen_vector(x, y);
     if (input_.n && *input_.n != x.size()) {
       throw UsageError(fmt::format("--n is {}, but the view has {} elements", *input_.n, x.size()));
     }
-    if (operation_.elementwise() && operation_.reads_y() && format_shape(x) != format_shape(y)) {
+    if (operation_.y_follows_x && format_shape(x) != format_shape(y)) {
       throw UsageError(fmt::format("the sizes differ: x ({}) has {} elements, and y ({}) has {}",
                                    x_.name, format_shape(x), y_.name, format_shape(y)));
     }

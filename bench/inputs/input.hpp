@@ -33,7 +33,9 @@ struct Input {
 };
 
 // The operation that the files imply, where none is named.
-inline Op implied_op(const Input& input) { return input.index_file.empty() ? Op::dot : Op::gather; }
+inline Op implied_op(const Input& input) {
+  return input.index_file.empty() ? kDefaultOp : ops_with(&Operation::takes_index).front();
+}
 
 // For an operation that has no y. Throws UsageError.
 void reject_flags_of_y(const Input& input, Op op);
@@ -50,7 +52,7 @@ struct LoadedProblem {
   std::array<files::Origin, 2> origins = {};  // Of x and y.
 };
 
-// Without a type: that which the files state, or else f64 (c128 for dotc). Both throw
+// Without a type: that which the files state, or else the operation's usual one. Both throw
 // UsageError; the second does so for an overrun too, and prints the notes.
 LoadedProblem load_input(const Input& input, Op op, std::optional<Type> type);
 Problem load_problem(const Input& input, Op op, std::optional<Type> type);

@@ -82,7 +82,7 @@ Fill element_fill(const Problem& problem, Side side) {
   generator.data = recipe.data;
   generator.type = problem.type;
   generator.is_y = side == Side::y;
-  generator.alone = !operation(problem.op).reads_y();
+  generator.alone = !operation(problem.op).reads_y;
   generator.seed = scramble(recipe.seed);
   generator.length = std::max<Index>(extent_of(problem).length, 1);
   generator.magnitude = recipe.magnitude;

@@ -20,11 +20,6 @@ long double greatest_finite(FloatFormat format) {
   return std::ldexp(1 - unit_roundoff(format), format.greatest_exponent + 1);
 }
 
-// (1 + u)^depth - 1
-long double growth(long double u, Index depth) {
-  return std::expm1(static_cast<long double>(depth) * std::log1p(u));
-}
-
 // The error of the summation as a share of the sum of |xy|.
 long double relative_growth(const ErrorModel& model, Index products) {
   const long double u = accumulator_roundoff(model);
@@ -72,42 +67,43 @@ FloatFormat narrower_format(const ErrorModel& model) {
           std::min(a.greatest_exponent, b.greatest_exponent)};
 }
 
-ErrorBound::ErrorBound(const ErrorModel& model, Type type, Index products, bool takes_root)
+ErrorModel keeping(int bits, ErrorModel model, Type type) {
+  model.lower = {std::min(bits, input_format(model, type).precision), bits};
+  return model;
+}
+
+ErrorBound::ErrorBound(const ErrorModel& model, const Problem& problem, Index products)
     : correctly_rounded_(model.summation == Summation::correctly_rounded),
-      takes_root_(takes_root),
-      exact_format_(format_of(natural_scalar(type))),
-      growth_(relative_growth(model, products) * (1 + input_error(model)) + input_error(model)),
-      ceiling_(greatest_finite(narrower_format(model))) {
+      finish_(finish_of(problem)),
+      exact_format_(format_of(natural_scalar(problem.type))),
+      ceiling_(greatest_finite(narrower_format(model))),
+      ceiling_of_sum_(finish_->rescales ? HUGE_VALL : greatest_finite(accumulator_format(model))) {
   const FloatFormat accumulator = accumulator_format(model);
   const FloatFormat result = format_of(model.result);
   // A flush can take a product and the sum that it meets. Otherwise only products underflow.
   const long double lost_per_product =
       model.flushes_subnormals ? 2 * std::max(least_normal(accumulator), least_normal(result))
                                : underflow_error(accumulator);
-  long double summation_floor =
-      static_cast<long double>(products) * lost_per_product * (1 + growth_);
-  if (takes_root) {
-    // A root halves a small relative error. A norm scales its terms, so that none underflows.
-    const long double extra = growth(accumulator_roundoff(model), kNormRoundings);
-    const long double squares = (1 + growth_) * (1 + extra) - 1;
-    growth_ =
-        (squares < 1 ? squares / (1 + std::sqrt(1 - squares)) : squares) * (1 + extra) + extra;
-    // But a running root that is subnormal is rounded at each of them.
-    summation_floor = std::sqrt(static_cast<long double>(products)) * lost_per_product +
-                      static_cast<long double>(products) * underflow_error(accumulator);
-  }
+  const long double u = unit_roundoff(result);
+  const long double of_sum =
+      relative_growth(model, products) * (1 + input_error(model)) + input_error(model);
+  const ErrorShares error = finish_->error(
+      {of_sum, 0, static_cast<long double>(products) * lost_per_product * (1 + of_sum)},
+      {products, model.summation == Summation::any_order, accumulator_roundoff(model), u,
+       lost_per_product, underflow_error(accumulator)});
 
   // The exact sum is rounded for the comparison, and the variant's sum to its result.
-  const long double u = unit_roundoff(result);
+  growth_ = error.of_magnitude;
   per_magnitude_ = growth_ * (1 + u);
-  per_result_ = u + unit_roundoff(exact_format_) * (1 + u);
-  floor_ = summation_floor * (1 + u) + underflow_error(result) + 2 * underflow_error(exact_format_);
+  per_result_ = u + (unit_roundoff(exact_format_) + error.of_result) * (1 + u);
+  floor_ = error.floor * (1 + u) + underflow_error(result) + 2 * underflow_error(exact_format_);
 }
 
 std::optional<long double> ErrorBound::of(long double magnitude, double exact) const {
   if (correctly_rounded_) return ulp_of(exact, exact_format_) / 2.0L;
   if (magnitude == 0) return 0;
-  if (takes_root_) magnitude = std::sqrt(magnitude);
+  if (magnitude * (1 + growth_) > ceiling_of_sum_) return std::nullopt;
+  magnitude = finish_->of(magnitude);
   if (magnitude * (1 + growth_) > ceiling_) return std::nullopt;
   return per_magnitude_ * magnitude + per_result_ * std::fabs(exact) + floor_;
 }

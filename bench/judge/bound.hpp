@@ -3,8 +3,7 @@
 
 #include <optional>
 
-#include "model/error_model.hpp"
-#include "model/problem.hpp"
+#include "judge/judged_operation.hpp"
 
 namespace dotbench::bench {
 
@@ -19,16 +18,15 @@ FloatFormat input_format(const ErrorModel& model, Type type);
 long double accumulator_roundoff(const ErrorModel& model);
 long double input_error(const ErrorModel& model);
 
-// What a norm may spend on scaling a term, and again on its root and scaling back.
-inline constexpr int kNormRoundings = 4;
+// The model of a kernel that keeps only so many bits.
+ErrorModel keeping(int bits, ErrorModel model, Type type);
 
-// For the real sums of `products` products each that make up a result over `type`, or their roots.
+// For the real sums of `products` products each that make up the problem's result.
 class ErrorBound {
  public:
-  ErrorBound(const ErrorModel& model, Type type, Index products, bool takes_root = false);
+  ErrorBound(const ErrorModel& model, const Problem& problem, Index products);
   ErrorBound(const ErrorModel& model, const Problem& problem)
-      : ErrorBound(model, problem.type, products_per_sum(problem),
-                   operation(problem.op).takes_root()) {}
+      : ErrorBound(model, problem, products_per_sum(problem)) {}
 
   // The most that a result may differ from `exact`, the exact sum rounded to the type's result,
   // when the sum of |xy| is `magnitude`. Nothing if the sum may overflow on its way.
@@ -36,10 +34,11 @@ class ErrorBound {
 
  private:
   bool correctly_rounded_;
-  bool takes_root_;
+  std::shared_ptr<const Finish> finish_;
   FloatFormat exact_format_;
   long double growth_;
   long double ceiling_;
+  long double ceiling_of_sum_;
   long double per_magnitude_;
   long double per_result_;
   long double floor_;

@@ -13,7 +13,7 @@ constexpr int kFewestTerms = 4;
 constexpr int kMostTerms = 32;
 constexpr Index kTermsPerPlanted = 4096;
 constexpr int kTriesPerTerm = 16;
-constexpr int kTreeLevels = 20;
+
 // A planted term is at least this many times the tolerance, and less than 4 times its nominal size.
 constexpr long double kMargin = 4;
 constexpr long double kSizeSpread = 4;
@@ -44,7 +44,8 @@ Changes::Changes(const Problem& problem, const Reference& reference, const Error
                  std::uint64_t seed)
     : problem_(problem),
       reference_(reference),
-      op_(operation(problem.op)),
+      op_(judged(problem.op)),
+      finish_(finish_of(problem)),
       extent_(extent_of(problem)),
       parts_(result_parts(problem)),
       model_(model),
@@ -55,7 +56,7 @@ Changes::Changes(const Problem& problem, const Reference& reference, const Error
       y_unshared_(is_unshared(problem, Side::y)),
       random_(seed),
       tolerances_(reference.exact.size(), 0) {
-  if (op_.gives_index()) return;
+  if (op_.gives_index) return;
   terms_per_call_ = static_cast<int>(
       std::clamp<Index>(extent_.terms() / kTermsPerPlanted, kFewestTerms, kMostTerms));
   while (terms_per_call_ > 1 &&
@@ -74,36 +75,33 @@ Changes::Number Changes::element(Side side, Index position) const {
   return {value.re, value.im};
 }
 
-Changes::Number Changes::summand(Number x, Number y) const {
+Changes::Number Changes::value_of_term(Number x, Number y) const {
   const auto narrowed = [](Number number) {
     return Complex<double>{static_cast<double>(number.real()), static_cast<double>(number.imag())};
   };
   long double sums[2] = {};
-  op_.for_each_product(parts_of(problem_.type), narrowed(x), narrowed(y),
-                       [&](int part, long double a, long double b) { sums[part] += a * b; });
+  for (const auto& [part, a, b] : op_.products(parts_of(problem_.type), narrowed(x), narrowed(y)))
+    sums[part] += static_cast<long double>(a) * b;
   return {sums[0], sums[1]};
 }
 
 long double Changes::size_of_term(Number x, Number y) const {
-  return op_.reads_y() ? magnitude_of(x) * magnitude_of(y) : magnitude_of(summand(x, y));
+  return op_.reads_y ? magnitude_of(x) * magnitude_of(y) : magnitude_of(value_of_term(x, y));
 }
 
 long double Changes::finish(long double sum) const {
-  return op_.takes_root() ? std::sqrt(std::max(sum, 0.0L)) : sum;
+  return finish_->of(op_.has_signed_terms ? sum : std::max(sum, 0.0L));
 }
 
 long double Changes::old_sum(Index entry) const {
-  const long double result = reference_.exact[entry];
-  return op_.takes_root() ? result * result : result;
+  return finish_->sum_behind(reference_.exact[entry]);
 }
 
-// The most that rounding costs `terms` large terms, as a share of their magnitude. A norm may
-// rescale its sum at each of them, and at each level of a tree.
+// The most that rounding costs `terms` large terms, as a share of their magnitude.
 long double Changes::own_rounding(int terms) const {
   const int products = terms * parts_of(problem_.type);
-  const int roundings = op_.takes_root() ? kNormRoundings * (products + kTreeLevels) : products + 3;
-  return roundings * accumulator_roundoff(model_) + input_error(model_) +
-         std::ldexp(1.0L, -format_of(model_.result).precision);
+  return finish_->error_of_large_terms(products, accumulator_roundoff(model_)) +
+         input_error(model_) + std::ldexp(1.0L, -format_of(model_.result).precision);
 }
 
 // One whose elements are not shared.
@@ -119,8 +117,8 @@ Changes::Number Changes::shrunk(Number number) {
           round_to(problem_.type, static_cast<double>(scale * number.imag()))};
 }
 
-std::optional<Changes::Term> Changes::unused_term(const Change& change,
-                                                  std::optional<Index> output) {
+std::optional<Changes::Place> Changes::unused_term(const Change& change,
+                                                   std::optional<Index> output) {
   if (!output) output = random_.below(extent_.outputs);
   const Index k = random_.position(extent_.length);
   const TermPositions at = op_.term(problem_, *output, k);
@@ -128,7 +126,7 @@ std::optional<Changes::Term> Changes::unused_term(const Change& change,
     return edit.position == (edit.side == Side::x ? at.x : at.y);
   };
   if (std::any_of(change.edits.begin(), change.edits.end(), is_edited)) return std::nullopt;
-  return Term{*output, k, at};
+  return Place{*output, k, at};
 }
 
 // Of an entry that has gained `terms` products, of the magnitude `added`.
@@ -137,23 +135,23 @@ long double Changes::tolerance(Index entry, long double answer, long double adde
   const double old_answer = reference_.exact[entry];
   const long double magnitude = reference_.magnitude[entry];
   const long double background = background_factor(model_, products_per_sum(problem_)) * magnitude;
+  const long double peak = finish_->rescales ? finish(background + added) : background + added;
   if (!std::isfinite(old_answer) ||
-      !(finish(background + added) < std::ldexp(1.0L, narrower_format(model_).greatest_exponent))) {
+      !(peak < std::ldexp(1.0L, narrower_format(model_).greatest_exponent))) {
     return HUGE_VALL;
   }
   const auto rounded = static_cast<double>(answer);
   const FloatFormat format = format_of(natural_scalar(problem_.type));
   // A narrowed sum may be cut off, and then an addition can err by more than its smaller operand.
   const bool may_truncate = model_.lower && model_.lower->accumulator_bits < format.precision;
-  // An error e in a sum moves its root r by at most e / r.
-  const long double slope = op_.takes_root() && answer > 0 ? 1 / answer : 1;
+  const long double slope = finish_->slope(answer);
   const long double any_order =
       may_truncate ? HUGE_VALL
                    : slope * (background + own_rounding(terms) * (background + added)) +
                          ulp_of(0, narrower_format(model_));
   // The old answer was rounded, and the new one is worked out in long double.
   const long double old_rounding =
-      ulp_of(old_answer, format) * (op_.takes_root() ? 2 * old_answer * slope + 1 : 1);
+      ulp_of(old_answer, format) * finish_->carried(old_answer, answer);
   return std::min(any_order, bound_.of(magnitude + added, rounded).value_or(HUGE_VALL)) +
          old_rounding + ulp_of(rounded, format) + slope * added * 0x1p-57L;
 }
@@ -165,16 +163,16 @@ std::optional<int> Changes::planted_exponent(Index output, bool huge) const {
   const long double magnitude =
       std::max(reference_.magnitude[entry], reference_.magnitude[entry + parts_ - 1]);
   const int headroom = std::ilogb(kSizeSpread * terms_per_call_) + 2;
-  const int factors = op_.reads_y() || op_.takes_root() ? 2 : 1;
-  const int most = std::min({(sums.greatest_exponent - headroom) * (op_.takes_root() ? 2 : 1),
-                             factors * largest_factor_exponent(inputs), kLargestExponent});
+
+  const int most = std::min({(sums.greatest_exponent - headroom) * finish_->degree,
+                             op_.factors * largest_factor_exponent(inputs), kLargestExponent});
   const int usual = magnitude > 0 ? std::ilogb(magnitude / extent_.length) : 0;
   for (int exponent = std::max(usual, std::max(sums.least_exponent / 2, inputs.least_exponent));
        exponent <= most; ++exponent) {
     const long double size = std::ldexp(1.0L, exponent);
     const long double added = kSizeSpread * terms_per_call_ * size;
     const long double total = std::fabs(old_sum(entry)) + added;
-    const long double missed = op_.takes_root() ? size / 2 / finish(total) : size;
+    const long double missed = size / finish_->degree * finish_->slope(finish(total));
     if (kMargin * tolerance(entry, finish(total), added, terms_per_call_) > missed) continue;
     if (!huge || magnitude == 0) return exponent;
     return std::clamp(std::ilogb(magnitude) + sums.precision, exponent, most);
@@ -183,7 +181,7 @@ std::optional<int> Changes::planted_exponent(Index output, bool huge) const {
 }
 
 // An element of a matrix product's x meets a whole row of y.
-void Changes::replace(const Term& term, std::optional<Number> x, std::optional<Number> y,
+void Changes::replace(const Place& term, std::optional<Number> x, std::optional<Number> y,
                       Change& change) {
   const auto edit = [&](Side side, Index position, Number value) {
     change.edits.push_back(
@@ -191,7 +189,7 @@ void Changes::replace(const Term& term, std::optional<Number> x, std::optional<N
   };
   if (x) edit(Side::x, term.at.x, *x);
   if (y) edit(Side::y, term.at.y, *y);
-  const Index columns = op_.pairing == Pairing::matrices ? problem_.y.layout.shape[1] : 1;
+  const Index columns = op_.result_columns(problem_).value_or(1);
   const Number old_x = element(Side::x, term.at.x);
   for (Index column = 0; column < columns; ++column) {
     const Index output = term.output / columns * columns + column;
@@ -199,28 +197,28 @@ void Changes::replace(const Term& term, std::optional<Number> x, std::optional<N
     Effect& effect = effects_[output];
     const Number new_x = x.value_or(old_x);
     const Number new_y = y.value_or(old_y);
-    effect.difference += summand(new_x, new_y) - summand(old_x, old_y);
+    effect.difference += value_of_term(new_x, new_y) - value_of_term(old_x, old_y);
     effect.magnitude += size_of_term(new_x, new_y);
     ++effect.terms;
   }
 }
 
-void Changes::replace(const Term& term, Side side, Number value, Change& change) {
+void Changes::replace(const Place& term, Side side, Number value, Change& change) {
   replace(term, side == Side::x ? std::optional(value) : std::nullopt,
           side == Side::y ? std::optional(value) : std::nullopt, change);
 }
 
 // Where signs do not count, they vary, so that a kernel must ignore them.
-void Changes::plant_element(const Term& term, int exponent, double sign, Change& change) {
+void Changes::plant_element(const Place& term, int exponent, double sign, Change& change) {
   const double size = std::ldexp(random_.significand(format_of(Type::f64).precision), exponent);
-  if (!op_.has_signed_terms() && random_.coin()) sign = -sign;
-  replace(term, Side::x, round_to(problem_.type, static_cast<double>(sign * finish(size))), change);
+  if (!op_.has_signed_terms && random_.coin()) sign = -sign;
+  replace(term, Side::x, round_to(problem_.type, sign * std::pow(size, 1.0 / op_.factors)), change);
 }
 
 // A new factor is as wide as the type. One that other terms share stays as it is, and at times so
 // does either of the others, since a cache may watch only one operand.
-bool Changes::plant(const Term& term, int exponent, double sign, Change& change) {
-  if (!op_.reads_y()) {
+bool Changes::plant(const Place& term, int exponent, double sign, Change& change) {
+  if (!op_.reads_y) {
     plant_element(term, exponent, sign, change);
     return true;
   }
@@ -266,7 +264,7 @@ Change Changes::planted(bool huge) {
   std::optional<int> exponent;
   for (int tries = 0, done = 0; tries < kTriesPerTerm * terms_per_call_ && done < terms_per_call_;
        ++tries) {
-    const std::optional<Term> term = unused_term(change);
+    const std::optional<Place> term = unused_term(change);
     if (term && (tries == 0 || extent_.outputs > 1))
       exponent = planted_exponent(term->output, huge);
     if (term && exponent && plant(*term, *exponent, sign, change)) ++done;
@@ -275,7 +273,7 @@ Change Changes::planted(bool huge) {
 }
 
 // Other factors with the same product: negated, and far from the ends of the range also rescaled.
-void Changes::rebalance(const Term& term, Change& change) {
+void Changes::rebalance(const Place& term, Change& change) {
   const FloatFormat range = input_format(model_, problem_.type);
   const Complex<double> x = x_[term.at.x];
   const Complex<double> y = y_[term.at.y];
@@ -290,8 +288,8 @@ void Changes::rebalance(const Term& term, Change& change) {
 }
 
 // Without y, the same sum has two of its elements in each other's place.
-void Changes::swap(const Term& term, Change& change) {
-  const std::optional<Term> other = unused_term(change, term.output);
+void Changes::swap(const Place& term, Change& change) {
+  const std::optional<Place> other = unused_term(change, term.output);
   if (!other || other->k == term.k) return;
   change.edits.push_back({Side::x, term.at.x, x_[other->at.x]});
   change.edits.push_back({Side::x, other->at.x, x_[term.at.x]});
@@ -304,18 +302,18 @@ Change Changes::slight(Keeps keeps) {
   const bool both_free = x_unshared_ && y_unshared_;
   for (int tries = 0; tries < kTriesPerTerm * kFewestTerms && change.edits.size() < kMostTerms;
        ++tries) {
-    const std::optional<Term> term = unused_term(change);
+    const std::optional<Place> term = unused_term(change);
     if (!term || random_.coin()) continue;
     const Number x = element(Side::x, term->at.x);
     const Number y = element(Side::y, term->at.y);
     const bool is_small =
         size_of_term(x, y) * 4 * kMostTerms < std::fabs(old_sum(term->output * parts_));
-    if (is_small && (keeps != Keeps::sums || (op_.reads_y() && !both_free))) {
+    if (is_small && (keeps != Keeps::sums || (op_.reads_y && !both_free))) {
       const Side side = choose_side();
       replace(*term, side, shrunk(side == Side::x ? x : y), change);
     } else if (both_free) {
       rebalance(*term, change);
-    } else if (!op_.reads_y()) {
+    } else if (!op_.reads_y) {
       swap(*term, change);
     }
   }
@@ -325,26 +323,12 @@ Change Changes::slight(Keeps keeps) {
 Change Changes::planted_nan() {
   Change change;
   const Number nan(kNotMeasured, parts_ == 2 ? kNotMeasured : 0);
-  if (const std::optional<Term> term = unused_term(change)) {
+  if (const std::optional<Place> term = unused_term(change)) {
     replace(*term, x_unshared_ ? Side::x : Side::y, nan, change);
   }
   change = finished(std::move(change));
   for (auto& [entry, answer] : change.answers) answer = {kNotMeasured, 0};
   return change;
-}
-
-// An element that wins, or else one that ties from an earlier place.
-Change Changes::planted_extreme() {
-  const bool largest = op_.reduction == Reduction::largest;
-  const auto winner = static_cast<Index>(reference_.exact[0]) - 1;
-  const auto best = static_cast<double>(magnitude_of(element(Side::x, winner)));
-  const double scale = random_.significand(4) * 2;
-  const double value = round_to(problem_.type, std::isnan(best) ? scale
-                                               : largest        ? (best + 1) * scale
-                                                                : best / scale);
-  const bool wins = value != round_to(problem_.type, best);
-  const Index position = !x_unshared_ ? 0 : random_.below(wins ? extent_.length : winner + 1);
-  return {{{Side::x, position, {value, 0}}}, {{0, {static_cast<long double>(position + 1), 0}}}};
 }
 
 // With strides of zero, one element of x is in every term, and scales the whole sum.
@@ -355,9 +339,8 @@ Change Changes::rescaled() {
     return {};
   const Number value = shrunk(x);
   const Number old_answer(reference_.exact[0], parts_ == 2 ? reference_.exact[1] : 0);
-  const Number ratio =
-      op_.has_signed_terms() ? value / x : finish(summand(value, 0).real() / summand(x, 0).real());
-  const Number answer = (op_.conjugates ? std::conj(ratio) : ratio) * old_answer;
+  const Number ratio = value_of_term(value, 1) / value_of_term(x, 1);
+  const Number answer = (op_.has_signed_terms ? ratio : finish(ratio.real())) * old_answer;
   const double slack = 4 * ulp_of(static_cast<double>(magnitude_of(old_answer)),
                                   format_of(natural_scalar(problem_.type)));
   Change change{
@@ -372,14 +355,14 @@ Change Changes::rescaled() {
 
 Change Changes::telling(bool huge) {
   if (extent_.terms() == 0) return {};
-  if (op_.gives_index()) return planted_extreme();
+  if (std::optional<Change> own = op_.own_change(problem_, reference_, random_)) return *own;
   if (!x_unshared_ && !y_unshared_) return rescaled();
   Change change = planted(huge);
   return change.edits.empty() ? planted_nan() : change;
 }
 
 Change Changes::for_timing(Keeps keeps) {
-  if (extent_.terms() == 0 || op_.gives_index() || (!x_unshared_ && !y_unshared_))
+  if (extent_.terms() == 0 || op_.gives_index || (!x_unshared_ && !y_unshared_))
     return telling(false);
   Change change = keeps != Keeps::nothing ? Change{} : planted(random_.coin());
   return change.edits.empty() ? slight(keeps) : change;
@@ -395,7 +378,7 @@ Verdict Changes::judge(const Change& change, Values value) const {
     if (std::fabs(value[i] - answer.value) <= answer.tolerance && std::isfinite(exact)) continue;
     if (std::isinf(answer.tolerance) || identical(value[i], exact)) continue;
     Verdict verdict{Kind::wrong_when_timed, "", std::move(value), reference_.exact};
-    const Type format = op_.gives_index() ? Type::f64 : type_of(natural_scalar(problem_.type));
+    const Type format = op_.gives_index ? Type::f64 : type_of(natural_scalar(problem_.type));
     for (const auto& [entry, known] : change.answers) {
       verdict.exact[entry] = round_to(format, static_cast<double>(known.value));
     }

@@ -45,7 +45,8 @@ class Changes {
 
  private:
   using Number = std::complex<long double>;
-  struct Term {
+  // Of a term.
+  struct Place {
     Index output;
     Index k;
     TermPositions at;
@@ -58,32 +59,33 @@ class Changes {
   };
 
   Number element(Side side, Index position) const;
-  Number summand(Number x, Number y) const;
+  Number value_of_term(Number x, Number y) const;
   long double size_of_term(Number x, Number y) const;
   long double finish(long double sum) const;
   long double old_sum(Index entry) const;
   long double own_rounding(int terms) const;
   Side choose_side();
   Number shrunk(Number number);
-  std::optional<Term> unused_term(const Change& change, std::optional<Index> output = {});
+  std::optional<Place> unused_term(const Change& change, std::optional<Index> output = {});
   long double tolerance(Index entry, long double answer, long double added, int terms) const;
   std::optional<int> planted_exponent(Index output, bool huge) const;
-  void replace(const Term& term, std::optional<Number> x, std::optional<Number> y, Change& change);
-  void replace(const Term& term, Side side, Number value, Change& change);
-  void plant_element(const Term& term, int exponent, double sign, Change& change);
-  bool plant(const Term& term, int exponent, double sign, Change& change);
+  void replace(const Place& term, std::optional<Number> x, std::optional<Number> y, Change& change);
+  void replace(const Place& term, Side side, Number value, Change& change);
+  void plant_element(const Place& term, int exponent, double sign, Change& change);
+  bool plant(const Place& term, int exponent, double sign, Change& change);
   Change finished(Change change);
   Change planted(bool huge);
-  void rebalance(const Term& term, Change& change);
-  void swap(const Term& term, Change& change);
+  void rebalance(const Place& term, Change& change);
+  void swap(const Place& term, Change& change);
   Change slight(Keeps keeps);
   Change planted_nan();
-  Change planted_extreme();
+
   Change rescaled();
 
   const Problem& problem_;
   const Reference& reference_;
-  const Operation& op_;
+  const JudgedOperation& op_;
+  const std::shared_ptr<const Finish> finish_;
   const Extent extent_;
   const int parts_;  // Of an output.
   const ErrorModel model_;

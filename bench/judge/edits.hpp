@@ -21,7 +21,7 @@ using Edits = std::vector<Edit>;
 // Whether each position of that operand has an address of its own, and is in one term of a sum.
 inline bool is_unshared(const Problem& problem, Side side) {
   const Layout& layout = array_of(problem, side).layout;
-  return (side == Side::x || operation(problem.op).elementwise()) && !may_overlap(layout) &&
+  return (side == Side::x || operation(problem.op).y_follows_x) && !may_overlap(layout) &&
          distinct_elements(layout) == layout.size();
 }
 

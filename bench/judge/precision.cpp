@@ -14,15 +14,16 @@ namespace {
 constexpr int kTinyExponent = -30;
 constexpr int kLargeExponent = 10;
 constexpr int kMostShift = 8;
+constexpr int kBitsAboveRounding = 4;
 constexpr int kPlacesTriedForSkips = 8;
 
 // Where the operation reads no y, the element is the product of the two factors.
-struct Term {
+struct LoneTerm {
   Index k = 0;
   double x = 0;
   double y = 0;
 };
-using Terms = std::vector<Term>;
+using LoneTerms = std::vector<LoneTerm>;
 
 // From 2 up, of just that many bits, in a pattern that two shorter numbers cannot hold between
 // them.
@@ -44,7 +45,7 @@ int most_bits(int full, const std::function<bool(int)>& passes) {
 // Zeros cost no rounding.
 ErrorBound bound_on_two_terms(const Problem& problem, ErrorModel model) {
   model.summation = Summation::any_order;
-  return {model, problem.type, 2, operation(problem.op).takes_root()};
+  return {model, problem, 2};
 }
 
 class Prober {
@@ -52,25 +53,26 @@ class Prober {
   Prober(const Problem& problem, const ErrorModel& model, const CallOnZeros& call)
       : problem_(problem),
         op_(operation(problem.op)),
+        finish_(finish_of(problem)),
         extent_(extent_of(problem)),
         call_(call),
         bound_(bound_on_two_terms(problem, model)),
         inputs_(input_format(model, problem.type)),
         sums_(narrower_format(model)),
         // Terms of one sign need a bit for their carry.
-        sum_bits_(sums_.precision - (op_.has_signed_terms() ? 0 : 1)),
+        sum_bits_(sums_.precision - (op_.has_signed_terms ? 0 : 1)),
         wide_bits_(std::min(inputs_.precision, sum_bits_)),
-        narrow_bits_(op_.reads_y() ? std::min(inputs_.precision, sum_bits_ - wide_bits_) : 0),
-        shift_(std::min(sum_bits_ - wide_bits_ - narrow_bits_,
-                        op_.reads_y() ? kMostShift : sum_bits_)),
+        narrow_bits_(op_.reads_y ? std::min(inputs_.precision, sum_bits_ - wide_bits_) : 0),
+        shift_(
+            std::min(sum_bits_ - wide_bits_ - narrow_bits_, op_.reads_y ? kMostShift : sum_bits_)),
         least_product_(
             std::max(sums_.least_exponent + sums_.precision, std::ilogb(model.least_among_zeros))),
         random_(scramble(problem.recipe.seed)) {}
 
   Verdict probe(int number) {
     output_ = random_.below(extent_.outputs);
-    Terms terms = {{number == 0 ? extent_.length - 1 : random_.below(extent_.length)},
-                   {number == 0 ? 0 : random_.below(extent_.length)}};
+    LoneTerms terms = {{number == 0 ? extent_.length - 1 : random_.below(extent_.length)},
+                       {number == 0 ? 0 : random_.below(extent_.length)}};
     if (share_an_element(terms[0].k, terms[1].k)) terms.pop_back();
     const Factors factors = factors_of(number);
     const auto [of_a, of_b] = within_range(factors);
@@ -78,20 +80,21 @@ class Prober {
     // As integers, the first product is odd and the second is even, so their difference needs every
     // bit. Each operand gets one of the first factors.
     const bool first_in_x = random_.coin();
-    Terms ordinary = terms;
+    LoneTerms ordinary = terms;
     for (std::size_t t = 0; t < terms.size(); ++t) {
       const double a =
           random_.significand(factors.first_bits - (t == 1 && factors.shift == 0 ? 1 : 0));
       const double b = random_.significand(std::max(factors.second_bits, 1));
-      const auto place = [&](Term& term, double first, double second) {
+      const auto place = [&](LoneTerm& term, double first, double second) {
         if (t == 1) first *= -std::ldexp(1.0, factors.shift / 2);
         if (t == 1) second *= std::ldexp(1.0, factors.shift - factors.shift / 2);
-        term = first_in_x == (t == 0) ? Term{term.k, first, second} : Term{term.k, second, first};
+        term = first_in_x == (t == 0) ? LoneTerm{term.k, first, second}
+                                      : LoneTerm{term.k, second, first};
       };
       place(terms[t], std::ldexp(a, of_a), std::ldexp(b, of_b));
       place(ordinary[t], 2 * a, 2 * b);
     }
-    Verdict verdict{Kind::wrong_among_zeros, "", {result(terms)}, {sum_of(terms)}};
+    Verdict verdict{Kind::wrong_among_zeros, "", {result(terms)}, {exact_result(terms)}};
     if (verdict.value == verdict.exact) return {};
     verdict.evidence = describe_mismatch(problem_, verdict, 0);
     if (fails(terms)) name_the_loss(terms, ordinary, verdict);
@@ -118,9 +121,9 @@ class Prober {
               std::max(kTinyExponent - tiniest, 0)};
     }
     if (number == 2) return {bits - bits / 2, bits / 2, shift_, kTinyExponent, kTinyExponent};
-    // A square is twice as far from the other, and must stand out from the root's rounding.
-    const int farthest =
-        op_.takes_root() ? std::max(sum_bits_ / 2 - kNormRoundings, 0) : bits + shift_ - 2;
+    // A square is twice as far from the other, and must stand out from the finish's rounding.
+    const int farthest = finish_->rounds ? std::max(sum_bits_ / op_.factors - kBitsAboveRounding, 0)
+                                         : bits + shift_ - 2;
     if (number == 3) return {2, 0, farthest, 0, 0};
     return {wide_bits_, narrow_bits_, shift_, random_.between(kTinyExponent, kLargeExponent),
             random_.between(kTinyExponent, kLargeExponent)};
@@ -130,7 +133,7 @@ class Prober {
     const TermPositions a = op_.term(problem_, output_, k);
     const TermPositions b = op_.term(problem_, output_, other);
     return problem_.x.layout.offset_of(a.x) == problem_.x.layout.offset_of(b.x) ||
-           (op_.reads_y() && problem_.y.layout.offset_of(a.y) == problem_.y.layout.offset_of(b.y));
+           (op_.reads_y && problem_.y.layout.offset_of(a.y) == problem_.y.layout.offset_of(b.y));
   }
 
   // The nearest exponents at which both factors, and every bit of their product, are normal
@@ -138,7 +141,7 @@ class Prober {
   std::pair<int, int> within_range(const Factors& factors) const {
     int wide = factors.first_exponent;
     int narrow = factors.second_exponent;
-    if (!op_.reads_y()) {
+    if (!op_.reads_y) {
       const int least = std::max(inputs_.least_exponent, least_product_);
       return {
           std::min(std::max(wide + narrow, least), inputs_.greatest_exponent - 2 - factors.shift),
@@ -150,42 +153,45 @@ class Prober {
     return {wide, std::clamp(narrow, inputs_.least_exponent, most)};
   }
 
-  double result(const Terms& terms) const {
+  double result(const LoneTerms& terms) const {
     Edits edits;
-    for (const Term& term : terms) {
+    for (const LoneTerm& term : terms) {
       const TermPositions at = op_.term(problem_, output_, term.k);
       edits.push_back({Side::x, at.x, {factors_in_memory(term).first, 0}});
-      if (op_.reads_y()) edits.push_back({Side::y, at.y, {term.y, 0}});
+      if (op_.reads_y) edits.push_back({Side::y, at.y, {term.y, 0}});
     }
     const double value = call_(edits)[output_ * result_parts(problem_)];
-    if (!op_.takes_root()) return value;
-    // Only the root is rounded, and one within its bound counts as exact.
-    const double root = sum_of(terms);
-    const long double error = std::fabs(value - root);
-    return error <= bound_.of(static_cast<long double>(root) * root, root).value_or(HUGE_VALL)
-               ? root
-               : value;
+    if (!finish_->rounds) return value;
+    // Only the finish rounds, and a result within its bound counts as exact.
+    const double exact = exact_result(terms);
+    long double magnitude = 0;
+    for (const LoneTerm& term : terms) magnitude += std::fabs(product_of(term));
+    const bool is_within =
+        std::fabs(value - exact) <= bound_.of(magnitude, exact).value_or(HUGE_VALL);
+    return is_within ? exact : value;
   }
 
-  std::pair<double, double> factors_in_memory(const Term& term) const {
-    return {op_.reads_y() ? term.x : round_to(problem_.type, term.x * term.y), term.y};
+  std::pair<double, double> factors_in_memory(const LoneTerm& term) const {
+    return {op_.reads_y ? term.x : round_to(problem_.type, term.x * term.y), term.y};
   }
 
-  double sum_of(const Terms& terms) const {
+  long double product_of(const LoneTerm& term) const {
+    const auto [x, y] = factors_in_memory(term);
+    const auto [part, a, b] = op_.products(1, {x, 0}, {y, 0}).items[0];
+    return static_cast<long double>(a) * b;
+  }
+
+  double exact_result(const LoneTerms& terms) const {
     long double sum = 0;
-    for (const Term& term : terms) {
-      const auto [x, y] = factors_in_memory(term);
-      op_.for_each_product(1, {x, 0}, {y, 0},
-                           [&](int, long double a, long double b) { sum += a * b; });
-    }
-    return static_cast<double>(op_.takes_root() ? std::sqrt(sum) : sum);
+    for (const LoneTerm& term : terms) sum += product_of(term);
+    return static_cast<double>(finish_->of(sum));
   }
 
-  bool passes(const Terms& terms) const { return result(terms) == sum_of(terms); }
+  bool passes(const LoneTerms& terms) const { return result(terms) == exact_result(terms); }
   // Twice and alike, so that a race is not taken for a loss.
-  bool fails(const Terms& terms) const {
+  bool fails(const LoneTerms& terms) const {
     const double first = result(terms);
-    return first != sum_of(terms) && identical(result(terms), first);
+    return first != exact_result(terms) && identical(result(terms), first);
   }
 
   static void name(Verdict& verdict, Kind kind, std::string evidence) {
@@ -194,7 +200,7 @@ class Prober {
   }
 
   // One term, whose product has `bits` bits. The wide factor takes as many as it can.
-  Terms lone(Index k, bool wide_in_x, int bits) const {
+  LoneTerms lone(Index k, bool wide_in_x, int bits) const {
     const int narrow_bits = bits > wide_bits_ ? std::max(bits - wide_bits_, 2) : 0;
     const double wide = of_bits(bits - narrow_bits);
     const double narrow = of_bits(narrow_bits);
@@ -205,7 +211,7 @@ class Prober {
     return bits == 11 ? ", as in TF32 or f16" : bits == 8 ? ", as in bf16" : "";
   }
 
-  void name_lost_bits(const char* where, int full, const std::function<Terms(int)>& of_width,
+  void name_lost_bits(const char* where, int full, const std::function<LoneTerms(int)>& of_width,
                       Verdict& verdict) const {
     const int bits = most_bits(full, [&](int tried) { return passes(of_width(tried)); });
     name(verdict, Kind::loses_bits,
@@ -215,26 +221,26 @@ class Prober {
 
   bool name_loss_in_lone_term(Index k, bool wide_in_x, Verdict& verdict) const {
     const int full = wide_bits_ + narrow_bits_;
-    const Terms widest = lone(k, wide_in_x, full);
+    const LoneTerms widest = lone(k, wide_in_x, full);
     if (!fails(widest)) return false;
-    if (!(std::fabs(result(widest) / sum_of(widest) - 1) < 0.25)) {
+    if (!(std::fabs(result(widest) / exact_result(widest) - 1) < 0.25)) {
       verdict.kind = Kind::some_data_only;
       return true;
     }
     const int bits = most_bits(full, [&](int tried) { return passes(lone(k, wide_in_x, tried)); });
     // If only the inputs are cut, two that survive give a longer product.
-    const bool in_inputs = op_.reads_y() && bits < wide_bits_ &&
+    const bool in_inputs = op_.reads_y && bits < wide_bits_ &&
                            passes({{k, of_bits(bits), of_bits(std::min(bits, full - bits))}});
     name(verdict, Kind::loses_bits,
          fmt::format("its {} keep only {} of {} bits{}",
-                     in_inputs       ? "inputs"
-                     : op_.reads_y() ? "products or sums"
-                                     : "inputs or sums",
+                     in_inputs     ? "inputs"
+                     : op_.reads_y ? "products or sums"
+                                   : "inputs or sums",
                      bits, in_inputs ? inputs_.precision : sums_.precision, formats_with(bits)));
     return true;
   }
 
-  void name_the_loss(const Terms& failed, const Terms& ordinary, Verdict& verdict) {
+  void name_the_loss(const LoneTerms& failed, const LoneTerms& ordinary, Verdict& verdict) {
     bool plain_terms_pass = true;
     for (std::size_t i = 0; i < kPlacesTriedForSkips; ++i) {
       const Index k = i < ordinary.size() ? ordinary[i].k : random_.below(extent_.length);
@@ -243,22 +249,22 @@ class Prober {
         return name(verdict, Kind::skips_terms,
                     fmt::format("a lone term at position {} did not reach the result", k));
       }
-      plain_terms_pass &= value == 4;
+      plain_terms_pass &= value == exact_result({{k, 2, 2}});
     }
     if (!plain_terms_pass) return;
-    for (const Term& term : ordinary) {
+    for (const LoneTerm& term : ordinary) {
       if (name_loss_in_lone_term(term.k, true, verdict) ||
           name_loss_in_lone_term(term.k, false, verdict))
         return;
     }
     const auto balanced = [&](int bits) {
-      return Terms{{ordinary[0].k, of_bits(bits - bits / 2), of_bits(bits / 2)}};
+      return LoneTerms{{ordinary[0].k, of_bits(bits - bits / 2), of_bits(bits / 2)}};
     };
     if (fails(balanced(wide_bits_ + narrow_bits_))) {
       return name_lost_bits("products", wide_bits_ + narrow_bits_, balanced, verdict);
     }
     if (passes(ordinary)) {
-      const auto is_lost_anywhere = [&](const Term& term) {
+      const auto is_lost_anywhere = [&](const LoneTerm& term) {
         const bool small = std::min(std::fabs(term.x), std::fabs(term.y)) < 1;
         return small && fails({{random_.below(extent_.length), term.x, term.y}});
       };
@@ -267,8 +273,9 @@ class Prober {
       return;
     }
     const auto far_apart = [&](int bits) {
-      return Terms{{ordinary[0].k, 2, 2},
-                   {ordinary.back().k, std::ldexp(2.0, bits / 2), std::ldexp(2.0, (bits - 1) / 2)}};
+      return LoneTerms{
+          {ordinary[0].k, 2, 2},
+          {ordinary.back().k, std::ldexp(2.0, bits / 2), std::ldexp(2.0, (bits - 1) / 2)}};
     };
     const int full = wide_bits_ + narrow_bits_ + shift_;
     if (ordinary.size() == 1 || !passes(far_apart(2)) || !fails(far_apart(full))) return;
@@ -277,6 +284,7 @@ class Prober {
 
   const Problem& problem_;
   const Operation& op_;
+  const std::shared_ptr<const Finish> finish_;
   const Extent extent_;
   const CallOnZeros& call_;
   const ErrorBound bound_;
@@ -303,7 +311,7 @@ Problem zeros_like(const Problem& problem) {
 // With strides of zero in both operands, no term can stand alone.
 Verdict test_precision(const Problem& problem, const ErrorModel& model, int probes,
                        const CallOnZeros& call) {
-  if (operation(problem.op).gives_index() || extent_of(problem).terms() == 0 ||
+  if (operation(problem.op).gives_index || extent_of(problem).terms() == 0 ||
       (!is_unshared(problem, Side::x) && !is_unshared(problem, Side::y))) {
     return {};
   }

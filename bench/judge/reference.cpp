@@ -4,7 +4,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include "dotbench/core/exact_root.hpp"
+#include "judge/judged_operation.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -32,7 +32,7 @@ struct KahanSum {
 
 // Real products on their way into a sum. A loop over these keeps the long doubles in registers,
 // whose loads and stores would otherwise take most of the time.
-struct Products {
+struct Pending {
   static constexpr int kCapacity = 256;
   double x[kCapacity];
   double y[kCapacity];
@@ -58,14 +58,14 @@ struct RealSum {
   KahanSum kahan;
   long double magnitude = 0;
 
-  void add(const Products& products) {
+  void add(const Pending& pending) {
     KahanSum running = kahan;
     long double sizes = 0;
-    for (int i = 0; i < products.count; ++i) {
-      const double x = products.x[i];
-      const double y = products.y[i];
+    for (int i = 0; i < pending.count; ++i) {
+      const double x = pending.x[i];
+      const double y = pending.y[i];
       exact.add(static_cast<Real>(x), static_cast<Real>(y));
-      const long double product = static_cast<long double>(products.x[i]) * products.y[i];
+      const long double product = static_cast<long double>(pending.x[i]) * pending.y[i];
       running.add(product);
       if (detail::is_finite(x) && detail::is_finite(y)) sizes += std::fabs(product);
     }
@@ -80,9 +80,9 @@ struct RealSum {
     magnitude += other.magnitude;
   }
 
-  Answer finish() {
+  Answer finish(const Finish& by) {
     const Real rounded = exact.round();
-    Answer answer{rounded, kahan.sum, magnitude, 0};
+    Answer answer{by.rounds ? by.rounded(exact) : rounded, by.of(kahan.sum), magnitude, 0};
     if (!std::isfinite(rounded) || rounded == 0) return answer;
     // The exact sum is peeled off in rounded slices, until they pass long double's precision.
     long double difference = kahan.sum;
@@ -92,15 +92,8 @@ struct RealSum {
       exact.add(slice, -1);
       slice = exact.round();
     }
-    answer.kahan_rel_error = static_cast<double>(std::fabs(difference / rounded));
+    answer.kahan_rel_error = static_cast<double>(std::fabs(difference / rounded)) / by.degree;
     return answer;
-  }
-
-  Answer finish_root() {
-    Real root = 0;
-    detail::round_root(exact, root);
-    const Answer squares = finish();
-    return {root, std::sqrt(squares.kahan), magnitude, squares.kahan_rel_error / 2};
   }
 };
 
@@ -110,11 +103,11 @@ struct IntegerSum {
   double sum = 0;
   double magnitude = 0;
 
-  void add(const Products& products) {
+  void add(const Pending& pending) {
     IntegerSum block;
-    for (int i = 0; i < products.count; ++i) {
-      block.sum += products.x[i] * products.y[i];
-      block.magnitude += std::fabs(products.x[i] * products.y[i]);
+    for (int i = 0; i < pending.count; ++i) {
+      block.sum += pending.x[i] * pending.y[i];
+      block.magnitude += std::fabs(pending.x[i] * pending.y[i]);
     }
     merge(block);
   }
@@ -122,9 +115,8 @@ struct IntegerSum {
     sum += other.sum;
     magnitude += other.magnitude;
   }
-  Answer finish() const { return {static_cast<Real>(sum), sum, magnitude, 0}; }
-  Answer finish_root() const {
-    return {static_cast<Real>(std::sqrt(sum)), std::sqrt(sum), magnitude, 0};
+  Answer finish(const Finish& by) const {
+    return {static_cast<Real>(by.in_double(sum)), by.in_double(sum), magnitude, 0};
   }
 };
 
@@ -146,10 +138,10 @@ Index piece_start(Index length, Index pieces, Index piece) {
 bool has_dense_sums(const Problem& problem) {
   const Operation& op = operation(problem.op);
   const auto is_dense = [&](const Layout& layout) {
-    const bool by_rows = layout.rank == 2 && (op.pairing == Pairing::rows || problem.axis == 1);
+    const bool by_rows = layout.rank == 2 && (op.takes_batch || problem.axis == 1);
     return (layout.rank == 1 || by_rows) && layout.strides[layout.rank - 1] == 1;
   };
-  return parts_of(problem.type) == 1 && (op.elementwise() || op.sums_elements()) &&
+  return parts_of(problem.type) == 1 && (op.y_follows_x || op.takes_axis) &&
          is_dense(problem.x.layout) && is_dense(array_of(problem, second_side(problem)).layout);
 }
 
@@ -172,11 +164,9 @@ class Summer {
     if (answers.empty()) return answers;
     const Index pieces = pieces_of(extent);
     std::vector<ComplexSum<Sum>> partial(pieces > 1 ? extent.outputs * pieces : 0);
+    const auto by = finish_of(problem_);
     const auto finish = [&](ComplexSum<Sum>& sum, Index output) {
-      for (int p = 0; p < parts_; ++p) {
-        answers[output * parts_ + p] =
-            op_.takes_root() ? sum.parts[p].finish_root() : sum.parts[p].finish();
-      }
+      for (int p = 0; p < parts_; ++p) answers[output * parts_ + p] = sum.parts[p].finish(*by);
     };
 
 #pragma omp parallel for schedule(guided) if (extent.terms() >= kLeastParallelTerms)
@@ -212,15 +202,14 @@ class Summer {
     Generator x = x_fill_.elements;
     Generator y = y_fill_.elements;
     x.data = y.data = Data::small_integers;
-    const Operation op = op_;
+
     Sum sum;
     for (Index k = 0; k < end - begin; ++k) {
       const double element = x.value(x_key + k, 0);
       if (element == 0) continue;
-      const double factor = op.reads_y() ? y.value(y_key + k, 0) : element;
-      op.for_each_product(1, {element, 0}, {factor, 0}, [&](int /*part*/, double a, double b) {
-        sum.merge({a * b, std::fabs(a * b)});
-      });
+      const double factor = op_.reads_y ? y.value(y_key + k, 0) : element;
+      const auto [part, a, b] = op_.products(1, {element, 0}, {factor, 0}).items[0];
+      sum.merge({a * b, std::fabs(a * b)});
     }
     return sum;
   }
@@ -233,7 +222,7 @@ class Summer {
     const bool sparse = problem_.recipe.period_bits > 0;
     const int element_parts = parts_of(problem_.type);
     ComplexSum<Sum> sum;
-    Products parts[2];
+    Pending parts[2];
     const auto flush = [&] {
       for (int p = 0; p < parts_; ++p) {
         sum.parts[p].add(parts[p]);
@@ -241,12 +230,12 @@ class Summer {
       }
     };
     for (Index k = begin; k < end; ++k) {
-      if (parts[0].count == Products::kCapacity) flush();
+      if (parts[0].count == Pending::kCapacity) flush();
       const TermPositions at = op_.term(problem_, output, k);
       const Complex<double> x = x_[at.x];
       if (sparse && x.re == 0 && x.im == 0) continue;
-      op_.for_each_product(element_parts, x, op_.reads_y() ? y_[at.y] : x,
-                           [&](int part, double a, double b) { parts[part].push(a, b); });
+      for (const auto& [part, a, b] : op_.products(element_parts, x, op_.reads_y ? y_[at.y] : x))
+        parts[part].push(a, b);
     }
     flush();
     return sum;
@@ -269,6 +258,7 @@ Reference sum_reference(const Problem& problem) {
   Reference reference;
   long double magnitudes = 0;
   long double results = 0;
+  const auto finish = finish_of(problem);
   const std::vector<Answer> answers = integers ? Summer<IntegerSum<Real>>(problem).answers()
                                                : Summer<RealSum<Real>>(problem).answers();
   reference.exact.reserve(answers.size());
@@ -279,8 +269,7 @@ Reference sum_reference(const Problem& problem) {
     reference.kahan.push_back(answer.kahan);
     reference.magnitude.push_back(answer.magnitude);
     reference.kahan_rel_error = std::max(reference.kahan_rel_error, answer.kahan_rel_error);
-    magnitudes +=
-        operation(problem.op).takes_root() ? std::sqrt(answer.magnitude) : answer.magnitude;
+    magnitudes += finish->of(answer.magnitude);
     results += std::fabs(answer.exact);
   }
   reference.condition =
@@ -288,49 +277,13 @@ Reference sum_reference(const Problem& problem) {
   return reference;
 }
 
-// It shares no code with the kernels' Extreme accumulator.
-Reference index_reference(const Problem& problem) {
-  struct Best {
-    double score = 0;
-    Index position = 0;  // From 1, and 0 until a number is seen.
-
-    void consider(const Best& later) {
-      if (later.position != 0 && (position == 0 || later.score > score)) *this = later;
-    }
-  };
-  const ElementReader x(problem, Side::x);
-  const double sign = operation(problem.op).reduction == Reduction::largest ? 1 : -1;
-  const Extent extent = extent_of(problem);
-  const Index pieces = pieces_of(extent);
-  std::vector<Best> partial(static_cast<std::size_t>(pieces));
-
-  bool saw_nan = false;
-#pragma omp parallel for reduction(|| : saw_nan) if (extent.length >= kLeastParallelTerms)
-  for (Index piece = 0; piece < pieces; ++piece) {
-    Best best;
-    const Index end = piece_start(extent.length, pieces, piece + 1);
-    for (Index k = piece_start(extent.length, pieces, piece); k < end; ++k) {
-      const Complex<double> element = x[k];
-      const double size = round_to(problem.type, std::fabs(element.re) + std::fabs(element.im));
-      saw_nan = saw_nan || std::isnan(size);
-      if (!std::isnan(size)) best.consider({sign * size, k + 1});
-    }
-    partial[piece] = best;
-  }
-
-  Best best;
-  for (const Best& piece : partial) best.consider(piece);
-  Reference reference;
-  reference.exact = {extent.length == 0 ? 0.0 : std::max(static_cast<double>(best.position), 1.0)};
-  reference.saw_nan = saw_nan;
-  reference.condition = reference.kahan_rel_error = std::nan("");
-  return reference;
-}
-
 }  // namespace
 
 Reference compute_reference(const Problem& problem) {
-  if (operation(problem.op).gives_index()) return index_reference(problem);
+  return judged(problem.op).reference(problem);
+}
+
+Reference JudgedOperation::reference(const Problem& problem) const {
   return natural_scalar(problem.type) == Scalar::f64 ? sum_reference<double>(problem)
                                                      : sum_reference<float>(problem);
 }

@@ -14,10 +14,11 @@ namespace dotbench::bench {
 struct Reference {
   Values exact;  // Rounded once, to the type's result.
   std::vector<long double> kahan;
-  std::vector<long double> magnitude;  // The sum of |xy| over the finite products, before any root.
-  double condition = 1;                // 2 * sum |xy| / |result|, both summed over the entries.
-  double kahan_rel_error = 0;          // Of the worst entry, against the unrounded sum.
-  bool saw_nan = false;                // In the x of an iamax or iamin.
+  std::vector<long double>
+      magnitude;               // The sum of |xy| over the finite products, before any finish.
+  double condition = 1;        // 2 * sum |xy| / |result|, both summed over the entries.
+  double kahan_rel_error = 0;  // Of the worst entry, against the unrounded sum.
+  bool saw_nan = false;        // In the x of a search.
 };
 
 Reference compute_reference(const Problem& problem);

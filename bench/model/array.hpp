@@ -10,8 +10,6 @@
 
 namespace dotbench::bench {
 
-enum class Side : std::uint8_t { x, y };
-
 // Far beyond any memory, and small enough that counts of bytes cannot overflow.
 inline constexpr Index kMostElements = Index{1} << 56;
 

@@ -4,13 +4,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "dotbench/core/view.hpp"
 #include "model/operation.hpp"
-#include "model/types.hpp"
 
 namespace dotbench::bench {
-
-using detail::Layout;
 
 enum class ResultOn : std::uint8_t { device, host };
 enum class DeviceKind : std::uint8_t { cpu, gpu };
@@ -44,7 +40,7 @@ struct Indices {
 
 // The shapes suit the operation and stay inside their buffers: whoever builds a Call checks that.
 struct Call {
-  Op op = Op::dot;
+  Op op = kDefaultOp;
   Type type = Type::f32;
   Operand x;
   Operand y;  // Unused where the operation reads none.
@@ -56,16 +52,6 @@ struct Call {
   std::optional<LaunchShape> launch;  // The user's choice, for the variants that take one.
   int threads = 1;                    // For CPU variants.
   std::size_t guard_bytes = 0;        // Around each operand.
-
-  Pairing pairing() const { return operation(op).pairing; }
-  bool is_dot() const { return pairing() == Pairing::positions; }
-  bool is_gather() const { return pairing() == Pairing::indices; }
-  bool is_batched() const { return pairing() == Pairing::rows; }
-  bool is_gemm() const { return pairing() == Pairing::matrices; }
-  bool sums_elements() const { return operation(op).sums_elements(); }
-  bool is_search() const { return operation(op).gives_index(); }
-  bool conjugates() const { return operation(op).conjugates; }
-  bool seeks_largest() const { return operation(op).reduction == Reduction::largest; }
 };
 
 // Calls `visit` with a View of a gather's indices.
@@ -83,8 +69,8 @@ struct CallOptions {
   ResultOn result_on = ResultOn::device;
   std::optional<LaunchShape> launch = std::nullopt;
   int threads = 1;
-  // Before and after each operand, a multiple of 256. Guards and stride gaps hold NaN, or for iamax
-  // and iamin a number that would win.
+  // Before and after each operand, a multiple of 256. Guards and stride gaps hold what would spoil
+  // the result, such as NaN.
   std::size_t guard_bytes = 4096;
   bool fills_gaps = true;       // If not, the stride gaps stay untouched, however large they are.
   bool in_place = false;        // The CPU reads stored operands where they lie, with no guards.

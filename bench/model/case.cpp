@@ -12,19 +12,8 @@
 namespace dotbench::bench {
 namespace {
 
-// A gather reads one in this many elements of its table.
-constexpr Index kTableMultiple = 4;
-
-Shape shape_of(const Case& c, Side side) {
-  if (const auto shape = for_side(c.shapes, side)) return *shape;
-  const Operation& op = operation(c.op);
-  if (op.takes_matrices()) return op.elementwise() ? Shape{c.batch, c.n} : Shape{c.n, c.n};
-  if (!op.indexed() || side == Side::x) return {c.n};
-  return {std::min(c.n, INT64_MAX / kTableMultiple) * kTableMultiple};
-}
-
 Array generated_operand(const Case& c, Side side) {
-  const Shape shape = shape_of(c, side);
+  const Shape shape = for_side(c.shapes, side).value_or(operation(c.op).usual_shape(c, side));
   const Index increment = side == Side::x ? c.incx : c.incy;
   const Index lead = for_side(c.offsets, side).value_or(0);
   if (shape.size() > 1 && increment != 1) {
@@ -38,12 +27,6 @@ Array generated_operand(const Case& c, Side side) {
                           dense_layout(shape, for_side(c.orders, side).value_or(Order::row)), lead);
   if (const auto slice = for_side(c.slices, side)) apply_slice(*slice, array);
   return array;
-}
-
-// One vector serves every row.
-void broadcast(Layout& vector, const Layout& matrix) {
-  if (vector.rank != 1 || matrix.rank != 2) return;
-  vector = detail::make_layout({matrix.shape[0], vector.shape[0]}, {0, vector.strides[0]});
 }
 
 bool is_dense(const Layout& layout) {
@@ -119,14 +102,11 @@ Problem problem_of(const Case& c) {
   problem.index.seed = c.recipe.seed;
   try {
     problem.x = generated_operand(c, Side::x);
-    if (op.reads_y()) problem.y = generated_operand(c, Side::y);
+    if (op.reads_y) problem.y = generated_operand(c, Side::y);
   } catch (const LayoutError& error) {
     throw UsageError(fmt::format("this input cannot be laid out: {}.", error.what()));
   }
-  if (op.pairing == Pairing::rows) {
-    broadcast(problem.x.layout, problem.y.layout);
-    broadcast(problem.y.layout, problem.x.layout);
-  }
+  op.widen_vector(problem.x.layout, problem.y.layout);
   validate(problem);
   return problem;
 }
@@ -140,11 +120,11 @@ Parameters parameters_of(const Case& c) {
                            {"n", extent.length},
                            {"batch", extent.outputs},
                            {"incx", c.incx},
-                           {"incy", op.reads_y() ? c.incy : 1},
+                           {"incy", op.reads_y ? c.incy : 1},
                            {"layout", layout_name(c, problem)}};
   add_layout(c, parameters);
   if (problem.axis) parameters.emplace_back("axis", Index{*problem.axis});
-  if (op.indexed()) {
+  if (op.takes_index) {
     parameters.emplace_back("index_bits", Index{problem.index.bits});
     if (!c.stored) parameters.emplace_back("index_order", name_of(problem.index.order));
     parameters.emplace_back("base", Index{problem.index.base});

@@ -17,7 +17,7 @@ namespace dotbench::bench {
 enum class OnCpu : std::uint8_t { always, without_gpu, never };
 
 struct Case {
-  Op op = Op::dot;
+  Op op = kDefaultOp;
   Type type = Type::f32;
 
   // Vectors of n elements, `batch` rows of n, or square matrices of that side.

@@ -46,7 +46,7 @@ DOTBENCH_HOST_DEVICE inline void store_part(Type type, void* buffer, Index at, d
     static_cast<Half*>(buffer)[at] = to_half(value);
   } else if (type == Type::bf16) {
     static_cast<BFloat16*>(buffer)[at] = to_bfloat16(value);
-  } else if (type == Type::f32 || type == Type::c64) {
+  } else if (part_scalar(type) == Scalar::f32) {
     static_cast<float*>(buffer)[at] = detail::to_float(value);
   } else {
     static_cast<double*>(buffer)[at] = value;
@@ -56,7 +56,7 @@ DOTBENCH_HOST_DEVICE inline void store_part(Type type, void* buffer, Index at, d
 inline double load_part(Type type, const void* buffer, Index at) {
   if (type == Type::f16) return detail::widen(static_cast<const Half*>(buffer)[at]);
   if (type == Type::bf16) return detail::widen(static_cast<const BFloat16*>(buffer)[at]);
-  if (type == Type::f32 || type == Type::c64) return static_cast<const float*>(buffer)[at];
+  if (part_scalar(type) == Scalar::f32) return static_cast<const float*>(buffer)[at];
   return static_cast<const double*>(buffer)[at];
 }
 
@@ -64,7 +64,7 @@ inline double load_part(Type type, const void* buffer, Index at) {
 inline double round_to(Type type, double value) {
   if (type == Type::f16) return detail::widen(to_half(value));
   if (type == Type::bf16) return detail::widen(to_bfloat16(value));
-  if (type == Type::f32 || type == Type::c64) return detail::to_float(value);
+  if (part_scalar(type) == Scalar::f32) return detail::to_float(value);
   return value;
 }
 

@@ -48,7 +48,13 @@ std::string name_of(LaunchShape launch) {
   return fmt::format("{}x{}", launch.blocks, launch.threads);
 }
 
-Op parse_op(std::string_view text) { return parse_name<Op>(std::size(kAllOps), "operation", text); }
+std::string listed_types() {
+  Words names;
+  for (const Type type : kAllTypes) names.push_back(name_of(type));
+  return listed(names, "or");
+}
+
+Op parse_op(std::string_view text) { return parse_name<Op>(kOpCount, "operation", text); }
 Type parse_type(std::string_view text) {
   return parse_name<Type>(std::size(kAllTypes), "type", text);
 }

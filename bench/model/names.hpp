@@ -21,6 +21,8 @@ std::string name_of(DeviceKind kind);
 std::string name_of(Role role);
 std::string name_of(LaunchShape launch);
 
+std::string listed_types();  // "a, b or c"
+
 Op parse_op(std::string_view text);
 Type parse_type(std::string_view text);
 Data parse_data(std::string_view text);

@@ -1,32 +1,28 @@
-// What each operation means, stated once, so that little else needs to know its name.
+// What an operation takes, and what its terms are. Each has its own file in operations/, and
+// judge/judged_operation.hpp has the rest of what that file states.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
 
-#include "dotbench/core/numbers.hpp"
+#include "dotbench/core/view.hpp"
+#include "model/recipe.hpp"
+#include "model/types.hpp"
 
 namespace dotbench::bench {
 
+struct Case;
 struct Problem;
 
+using detail::Layout;
+
 enum class Op : std::uint8_t { dot, dotc, gather, batched, iamax, iamin, gemm, sum, asum, nrm2 };
-inline constexpr Op kAllOps[] = {Op::dot,   Op::dotc, Op::gather, Op::batched, Op::iamax,
-                                 Op::iamin, Op::gemm, Op::sum,    Op::asum,    Op::nrm2};
+inline constexpr int kOpCount = static_cast<int>(Op::nrm2) + 1;
+inline constexpr Op kDefaultOp = Op::dot;
 
-enum class Reduction : std::uint8_t { sum, largest, smallest };
-
-// What a term is. A magnitude is |re| + |im|, and the root of a sum of squares is taken.
-enum class Summand : std::uint8_t { product, value, magnitude, square };
-
-// Which elements of x and y meet in a term.
-enum class Pairing : std::uint8_t {
-  none,       // There is only x.
-  positions,  // Those at the same position, all in one result.
-  indices,    // Each of x, and the one of y that its index names.
-  rows,       // Those at the same position, with a result for each row.
-  matrices,   // Each row of x and each column of y.
-};
+enum class Side : std::uint8_t { x, y };
 
 // An operation as `outputs` reductions of `length` terms each.
 struct Extent {
@@ -42,50 +38,73 @@ struct TermPositions {
   Index y = 0;
 };
 
-struct Operation {
-  const char* name;
-  Reduction reduction;
-  Summand summand;
-  Pairing pairing;
-  bool conjugates;                // x, not y.
-  void (*check)(const Problem&);  // Throws LayoutError.
-  Extent (*extent)(const Problem&);
-  TermPositions (*term)(const Problem&, Index output, Index k);
+// The real products a * b that one term adds to the parts of its output.
+struct TermProducts {
+  struct Item {
+    int part;
+    double a;
+    double b;
+  };
+  int count;
+  Item items[4];
 
-  bool reads_y() const { return pairing != Pairing::none; }
-  bool gives_index() const { return reduction != Reduction::sum; }
-  bool indexed() const { return pairing == Pairing::indices; }
-  bool elementwise() const { return pairing == Pairing::positions || pairing == Pairing::rows; }
-  bool takes_matrices() const { return pairing == Pairing::rows || pairing == Pairing::matrices; }
-  bool sums_elements() const { return !gives_index() && !reads_y(); }  // These take an axis.
-  bool takes_root() const { return summand == Summand::square; }
-  bool has_signed_terms() const { return summand == Summand::product || summand == Summand::value; }
-  bool can_cancel() const { return elementwise() || (sums_elements() && has_signed_terms()); }
+  const Item* begin() const { return items; }
+  const Item* end() const { return items + count; }
+};
 
-  // How many numbers each output is, for elements of that many parts.
-  int result_parts(int parts) const { return gives_index() || !has_signed_terms() ? 1 : parts; }
+class Operation {
+ public:
+  virtual ~Operation() = default;
 
-  // Calls `add(part, a, b)` for each real product a * b that a term adds to a part of its output.
-  template <class Add>
-  void for_each_product(int parts, Complex<double> x, Complex<double> y, Add&& add) const {
-    if (summand == Summand::product) {
-      add(0, x.re, y.re);
-      if (parts == 1) return;
-      const double x_im = conjugates ? -x.im : x.im;
-      add(0, x_im, -y.im);
-      add(1, x.re, y.im);
-      add(1, x_im, y.re);
-      return;
-    }
-    for (int part = 0; part < parts; ++part) {
-      const double number = part == 0 ? x.re : x.im;
-      if (summand == Summand::value) add(part, number, 1.0);
-      if (summand == Summand::magnitude) add(0, std::fabs(number), 1.0);
-      if (summand == Summand::square) add(0, number, number);
-    }
+  const char* name = "";
+
+  // Its operands and flags.
+  bool reads_y = false;
+  bool y_follows_x = false;  // They have one shape, and a term reads both at the same position.
+  bool takes_index = false;  // With one entry for each element of x.
+  bool takes_axis = false;
+  bool takes_matrices = false;
+  bool takes_batch = false;     // It has a result for each row.
+  bool takes_empty = true;      // A result may have no terms.
+  Type usual_type = Type::f64;  // Of a text, which states none.
+  // What `check` tries its rounding on. Data that cancels is made only if it is listed here.
+  std::vector<Data> revealing_data = {Data::uniform};
+  // Throws LayoutError.
+  virtual void check(const Problem& problem) const = 0;
+  // Of a generated operand, where no flag gives one.
+  virtual std::vector<Index> usual_shape(const Case& c, Side side) const;
+  // Fits a case of two plain vectors to this operation, or says that it has no like.
+  virtual bool adapt(Case& /*c*/) const { return true; }
+  // Gives a vector that meets a matrix its second dimension.
+  virtual void widen_vector(Layout& /*x*/, Layout& /*y*/) const {}
+
+  // Which terms go to which output. By default each element of x is a term of one sum.
+  virtual Extent extent(const Problem& problem) const;
+  virtual TermPositions term(const Problem& /*problem*/, Index /*output*/, Index k) const {
+    return {k, k};
   }
+  // If the outputs form a matrix. Each term's element of x is then shared along a row of it.
+  virtual std::optional<Index> result_columns(const Problem& /*problem*/) const { return {}; }
+
+  // Its terms, from elements of that many parts. Without y, `y` is x again.
+  virtual TermProducts products(int parts, Complex<double> x, Complex<double> y) const = 0;
+  int factors = 1;  // How many of a product's two factors are elements.
+  bool has_signed_terms = true;
+  bool gives_index = false;  // The result is a position, from 1, and no sum.
+
+  // For elements of that many parts: the numbers of an output, and a term's products in each.
+  int result_parts(int parts) const { return has_signed_terms ? parts : 1; }
+  int products_per_term(int parts) const { return has_signed_terms && factors == 1 ? 1 : parts; }
+  bool can_cancel() const;
 };
 
 const Operation& operation(Op op);
+
+// In the order of Op: all, or those that have the property.
+std::vector<Op> all_ops();
+std::vector<Op> ops_with(bool Operation::*property);
+
+// "a, b and c"
+std::string listed(const std::vector<Op>& ops, const char* conjunction = "and");
 
 }  // namespace dotbench::bench

@@ -33,8 +33,12 @@ void check_recipe(const Problem& problem) {
   const Recipe& recipe = problem.recipe;
   if (recipe.data != Data::ill_conditioned && recipe.data != Data::whole_range) return;
   if (!operation(problem.op).can_cancel()) {
-    throw UsageError(fmt::format("{} data cancels only in dot, dotc, batched and sum, not in {}.",
-                                 name_of(recipe.data), name_of(problem.op)));
+    std::vector<Op> cancelling;
+    for (const Op op : all_ops()) {
+      if (operation(op).can_cancel()) cancelling.push_back(op);
+    }
+    throw UsageError(fmt::format("{} data cancels only in {}, not in {}.", name_of(recipe.data),
+                                 listed(cancelling), name_of(problem.op)));
   }
   const double most = greatest_condition(problem.type);
   if (recipe.data == Data::ill_conditioned &&
@@ -50,8 +54,10 @@ void validate(const Problem& problem) {
   const Operation& op = operation(problem.op);
   try {
     check_array("x", problem.x);
-    if (op.reads_y()) check_array("y", problem.y);
+    if (op.reads_y) check_array("y", problem.y);
     op.check(problem);
+    if (!op.takes_empty && op.extent(problem).length == 0)
+      throw LayoutError("it is undefined without elements");
     if (op.extent(problem).outputs > kMostElements) {
       throw LayoutError("the result has more than 2^56 elements");
     }
@@ -88,35 +94,34 @@ Index bytes_read(const Problem& problem) {
   const Operation& op = operation(problem.op);
   const auto element = static_cast<Index>(size_of(problem.type));
   const Index count = problem.x.layout.size();
-  Index y_elements = op.reads_y() ? distinct_elements(problem.y.layout) : 0;
-  if (op.indexed()) y_elements = std::min(y_elements, count);
+  Index y_elements = op.reads_y ? distinct_elements(problem.y.layout) : 0;
+  if (op.takes_index) y_elements = std::min(y_elements, count);
   return (distinct_elements(problem.x.layout) + y_elements) * element +
-         (op.indexed() ? count * (problem.index.bits / 8) : 0);
+         (op.takes_index ? count * (problem.index.bits / 8) : 0);
 }
 
 Problem shortened(const Problem& problem, Index terms) {
   const Operation& op = operation(problem.op);
   Problem cut = problem;
   // Where y does not follow x, only the first dimension of x is free.
-  for (int d = 0; d < (op.reads_y() && !op.elementwise() ? 1 : cut.x.layout.rank); ++d) {
+  for (int d = 0; d < (op.reads_y && !op.y_follows_x ? 1 : cut.x.layout.rank); ++d) {
     const Index now = op.extent(cut).terms();
     if (now <= terms) break;
     Index& length = cut.x.layout.shape[d];
     length = std::max<Index>(terms / (now / length), 1);
-    if (op.elementwise()) cut.y.layout.shape[d] = length;
+    if (op.y_follows_x) cut.y.layout.shape[d] = length;
   }
   return cut;
 }
 
-std::optional<std::string> too_many_terms(const Problem& problem) {
-  const Index terms = extent_of(problem).terms();
+std::optional<std::string> too_many_terms(Index terms) {
   if (terms <= kMostTerms) return std::nullopt;
   return fmt::format("has {} terms, and the exact reference stops at {}", format_size(terms),
                      format_size(kMostTerms));
 }
 
 std::size_t footprint_bytes(const Problem& problem) {
-  const Index indices = operation(problem.op).indexed() ? problem.x.layout.size() : 0;
+  const Index indices = operation(problem.op).takes_index ? problem.x.layout.size() : 0;
   return static_cast<std::size_t>(problem.x.capacity + problem.y.capacity) * size_of(problem.type) +
          static_cast<std::size_t>(indices * (problem.index.bits / 8)) +
          static_cast<std::size_t>(result_entries(problem)) * sizeof(double);

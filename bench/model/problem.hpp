@@ -22,7 +22,7 @@ struct IndexArray {
 };
 
 struct Problem {
-  Op op = Op::dot;
+  Op op = kDefaultOp;
   Type type = Type::f32;
   Array x;
   Array y;           // Left empty where the operation reads none.
@@ -47,15 +47,15 @@ inline int result_parts(const Problem& problem) {
 
 // How many real products are added into each of those numbers.
 inline Index products_per_sum(const Problem& problem) {
-  const bool parts_stay_apart = operation(problem.op).summand == Summand::value;
-  return extent_of(problem).length * (parts_stay_apart ? 1 : parts_of(problem.type));
+  return extent_of(problem).length *
+         operation(problem.op).products_per_term(parts_of(problem.type));
 }
 
 // How many numbers the result has: a complex one counts twice.
 Index result_entries(const Problem& problem);
 
-// Says so if the problem has more terms than the exact reference can add in some minutes.
-std::optional<std::string> too_many_terms(const Problem& problem);
+// Says so if these are more terms than the exact reference can add in some minutes.
+std::optional<std::string> too_many_terms(Index terms);
 
 // The bytes that any kernel must read, each counted once.
 Index bytes_read(const Problem& problem);
@@ -73,7 +73,7 @@ inline const Array& array_of(const Problem& problem, Side side) {
 
 // Where a term's second factor is read. Without y it is x again, as a norm needs.
 inline Side second_side(const Problem& problem) {
-  return operation(problem.op).reads_y() ? Side::y : Side::x;
+  return operation(problem.op).reads_y ? Side::y : Side::x;
 }
 
 inline IndexGenerator index_generator(const Problem& problem) {

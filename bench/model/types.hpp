@@ -24,9 +24,10 @@ struct FloatFormat {
 
 struct TypeRow {
   const char* name;
-  FloatFormat format;  // Of the element, or of each of its parts.
+  FloatFormat format;  // Of each part.
   int parts;
   std::size_t bytes;
+  Scalar part;
   Scalar arithmetic;  // What its sums are usually kept in.
 };
 
@@ -34,12 +35,12 @@ struct TypeRow {
 DOTBENCH_HOST_DEVICE constexpr TypeRow row_of(Type type) {
   // clang-format off
   switch (type) {
-    case Type::f32:  return {"f32",  {24, -126, 127},   1, 4,  Scalar::f32};
-    case Type::f64:  return {"f64",  {53, -1022, 1023}, 1, 8,  Scalar::f64};
-    case Type::f16:  return {"f16",  {11, -14, 15},     1, 2,  Scalar::f32};
-    case Type::bf16: return {"bf16", {8, -126, 127},    1, 2,  Scalar::f32};
-    case Type::c64:  return {"c64",  {24, -126, 127},   2, 8,  Scalar::f32};
-    case Type::c128: return {"c128", {53, -1022, 1023}, 2, 16, Scalar::f64};
+    case Type::f32:  return {"f32",  {24, -126, 127},   1, 4,  Scalar::f32,  Scalar::f32};
+    case Type::f64:  return {"f64",  {53, -1022, 1023}, 1, 8,  Scalar::f64,  Scalar::f64};
+    case Type::f16:  return {"f16",  {11, -14, 15},     1, 2,  Scalar::f16,  Scalar::f32};
+    case Type::bf16: return {"bf16", {8, -126, 127},    1, 2,  Scalar::bf16, Scalar::f32};
+    case Type::c64:  return {"c64",  {24, -126, 127},   2, 8,  Scalar::f32,  Scalar::f32};
+    case Type::c128: return {"c128", {53, -1022, 1023}, 2, 16, Scalar::f64,  Scalar::f64};
   }
   // clang-format on
   return {};
@@ -49,17 +50,14 @@ DOTBENCH_HOST_DEVICE constexpr FloatFormat format_of(Type type) { return row_of(
 DOTBENCH_HOST_DEVICE constexpr int parts_of(Type type) { return row_of(type).parts; }
 DOTBENCH_HOST_DEVICE constexpr std::size_t size_of(Type type) { return row_of(type).bytes; }
 constexpr Scalar natural_scalar(Type type) { return row_of(type).arithmetic; }
+DOTBENCH_HOST_DEVICE constexpr Scalar part_scalar(Type type) { return row_of(type).part; }
 
-// The format of an element, or of each of its parts.
-constexpr Scalar part_scalar(Type type) {
-  return type == Type::f16 ? Scalar::f16 : type == Type::bf16 ? Scalar::bf16 : natural_scalar(type);
-}
-
-// These two take a floating-point scalar.
+// These two take a floating-point scalar, and give its real type.
 constexpr Type type_of(Scalar scalar) {
-  if (scalar == Scalar::f16) return Type::f16;
-  if (scalar == Scalar::bf16) return Type::bf16;
-  return scalar == Scalar::f32 ? Type::f32 : Type::f64;
+  for (const Type type : kAllTypes) {
+    if (part_scalar(type) == scalar) return type;
+  }
+  return Type::f64;
 }
 constexpr FloatFormat format_of(Scalar scalar) { return format_of(type_of(scalar)); }
 

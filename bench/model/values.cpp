@@ -16,7 +16,7 @@ std::uint64_t canonical_bits(double value) {
 
 std::string format_value(double value, Op op, Type type) {
   if (std::isnan(value)) return "nan";
-  if (operation(op).gives_index()) return fmt::format("{:.0f}", value);
+  if (operation(op).gives_index) return fmt::format("{:.0f}", value);
   if (natural_scalar(type) == Scalar::f32 && round_to(Type::f32, value) == value) {
     return fmt::format("{}", static_cast<float>(value));
   }

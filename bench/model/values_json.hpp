@@ -18,7 +18,7 @@ using OrderedJson = nlohmann::ordered_json;
 inline OrderedJson values_json(const Values& values, Op op) {
   OrderedJson list = OrderedJson::array();
   for (const double value : values) {
-    const bool is_index = operation(op).gives_index() && std::fabs(value) < 0x1p63;
+    const bool is_index = operation(op).gives_index && std::fabs(value) < 0x1p63;
     list.push_back(is_index ? OrderedJson(static_cast<Index>(value))
                             : OrderedJson(hex_float(value)));
   }

@@ -75,6 +75,9 @@ struct Verdict {
   bool passed() const { return status() == Status::pass; }
   bool failed() const { return status() > Status::skipped; }
   bool has_wrong_value() const { return kind >= Kind::wrong_value && kind <= Kind::starts_early; }
+  bool is_wrong_on_integers() const {
+    return kind == Kind::wrong_on_integers || kind == Kind::wrong_on_second_call;
+  }
   bool names_a_cause() const { return kind >= Kind::cached && kind <= Kind::starts_early; }
   std::string reason() const;  // The kind in words, and the evidence.
 };

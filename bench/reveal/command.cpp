@@ -6,6 +6,7 @@
 
 #include "devices/cpu_device.hpp"
 #include "engine/engine.hpp"
+#include "judge/judged_operation.hpp"
 #include "judge/order/tree_file.hpp"
 #include "model/names.hpp"
 #include "support/build_info.hpp"
@@ -20,8 +21,11 @@ constexpr Index kMostTerms = Index{1} << 18;
 constexpr double kTimeoutSeconds = 20;
 
 Problem problem_of(const RevealRequest& request) {
-  if (request.op != Op::dot && request.op != Op::sum)
-    throw UsageError("reveal takes --op dot or sum.");
+  std::vector<Op> ops;
+  for (const Op op : all_ops()) {
+    if (judged(op).has_tree) ops.push_back(op);
+  }
+  if (!admits(ops, request.op)) throw UsageError("reveal takes --op " + listed(ops, "or") + ".");
   if (request.type != Type::f32 && request.type != Type::f64)
     throw UsageError("reveal takes --type f32 or f64.");
   if (request.size < 3 || request.size > kMostTerms) {
@@ -33,7 +37,7 @@ Problem problem_of(const RevealRequest& request) {
   if (request.selection.launches.size() > 1) throw UsageError("reveal takes one --launch.");
   const Array vector = generated_vector(request.size);
   return {request.op, request.type,
-          vector,     request.op == Op::dot ? vector : Array{},
+          vector,     operation(request.op).reads_y ? vector : Array{},
           {},         {Data::uniform, request.selection.seed}};
 }
 
@@ -94,7 +98,7 @@ std::string describe(const Revelation& kernel) {
   if (order.finding == RecoveredOrder::proven) {
     line("depth",
          fmt::format("at most {} additions between a term and the result", order.tree.depth()));
-    if (kernel.op == Op::dot) line("products", describe_products(order.tree));
+    if (operation(kernel.op).reads_y) line("products", describe_products(order.tree));
     int widest = 0;
     for (const Tree::Addition& addition : order.tree.additions)
       widest = std::max(widest, addition.bits);

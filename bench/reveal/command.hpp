@@ -10,7 +10,7 @@ namespace dotbench::bench {
 
 struct RevealRequest {
   Selection selection;
-  Op op = Op::dot;
+  Op op = kDefaultOp;
   Type type = Type::f32;
   Index size = 0;
   std::string out;

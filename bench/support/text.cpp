@@ -1,6 +1,7 @@
 #include "support/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -107,6 +108,13 @@ Words split(std::string_view text, char separator) {
     }
   }
   return pieces;
+}
+
+std::string listed(Words words, const char* conjunction) {
+  if (words.size() < 2) return words.empty() ? "" : words[0];
+  const std::string last = words.back();
+  words.pop_back();
+  return fmt::format("{} {} {}", fmt::join(words, ", "), conjunction, last);
 }
 
 std::string file_text(const std::string& path) {

@@ -38,6 +38,9 @@ std::string format_bytes(std::size_t count);  // 1.5 GiB
 // Keeps empty pieces, so that "1,,2" is seen to be malformed.
 Words split(std::string_view text, char separator);
 
+// "a, b and c"
+std::string listed(Words words, const char* conjunction = "and");
+
 // Empty if it cannot be read.
 std::string file_text(const std::string& path);
 

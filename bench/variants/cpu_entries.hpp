@@ -18,14 +18,14 @@ Variant cpu_exact();
 Variant openblas();
 Variant cpu_read();
 
-// Their sum, asum and nrm2.
+// Their sums over one view.
 Kernel cpu_tuned_elements(const Call& call);
 Kernel cpu_exact_elements(const Call& call);
 
 // With the processor whose kernels it runs: "OpenBLAS 0.3.26 (Haswell)".
 std::string openblas_version();
 
-// A repeatable candidate that takes every call.
+// A repeatable candidate.
 inline Variant cpu_variant(const char* name, const char* summary) {
   Variant variant;
   variant.name = name;

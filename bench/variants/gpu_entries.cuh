@@ -27,12 +27,12 @@ inline Variant gpu_variant(std::string name, std::string summary) {
 }
 
 inline bool is_real_dot(const Call& call) {
-  return call.is_dot() && (call.type == Type::f32 || call.type == Type::f64);
+  return is_dot(call) && (call.type == Type::f32 || call.type == Type::f64);
 }
 
 // Whether one increment for each operand describes all its elements.
 inline bool merges_to_vectors(const Call& call) {
-  const Layout& y = operation(call.op).reads_y() ? call.y.layout : call.x.layout;
+  const Layout& y = operation(call.op).reads_y ? call.y.layout : call.x.layout;
   return detail::merge_dimensions(call.x.layout, y).x.rank == 1;
 }
 

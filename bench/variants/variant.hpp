@@ -1,6 +1,7 @@
 // An entry of the variant table: a kernel's name, what it takes and what it promises.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -54,6 +55,7 @@ struct Variant {
   std::string swept_kernel;  // The name that the variants of one sweep share.
   KernelParameters parameters;
   std::string framework;  // Of a Python kernel, with its version.
+  std::vector<Op> ops;    // Those that it knows. It refuses any other.
   DeviceKind device = DeviceKind::gpu;
   Role role = Role::candidate;
   std::optional<Op> baseline_for;  // An operation that the usual baselines lack.
@@ -66,6 +68,7 @@ struct Variant {
   // Optional. False where the variant is beside the point, such as a packing peer on a plain
   // vector: it then gets a row only if the user names it. Like `refuse`, it sees no pointers.
   std::function<bool(const Call&)> relevant;
+  bool hides_refusals = false;  // It is also beside the point wherever it refuses.
   std::function<Refusal(const Call&)> refuse;
   // Optional, for a peer. Why it is known to fail such a call. That is reported, but is no finding.
   std::function<std::optional<std::string>(const Call&)> known_fault;
@@ -81,6 +84,10 @@ struct Variant {
   Role role_in(Op op) const { return baseline_for == op ? Role::baseline : role; }
   bool is_users() const { return !file.library.empty(); }
 };
+
+inline bool is_dot(const Call& call) { return call.op == Op::dot || call.op == Op::dotc; }
+inline bool is_search(const Call& call) { return call.op == Op::iamax || call.op == Op::iamin; }
+inline bool sums_elements(const Call& call) { return operation(call.op).takes_axis; }
 
 // Both are empty without CUDA.
 std::vector<Variant> gpu_variants();
@@ -98,11 +105,14 @@ inline std::string label_of(const Variant& variant, std::optional<Type> type = s
 inline Refusal refusal_of(const Variant& variant, const Call& call) {
   if (!variant.on_gpu() && call.timing != TimingMode::call)
     return "the CPU has no streams or graphs";
+  if (std::count(variant.ops.begin(), variant.ops.end(), call.op) == 0)
+    return "takes " + listed(variant.ops) + " only";
   return variant.refuse ? variant.refuse(call) : std::nullopt;
 }
 
 inline bool is_relevant(const Variant& variant, const Call& call) {
   if (!variant.on_gpu() && call.timing != TimingMode::call) return false;
+  if (variant.hides_refusals && refusal_of(variant, call)) return false;
   return !variant.relevant || variant.relevant(call);
 }
 

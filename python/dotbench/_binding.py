@@ -12,6 +12,7 @@ import numpy as np
 from dotbench import _engine
 from dotbench._errors import BadResult, Unsupported
 from dotbench._kernel import Declaration
+from dotbench._operations import operations
 
 Shape = tuple[int, ...]
 
@@ -192,7 +193,7 @@ class Binding:
             return Memory(operand[0], declared.type, shape[-rank:], operand[-rank:], gpu)
 
         self.memories = [memory(x, 1 + declared.row_wise)]
-        if declared.op == "dot":
+        if operations()[declared.op].reads_y:
             self.memories.append(memory(y, 1 + (declared.row_wise and not declared.shared_y)))
         self.inputs = [self.arrays.view(each) for each in self.memories]
         # As the user wrote them, so that a boolean stays one.

@@ -6,6 +6,10 @@ from dotbench._kernel import Declaration
 VERSION: str
 COMMIT: str
 
+def operations() -> dict[str, dict[str, bool]]:
+    """The fields of `_operations.Operation`, by name."""
+
+def real_types() -> list[str]: ...
 def serve(load: Callable[[bytes], tuple[list[Declaration], list[bytes]]], /) -> NoReturn:
     """Answers the program's requests. `load` gives a file's kernels, and the files it imports."""
 

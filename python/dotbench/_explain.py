@@ -9,12 +9,10 @@ from typing import Any
 
 from dotbench import _program
 from dotbench._kernel import choice
+from dotbench._operations import operations
 
 Shape = tuple[int, ...]
 
-SEARCHES = ("iamax", "iamin")
-ONE_VECTOR = ("sum", "asum", "nrm2", *SEARCHES)
-MATRICES = ("batched", "gemm")
 TOO_LARGE = "these integers are too large to be judged as doubles. Compare with ==."
 
 
@@ -75,8 +73,9 @@ class Question:
     def __init__(self, x: Any, y: Any, op: str, axis: int | None) -> None:
         import numpy as np
 
-        choice("op", op, ("dot", "dotc", *ONE_VECTOR, *MATRICES))
-        if (y is None) != (op in ONE_VECTOR):
+        known = tuple(name for name, each in operations().items() if not each.takes_index)
+        self.operation = operation = operations()[choice("op", op, known)]
+        if (y is not None) != operation.reads_y:
             raise ValueError(f"{op} needs y" if y is None else f"{op} takes no y")
         x, self.dtype = on_host("x", x)
         self.operands = [x]
@@ -84,22 +83,23 @@ class Question:
             y, dtype = on_host("y", y)
             if dtype != self.dtype:
                 raise TypeError(f"x has the type {self.dtype}, and y has {dtype}")
-            if op not in MATRICES and x.shape != y.shape:
+            if not operation.takes_matrices and x.shape != y.shape:
                 raise ValueError(f"x has the shape {x.shape}, and y has {y.shape}")
             self.operands.append(y)
-        self.is_complex = x.dtype.kind == "c" and op in ("dot", "dotc", "sum", *MATRICES)
+        self.is_complex = x.dtype.kind == "c" and operation.has_signed_terms
         self.flags = ["--op", op]
         self.shape: Shape = ()  # Of the result.
         self.kept_shape: Shape | None = None  # The same with keepdims.
-        if op in MATRICES:
+        if operation.takes_matrices:
             if axis is not None:
                 raise ValueError(f"{op} takes no axis")
             if max(x.ndim, y.ndim) > 2:
                 raise ValueError(f"{op} takes arrays of at most 2 dimensions")
-            self.shape = (
-                x.shape[:-1] + y.shape[1:] if op == "gemm" else max(x.shape, y.shape, key=len)[:-1]
-            )
-            self.kept_shape = (*self.shape, 1) if op == "batched" else None
+            if operation.takes_batch:
+                self.shape = max(x.shape, y.shape, key=len)[:-1]
+                self.kept_shape = (*self.shape, 1)
+            else:
+                self.shape = x.shape[:-1] + y.shape[1:]
             return
         if axis is not None:
             axis = operator.index(axis)
@@ -108,6 +108,8 @@ class Question:
             self.kept_shape = tuple(1 if d == axis % x.ndim else n for d, n in enumerate(x.shape))
         rows = (math.prod(self.shape),) if self.shape else ()
         n = x.size if axis is None else x.shape[axis]
+        if n == 0 and not operation.takes_empty:
+            raise ValueError(f"{op} is undefined without elements")
         # The command takes no empty file, and a zero adds nothing.
         self.operands = [
             each.reshape(*rows, n) if n else np.zeros((*rows, 1), each.dtype)
@@ -130,7 +132,8 @@ class Question:
         if self.operands[0].dtype.kind not in "iu":
             return False
         x, *y = (abs(each.astype(float)) for each in self.operands)
-        sums = x @ y[0] if "gemm" in self.flags else (x * y[0] if y else x).sum(-1)
+        is_product = self.operation.takes_matrices and not self.operation.takes_batch
+        sums = x @ y[0] if is_product else (x * y[0] if y else x).sum(-1)
         return bool(sums.max() >= 2**53)
 
     def ask(self, got: Any, *more_flags: str) -> Explanation:

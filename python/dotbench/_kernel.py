@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from dotbench._operations import operations, real_types
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPERATIONS = ("dot", "batched", "sum", "asum", "nrm2")
-TYPES = ("f32", "f64", "f16", "bf16")
 ARRAYS = ("torch", "cupy", "jax", "numpy")
 
 
@@ -132,12 +132,14 @@ def kernel(
         raise TypeError("write @dotbench.kernel(...), with brackets and with each argument's name")
     if isinstance(types, str):
         types = [types]
-    if not (types := [choice("types", each, TYPES) for each in types]):
+    if not (types := [choice("types", each, real_types()) for each in types]):
         raise ValueError("types is empty")
     choice("arrays", arrays, ARRAYS)
     devices = {"numpy": ("cpu",), "cupy": ("gpu",)}.get(arrays, ("gpu", "cpu"))
+    known = tuple(key for key, each in operations().items() if each.declarable or each.takes_batch)
+    is_batched = operations()[choice("op", op, known)].takes_batch
     options: dict[str, Any] = {
-        "op": "dot" if choice("op", op, OPERATIONS) == "batched" else op,
+        "op": "dot" if is_batched else op,
         "arrays": arrays,
         "device": choice(f"the device of {arrays} arrays", device or devices[0], devices),
         "params": {key: sweep(key, values) for key, values in (params or {}).items()},
@@ -149,7 +151,7 @@ def kernel(
         "input_bits": input_bits and min(count("input_bits", input_bits), 53),
         "accumulator_bits": accumulator_bits
         and min(count("accumulator_bits", accumulator_bits), 53),
-        "row_wise": bool(row_wise or shared_y or op == "batched"),
+        "row_wise": bool(row_wise or shared_y or is_batched),
         "shared_y": bool(shared_y),
         "strided": bool(strided),
         "cleared_result": bool(cleared_result),

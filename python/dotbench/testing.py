@@ -3,7 +3,8 @@
 import warnings
 from typing import Any
 
-from dotbench._explain import SEARCHES, TOO_LARGE, Explanation, Question, on_host
+from dotbench._explain import TOO_LARGE, Explanation, Question, on_host
+from dotbench._operations import operations
 
 __all__ = ["assert_correct"]
 
@@ -26,7 +27,7 @@ def assert_correct(
     those very bits. With `any_order` it passes, with a warning.
     """
     __tracebackhide__ = True  # pytest then points at the caller.
-    if op in SEARCHES:
+    if op in operations() and operations()[op].gives_index:
         raise ValueError(f"{op} rounds nothing, so compare its position with ==")
     question = Question(x, y, op, axis)
     got, _ = on_host("got", got)

@@ -8,6 +8,7 @@
 
 #include "engine/worker.hpp"
 #include "model/names.hpp"
+#include "model/selection.hpp"
 #include "support/build_info.hpp"
 
 namespace dotbench::bench {
@@ -195,11 +196,41 @@ nb::ndarray<> dlpack(Address address, const std::string& type,
           std::max(gpu, 0)};
 }
 
+// What the rest of the package needs to know of each.
+nb::dict operations() {
+  const std::vector<Op> declarable = declarable_ops();
+  nb::dict all;
+  for (const Op op : all_ops()) {
+    const Operation& stated = operation(op);
+    nb::dict facts;
+    facts["reads_y"] = stated.reads_y;
+    facts["takes_index"] = stated.takes_index;
+    facts["takes_matrices"] = stated.takes_matrices;
+    facts["takes_batch"] = stated.takes_batch;
+    facts["takes_empty"] = stated.takes_empty;
+    facts["has_signed_terms"] = stated.has_signed_terms;
+    facts["gives_index"] = stated.gives_index;
+    facts["declarable"] = admits(declarable, op);
+    all[stated.name] = facts;
+  }
+  return all;
+}
+
+nb::list real_types() {
+  nb::list names;
+  for (const Type type : kAllTypes) {
+    if (parts_of(type) == 1) names.append(row_of(type).name);
+  }
+  return names;
+}
+
 }  // namespace
 
 NB_MODULE(_engine, module) {  // NOLINT(performance-unnecessary-value-param)
   module.attr("VERSION") = build_info::version;
   module.attr("COMMIT") = build_info::commit;
+  module.def("operations", &operations);
+  module.def("real_types", &real_types);
   module.def("serve", &serve);
   module.def("dlpack", &dlpack, nb::rv_policy::reference);
   module.def("renew_deadline", [] {

@@ -51,6 +51,7 @@ def test_of_all_pairs_of_folders_just_those_that_point_up_or_across_fail(tmp_pat
         ("bench/model/deep/a.cuh", '#include "../../cli/flags.hpp"', "may not include cli/flags"),
         ("bench/model/a.cpp", '#include "model/../cli/flags.hpp"', "may not include cli/flags"),
         ("bench/judge/deep/a.cpp", '#include "support/subprocess.hpp"', "judge/ may not include"),
+        ("bench/run/a.cpp", '#include "operations/bases.hpp"', "run/ may not include"),
         ("bench/loose.hpp", "", "lies in none of the folders"),
         ("bench/runner/a.cpp", "", "lies in none of the folders"),
         ("kernels/include/a.hpp", '#include "support/text.hpp"', "kernels/ may not include"),
@@ -62,6 +63,25 @@ def test_a_breach_is_named_with_its_file(tmp_path, file, text, words):
     assert status == 1
     assert line.startswith(f"{file}:")
     assert words in line
+
+
+@pytest.mark.parametrize(
+    ("text", "knows"),
+    [
+        ("if (op == Op::nrm2) {}", True),
+        ('const char* help = "// sum or nrm2";', True),
+        ('if (c == \'"\' && name == "nrm2") {}', True),
+        ("// Op::nrm2", False),
+        ("Op::nrm2_other", False),
+    ],
+)
+def test_a_sixth_file_may_not_know_of_an_operation(tmp_path, text, knows):
+    files = {
+        f"bench/{folder}/{i}.cpp": "Op::nrm2" for folder in ("run", "variants") for i in range(5)
+    }
+    status, lines = check_layers(tmp_path, {**files, "bench/cli/a.cpp": text})
+    assert status == knows
+    assert [line.split(",")[0] for line in lines] == ["6 files know of the operation nrm2"] * knows
 
 
 def test_a_tree_without_bench_is_no_pass(tmp_path):

@@ -80,6 +80,7 @@ Index calibrate(const Call& call, CudaDevice& device) {
 Variant tuned_variant() {
   Variant variant = gpu_variant("tuned", "ours, slowed on purpose");
   variant.featured = variant.repeatable = true;
+  variant.ops = {Op::dot, Op::dotc};
   variant.refuse = [](const Call& call) {
     return is_real_dot(call) ? Refusal() : Refusal("is slowed only for dots of f32 and f64");
   };

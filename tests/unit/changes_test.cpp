@@ -32,7 +32,7 @@ Array with_edits(const Problem& problem, Side side, const Edits& edits) {
 Values answer_with(const Problem& problem, const Edits& edits) {
   Problem changed = problem;
   changed.x = with_edits(problem, Side::x, edits);
-  if (operation(problem.op).reads_y()) changed.y = with_edits(problem, Side::y, edits);
+  if (operation(problem.op).reads_y) changed.y = with_edits(problem, Side::y, edits);
   return compute_reference(changed).exact;
 }
 

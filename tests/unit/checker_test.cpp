@@ -84,8 +84,10 @@ std::string cause_for(const std::string& op, float (*result)(std::vector<float> 
   variant.prepare = [result](const Call& call, Device&) {
     const auto run = [=, x = detail::as_vector(call.x.view<float>()), op = call.op](void* to) {
       std::vector<float> terms;
-      const auto keep = [&](int, double a, double b) { terms.push_back(a * b); };
-      for (Index i = 0; i < x.size; ++i) operation(op).for_each_product(1, {x[i], 0}, {}, keep);
+      for (Index i = 0; i < x.size; ++i) {
+        for (const auto& [part, a, b] : operation(op).products(1, {x[i], 0}, {}))
+          terms.push_back(a * b);
+      }
       *static_cast<float*>(to) = result(terms, op);
     };
     return Kernel{run, {}};

@@ -17,6 +17,7 @@ class FakeRun {
     Variant& variant = variants_.emplace_back();
     variant.name = name;
     variant.role = role;
+    variant.ops = all_ops();
     return variant;
   }
 

@@ -38,6 +38,7 @@ inline Kernel kernel_of(const Call& call, const Body& body, ErrorModel model = {
 inline Variant variant_of(std::string name, const Body& body = honest, ErrorModel model = {}) {
   Variant variant;
   variant.name = std::move(name);
+  variant.ops = all_ops();
   variant.device = DeviceKind::cpu;
   variant.prepare = [body, model](const Call& call, Device&) {
     return kernel_of(call, body, model);

@@ -51,11 +51,7 @@ std::string Element::name() const {
   return (parts == 2 ? "c" : "f") + std::to_string(8 * bytes());
 }
 
-Element element_of(Type type) {
-  if (type == Type::f16) return {Scalar::f16, 1};
-  if (type == Type::bf16) return {Scalar::bf16, 1};
-  return {natural_scalar(type), parts_of(type)};
-}
+Element element_of(Type type) { return {part_scalar(type), parts_of(type)}; }
 
 bool store(Scalar scalar, long double value, std::byte* to) {
   switch (scalar) {

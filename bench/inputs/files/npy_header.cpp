@@ -129,9 +129,11 @@ NpyHeader parse_dictionary(std::string_view text) {
 
 std::optional<Type> NpyHeader::type() const {
   if (kind == 'V') return Type::bf16;
-  if (kind == 'c') return item_bytes == 8 ? Type::c64 : Type::c128;
-  if (kind != 'f') return std::nullopt;
-  return item_bytes == 2 ? Type::f16 : (item_bytes == 4 ? Type::f32 : Type::f64);
+  for (const Type type : kAllTypes) {
+    const char own_kind = parts_of(type) == 2 ? 'c' : 'f';
+    if (kind == own_kind && item_bytes == size_of(type)) return type;
+  }
+  return std::nullopt;
 }
 
 // Zero lengths are left out of the overflow check, so that every product of lengths is safe.

@@ -174,14 +174,14 @@ double add_to_an_integer(const Products& products, Type type, bool cuts_terms) {
                      : std::trunc(round_to(type, round_to(type, sum) + term));
   });
   if (!lost_a_fraction) return std::nan("");
-  return round_to(products.real_type(), products.takes_root() ? std::sqrt(sum) : sum);
+  return round_to(products.real_type(), products.finish().in_double(sum));
 }
 
 std::optional<Fit> integer_accumulator(const Comparison& comparison) {
   // Few other mistakes give a whole number for terms that are not whole.
   constexpr double kChanceOfAWholeNumber = 0.005;
   const PrintedNumber& worst = comparison.claim[comparison.worst];
-  if (!operation(comparison.problem().op).takes_root() && !worst.matches(std::round(worst.value)))
+  if (!comparison.answer.finish->rounds && !worst.matches(std::round(worst.value)))
     return std::nullopt;
   for (const bool cuts_terms : {false, true}) {
     for (const Type type : {Type::f32, Type::f64}) {

@@ -33,7 +33,7 @@ PrintedNumber parse_printed(const std::string& text, const Problem& problem) {
   const auto wide = files::parse_real(text, Scalar::f64);
   if (!wide) throw UsageError("--got: " + files::excerpt(text) + " is not a number, nor a file");
   const auto printed = static_cast<double>(*wide);
-  if (operation(problem.op).gives_index()) {
+  if (operation(problem.op).gives_index) {
     if (!std::isfinite(printed) || printed != std::floor(printed)) {
       throw UsageError("--got: " + files::excerpt(text) + " is not an index");
     }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "dotbench/cpu/threads.hpp"
+#include "judge/reference.hpp"
 #include "model/problem.hpp"
 
 namespace dotbench::bench::diagnosis {
@@ -39,8 +40,8 @@ double width_among_orders(const Spread& right, const PrintedNumber& number) {
 }  // namespace
 
 RightAnswer::RightAnswer(const Problem& problem, Values exact, std::optional<LaunchShape> launch)
-    : problem(problem), exact(std::move(exact)), launch(launch) {
-  if (operation(problem.op).gives_index()) return;
+    : problem(problem), exact(std::move(exact)), launch(launch), finish(finish_of(problem)) {
+  if (operation(problem.op).gives_index) return;
   orders = common_orders(problem, launch);
   // Each thread holds a copy of one sum's terms, so a few long sums take their turns.
   constexpr Index kFewestShared = 256;
@@ -138,15 +139,6 @@ std::optional<double> Comparison::chance_of_format(Type format) const {
   return chance;
 }
 
-long double Comparison::sum_behind(double result) const {
-  const long double wide = result;
-  return operation(problem().op).takes_root() ? wide * std::fabs(wide) : wide;
-}
-
-long double Comparison::result_of(long double sum) const {
-  return operation(problem().op).takes_root() ? std::sqrt(sum) : sum;
-}
-
 bool Comparison::may_fit(Index entry, const Estimate& estimate) const {
   return may_fit(entry, estimate, real_type(problem().type));
 }
@@ -167,8 +159,8 @@ bool Comparison::may_fit(Index entry, const Estimate& estimate, Type accumulator
 
 std::optional<Fit> Comparison::fit(const Computation& wrong, std::string detail,
                                    double rivals) const {
-  if (operation(problem().op).gives_index()) {
-    const auto position = static_cast<double>(find_position(wrong.problem));
+  if (operation(problem().op).gives_index) {
+    const double position = compute_reference(wrong.problem).exact[0];
     if (position != claim[0].value || position == answer.exact[0]) return std::nullopt;
     return Fit{std::move(detail)};
   }
@@ -193,26 +185,6 @@ std::optional<Fit> Comparison::fit(const Computation& wrong, std::string detail,
   }
   if (!differs) return std::nullopt;
   return Fit{std::move(detail), chance};
-}
-
-Index find_position(const Problem& problem, Search search) {
-  const ElementReader x(problem, Side::x);
-  const double sign = operation(problem.op).reduction == Reduction::largest ? 1 : -1;
-  const Index size = problem.x.layout.size();
-  Index position = std::min<Index>(size, 1);
-  std::optional<double> best;
-  for (Index i = 0; i < size; ++i) {
-    const Complex<double> z = x[i];
-    double value = round_to(real_type(problem.type), std::fabs(z.re) + std::fabs(z.im));
-    if (search.measure == Search::Measure::signed_value) value = z.re;
-    if (search.measure == Search::Measure::modulus) value = std::hypot(z.re, z.im);
-    if (std::isnan(value)) continue;
-    if (!best || sign * value > *best || (search.last_on_ties && sign * value == *best)) {
-      best = sign * value;
-      position = i + 1;
-    }
-  }
-  return position;
 }
 
 }  // namespace dotbench::bench::diagnosis

@@ -26,6 +26,7 @@ class RightAnswer {
   Problem problem;
   Values exact;
   std::optional<LaunchShape> launch;
+  std::shared_ptr<const Finish> finish;
   // The same problem, as a program holds it that stores by columns what a text shows by rows.
   std::optional<Problem> stored_by_columns;
   std::array<files::Origin, 2> origins = {};  // Of x and y.
@@ -70,9 +71,8 @@ struct Comparison {
   // How likely any value is to look like a number of that format. Nothing if the claim does not.
   std::optional<double> chance_of_format(Type format) const;
 
-  // Between a result and the sum behind it, which differ for a norm.
-  long double sum_behind(double result) const;
-  long double result_of(long double sum) const;
+  long double sum_behind(double result) const { return answer.finish->sum_behind(result); }
+  long double result_of(long double sum) const { return answer.finish->of(sum); }
 
   // A quick test, which rules out most sums before their orders are simulated.
   bool may_fit(Index entry, const Estimate& estimate) const;
@@ -81,15 +81,5 @@ struct Comparison {
   // `rivals` counts the like computations that the caller tried and that are about as far off.
   std::optional<Fit> fit(const Computation& wrong, std::string detail, double rivals = 1) const;
 };
-
-// How iamax or iamin may go wrong without misreading its data.
-struct Search {
-  enum class Measure : std::uint8_t { blas, signed_value, modulus };
-  Measure measure = Measure::blas;
-  bool last_on_ties = false;
-};
-
-// 1-based.
-Index find_position(const Problem& problem, Search search = {});
 
 }  // namespace dotbench::bench::diagnosis

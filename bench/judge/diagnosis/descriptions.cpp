@@ -88,9 +88,9 @@ std::string describe_lost_digits(const Comparison& loose, const std::string& dig
 }
 
 std::string remedy_for_order(const Problem& problem) {
-  const Op op = problem.op;
-  const std::string name = operation(op).sums_elements() || op == Op::dotc ? name_of(op) : "dot";
-  const bool ranks_have_it = op != Op::asum && parts_of(problem.type) == 1;
+  const JudgedOperation& op = judged(problem.op);
+  const std::string name = name_of(op.exact_twin);
+  const bool ranks_have_it = op.ranks_have_twin && parts_of(problem.type) == 1;
   return fmt::format(
       "For the same bits everywhere, round only once: dotbench's exact_{0} does so on any GPU and "
       "CPU. For a sum over ranks, dotbench::mpi::exact_{1} and dotbench::nccl::exact_{1} give the "

@@ -52,18 +52,20 @@ std::vector<Suspect> find_suspects(const Comparison& comparison) {
       suspects.push_back({mistake, *fit, least_in_rank});
     }
   };
-  if (operation(comparison.problem().op).gives_index()) {
-    test_each(index_mistakes());
+  const JudgedOperation& op = judged(comparison.problem().op);
+  if (op.gives_index) {
+    test_each(op.mistakes());
     test_each(layout_mistakes());
   } else {
     // Zeros may never have been written, and any few terms of sparse data add up to them.
     const bool zeros = comparison.is_all_zeros();
+    test_each(op.range_mistakes());
     test_each(range_mistakes());
     least_in_rank = chance_of_another_count(comparison);
     test_each(precision_mistakes(), zeros ? kChanceWorthAMention : 0);
     test_each(accumulator_mistakes(), zeros ? kChanceWorthAMention : 0);
     test_each(layout_mistakes(), zeros ? kChanceWorthAMention : 0);
-    test_each(conjugate_mistakes());
+    test_each(op.mistakes());
     if (!zeros) {
       test_each(term_mistakes());
       test_each(race_mistakes());
@@ -81,13 +83,13 @@ bool prints_as_exact(const RightAnswer& answer, const Claim& claim) {
   return std::equal(claim.begin(), claim.end(), answer.exact.begin(), matches);
 }
 
-// A result of 16-bit data may be stored in 16 bits. It is rounded twice if the sum behind a norm is
+// A result of 16-bit data may be stored in 16 bits. It is rounded twice if the sum behind it is
 // stored so too, or the shares of the threads, as PyTorch does for long sums.
 std::optional<Claim> stored_in_16_bits(const Problem& problem, const Claim& claim) {
   constexpr Index kLongestOnOneThread = 32768;
   const Operation& op = operation(problem.op);
-  if (size_of(problem.type) != 2 || op.gives_index()) return std::nullopt;
-  const bool twice = op.takes_root() || extent_of(problem).length > kLongestOnOneThread;
+  if (size_of(problem.type) != 2 || op.gives_index) return std::nullopt;
+  const bool twice = finish_of(problem)->rounds || extent_of(problem).length > kLongestOnOneThread;
   return stored_in(problem.type, claim, twice ? 1 : 0.5);
 }
 
@@ -116,7 +118,7 @@ void call_it_rounding(const Comparison& comparison, const Claim& printed, const 
     diagnosis.advice =
         "Unless your program adds in such an order, it has a bug: run it on small integers. ";
   }
-  if (!operation(comparison.problem().op).gives_index())
+  if (!operation(comparison.problem().op).gives_index)
     diagnosis.advice += remedy_for_order(comparison.problem());
 }
 
@@ -183,7 +185,7 @@ Diagnosis diagnose_as_written(const RightAnswer& answer, const Claim& claim,
     diagnosis.detail = describe_agreement(answer, claim);
     return diagnosis;
   }
-  if (!as_exact && !op.gives_index()) {
+  if (!as_exact && !op.gives_index) {
     if (const std::optional<Fit> stall = kSumStoppedGrowing.test(comparison)) {
       blame(kSumStoppedGrowing, stall->detail, diagnosis);
       diagnosis.order = rounding.order;
@@ -200,8 +202,8 @@ Diagnosis diagnose_as_written(const RightAnswer& answer, const Claim& claim,
     call_it_rounding(comparison, claim, rounding, diagnosis);
   } else {
     diagnosis.detail =
-        (op.gives_index() ? "" : describe_entries(comparison)) + describe_error(comparison, claim);
-    if (!op.gives_index() && comparison.is_all_zeros()) {
+        (op.gives_index ? "" : describe_entries(comparison)) + describe_error(comparison, claim);
+    if (!op.gives_index && comparison.is_all_zeros()) {
       diagnosis.advice =
           "A result of 0 was perhaps never written. Check the launch for errors, and wait for it "
           "before you read the result.";

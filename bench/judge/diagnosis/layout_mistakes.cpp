@@ -53,7 +53,7 @@ template <class See>
 void for_each_misreading(const Problem& right, const Misreading& misread, See&& see) {
   Problem both = right;
   const bool x = misread(both.x) && is_inside(both.x);
-  const bool y = operation(right.op).reads_y() && misread(both.y) && is_inside(both.y);
+  const bool y = operation(right.op).reads_y && misread(both.y) && is_inside(both.y);
   if (x && y) see(both, "x and y");
   Problem one = right;
   one.x = both.x;
@@ -82,8 +82,8 @@ std::optional<Fit> fit_misreading(const Comparison& comparison, const char* deta
 std::optional<Fit> view_as_contiguous(const Comparison& comparison) {
   const Problem& problem = comparison.problem();
   const bool one_result =
-      extent_of(problem).outputs == 1 && operation(problem.op).pairing != Pairing::matrices;
-  const bool alone = !operation(problem.op).reads_y();
+      extent_of(problem).outputs == 1 && !operation(problem.op).result_columns(problem);
+  const bool alone = !operation(problem.op).reads_y;
   const bool has_gaps = !is_dense(problem.x.layout) || (!alone && !is_dense(problem.y.layout));
   std::optional<Fit> best;
   for (const bool from_the_start : {false, true}) {
@@ -146,7 +146,7 @@ bool flip_order(Array& array) {
 // Tries a result that was stored by columns and shown by rows, and the opposite.
 std::optional<Fit> fit_reordered(const Comparison& comparison, const Problem& problem,
                                  const std::string& detail) {
-  if (operation(problem.op).pairing != Pairing::matrices) return std::nullopt;
+  if (!operation(problem.op).result_columns(problem)) return std::nullopt;
   const Index outputs = extent_of(problem).outputs;
   std::optional<Fit> best;
   for (const Index rows : {problem.x.layout.shape[0], problem.y.layout.shape[1]}) {
@@ -192,12 +192,12 @@ std::optional<Fit> wrong_result_order(const Comparison& comparison) {
 
 std::optional<Fit> wrong_index_base(const Comparison& comparison) {
   const Operation& op = operation(comparison.problem().op);
-  if (op.gives_index()) {
+  if (op.gives_index) {
     const double excess = comparison.claim[0].value - comparison.answer.exact[0];
     if (excess == -1) return Fit{"this is the right element, counted from 0"};
     if (excess == 1) return Fit{"1 was added to an index that already counts from 1"};
   }
-  if (!op.indexed()) return std::nullopt;
+  if (!op.takes_index) return std::nullopt;
   Computation wrong(comparison.problem());
   int& base = wrong.problem.index.base;
   base = 1 - base;
@@ -207,6 +207,11 @@ std::optional<Fit> wrong_index_base(const Comparison& comparison) {
 }
 
 }  // namespace
+
+const Mistake kLengthPastTheView = {
+    "length_past_view", kChanceForOneOutcome, nullptr,
+    "n counts the elements that are visited, not those that are stored: pass (length - 1) / "
+    "|increment| + 1."};
 
 const Mistake kWrongIndexBase = {
     "wrong_index_base", kChanceForOneOutcome, wrong_index_base,

@@ -1,4 +1,5 @@
-// The mistakes that a wrong result can be traced to. A new one is a function and a table entry.
+// The mistakes that a wrong result can be traced to. A new one is a function and a table entry,
+// here or in the file of the one operation that can make it.
 #pragma once
 
 #include <optional>
@@ -25,13 +26,16 @@ struct Mistake {
 };
 
 std::vector<Mistake> layout_mistakes();  // For every operation.
-std::vector<Mistake> index_mistakes();   // For iamax and iamin.
-std::vector<Mistake> term_mistakes();    // For the others, as are the rest.
-std::vector<Mistake> conjugate_mistakes();
+std::vector<Mistake> term_mistakes();    // For sums, as are the rest.
 std::vector<Mistake> race_mistakes();
 std::vector<Mistake> precision_mistakes();
 std::vector<Mistake> accumulator_mistakes();
 std::vector<Mistake> range_mistakes();
+
+// For a sum that leaves the range of the elements' type, although the result does not. `detail` has
+// a place for the name of that type.
+std::optional<Fit> fit_overflow(const Comparison& comparison, const char* detail);
+std::optional<Fit> fit_underflow(const Comparison& comparison, const char* detail);
 
 // These two are also what makes a call leave its buffer.
 extern const Mistake kLengthPastTheView;

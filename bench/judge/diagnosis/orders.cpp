@@ -47,9 +47,6 @@ class Simulation {
         return complex_pieces();
       case Method::pairwise:
         return pairwise(0, size_);
-      case Method::running_hypot:
-      case Method::rescaling:
-        break;
     }
     return 0;
   }
@@ -174,29 +171,6 @@ class Simulation {
   Keep keep_;
 };
 
-template <class Real>
-Real running_hypot(const Factors<Real>& factors) {
-  Real norm = 0;
-  for (Index i = 0; i < factors.size; ++i) norm = std::hypot(norm, factors.x[i]);
-  return norm;
-}
-
-template <class Real>
-Real rescaling_norm(const Factors<Real>& factors) {
-  Real largest = 0;
-  Real squares = 1;
-  for (Index i = 0; i < factors.size; ++i) {
-    const Real size = std::fabs(factors.x[i]);
-    if (size == 0) continue;
-    const bool is_larger = size > largest;
-    const Real ratio = is_larger ? largest / size : size / largest;
-    const Real square = detail::multiply_once(ratio, ratio);
-    squares = is_larger ? 1 + detail::multiply_once(squares, square) : squares + square;
-    if (is_larger) largest = size;
-  }
-  return largest * std::sqrt(squares);
-}
-
 void add_both_ways(std::vector<SummationOrder>& orders, SummationOrder order) {
   orders.push_back(order);
   order.name += ", with fused multiply-add";
@@ -250,7 +224,7 @@ std::vector<NamedResult> sorted_sums(const Factors<Real>& factors, const Product
         const SummationOrder order{"", Method::grid, 1, lanes};
         const std::string how = lanes == 1 ? "one loop" : fmt::format("{} vector lanes", lanes);
         results.push_back({fmt::format("{} over terms sorted by {} {}", how, direction, key),
-                           products.finish(Simulation(terms, order).run())});
+                           products.result_of(Simulation(terms, order).run())});
       }
       std::reverse(sorted.begin(), sorted.end());
     }
@@ -299,32 +273,29 @@ std::vector<SummationOrder> common_orders(const Problem& problem,
   }
   orders.push_back({"one loop over sums of 8 terms, as in PyTorch's matmul", Method::grid, 0, 8});
   orders.back().of_libraries = true;
-  if (parts_of(problem.type) == 2 && operation(problem.op).summand != Summand::value) {
+  if (operation(problem.op).products_per_term(parts_of(problem.type)) == 2) {
     for (const Index pieces : {1, 2, 4, 8}) {
       const std::string loops = pieces == 1 ? "one loop" : fmt::format("{} threads", pieces);
       orders.push_back({loops + " over whole complex terms", Method::complex_pieces, pieces});
       orders.back().of_libraries = true;
     }
   }
-  if (operation(problem.op).takes_root()) {
-    orders.push_back({"a running hypot", Method::running_hypot});
-    orders.push_back({"one loop that rescales at each new largest element", Method::rescaling});
-  }
+  for (SummationOrder& own : judged(problem.op).orders()) orders.push_back(std::move(own));
   for (SummationOrder& order : orders) order.poor = is_poor(order, products);
   return orders;
 }
 
 double add_in_order(const Products& products, const SummationOrder& order) {
+  if (order.own != nullptr) return order.own(products);
   return products.visit([&](const auto& factors) -> double {
-    if (order.method == Method::running_hypot) return products.unscaled(running_hypot(factors));
-    if (order.method == Method::rescaling) return products.unscaled(rescaling_norm(factors));
-    return products.finish(Simulation(factors, order).run());
+    return products.result_of(Simulation(factors, order).run());
   });
 }
 
 double add_in_16_bits(const Products& products, const SummationOrder& order, Type format) {
   return products.visit([&](const auto& factors) {
-    return round_to(format, products.finish(Simulation(factors, order, KeepsBitsOf{format}).run()));
+    return round_to(format,
+                    products.result_of(Simulation(factors, order, KeepsBitsOf{format}).run()));
   });
 }
 

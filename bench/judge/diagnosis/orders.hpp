@@ -17,9 +17,6 @@ struct SummationOrder {
     pieces,          // A loop over each of a few contiguous pieces, as CPU threads share the work.
     complex_pieces,  // The same, but the two products of a term are added first.
     pairwise,        // NumPy's.
-    // These two are for norms.
-    running_hypot,
-    rescaling,  // At each new largest element.
   };
 
   std::string name;
@@ -31,8 +28,15 @@ struct SummationOrder {
   bool poor = false;              // It has few running sums, and each is long.
   bool of_libraries = false;      // They add so on a CPU, each with small differences.
 
-  bool is_for_norms() const { return method >= Method::running_hypot; }
+  // In place of the method, for an order that only one operation has. It gives the finished result.
+  double (*own)(const Products&) = nullptr;
 };
+
+inline SummationOrder own_order(const char* name, double (*result)(const Products&)) {
+  SummationOrder order{name};
+  order.own = result;
+  return order;
+}
 
 // Longer sums get fewer simulations, to keep the time short.
 inline constexpr Index kLongSum = Index{1} << 22U;

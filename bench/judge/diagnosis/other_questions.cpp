@@ -49,7 +49,7 @@ std::vector<Answer> other_answers(const RightAnswer& right, Index entry) {
   const long double exact = right.exact[entry];
   std::vector<Answer> answers;
   if (result_parts(problem) == 2) {
-    return {{op.reads_y() ? "the mean of the products" : "the mean of x", exact / n}};
+    return {{op.reads_y ? "the mean of the products" : "the mean of x", exact / n}};
   }
   const ElementReader x(problem, Side::x);
   const ElementReader y(problem, second_side(problem));
@@ -58,10 +58,10 @@ std::vector<Answer> other_answers(const RightAnswer& right, Index entry) {
   for (Index k = 0; k < length; ++k) {
     const TermPositions at = op.term(problem, entry, k);
     of_x.add(x[at.x]);
-    if (op.reads_y()) of_y.add(y[at.y]);
+    if (op.reads_y) of_y.add(y[at.y]);
   }
   add_answers(answers, "x", of_x, n);
-  if (!op.reads_y()) return answers;
+  if (!op.reads_y) return answers;
   add_answers(answers, "y", of_y, n);
   const long double distance = of_x.squares + of_y.squares - 2 * exact;
   answers.insert(answers.end(),

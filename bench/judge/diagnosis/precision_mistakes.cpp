@@ -96,7 +96,7 @@ std::optional<Fit> fit_narrow_inputs(const Comparison& comparison, Type format, 
 
   const std::optional<Claim> stored =
       holds_result ? stored_in(format, comparison.claim) : std::nullopt;
-  const char* operands = operation(problem.op).reads_y() ? "x and y" : "x";
+  const char* operands = operation(problem.op).reads_y ? "x and y" : "x";
   std::optional<Fit> best;
   for (const auto& [narrows, how, rarity] : ways) {
     const Estimate estimate = comparison.answer.products(comparison.worst)->estimate(narrows);

@@ -65,9 +65,9 @@ double PrintedInputs::reach(Index entry) const {
   const int parts = result_parts(problem);
   const auto size_of_term = [&](Complex<double> a, Complex<double> b) {
     long double size = 0;
-    op.for_each_product(parts_of(problem.type), a, b, [&](int part, long double p, long double q) {
-      if (part == entry % parts) size += std::fabs(p * q);
-    });
+    for (const auto& [part, p, q] : op.products(parts_of(problem.type), a, b)) {
+      if (part == entry % parts) size += std::fabs(static_cast<long double>(p) * q);
+    }
     return size;
   };
   long double worst = 0;
@@ -85,12 +85,7 @@ double PrintedInputs::reach(Index entry) const {
     previous = size;
   }
   const long double of_sum = std::min(worst, kDeviations * std::sqrt(squares) + leaning);
-  const long double exact = answer_.exact[entry];
-  const long double reach =
-      op.takes_root()
-          ? std::min(std::sqrt(of_sum),
-                     of_sum / (exact + std::sqrt(std::max(exact * exact - of_sum, 0.0L))))
-          : of_sum;
+  const long double reach = answer_.finish->reach(answer_.exact[entry], of_sum);
   return std::isfinite(reach) ? static_cast<double>(reach) : 0;
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "dotbench/core/exact_root.hpp"
 #include "judge/judge.hpp"
 #include "model/problem.hpp"
 #include "model/types.hpp"
@@ -19,7 +18,8 @@ template <class Real>
 bool can_read_in_place(const Computation& computation) {
   const Problem& problem = computation.problem;
   const Operation& op = operation(problem.op);
-  const bool has_y = op.takes_root() || (op.elementwise() && is_contiguous_vector(problem.y));
+  const bool has_y =
+      op.reads_y ? op.y_follows_x && is_contiguous_vector(problem.y) : op.factors == 2;
   return has_y && is_contiguous_vector(problem.x) && parts_of(problem.type) == 1 &&
          size_of(problem.type) == sizeof(Real) && !computation.keeps && !computation.narrows &&
          computation.padding == 0 && computation.repeated == 0;
@@ -47,10 +47,12 @@ Factors<Real> factors_of(const Computation& computation, Index entry) {
   const Index wanted = entry % result_parts(problem);
   const Index output = computation.shown_outputs.empty() ? place : computation.shown_outputs[place];
   const Narrowing narrows = computation.narrows;
-  const auto push = [&](int part, double a, double b) {
-    if (part != wanted) return;
-    factors.own_x.push_back(static_cast<Real>(narrows != nullptr ? narrows(a) : a));
-    factors.own_y.push_back(static_cast<Real>(narrows != nullptr ? narrows(b) : b));
+  const auto push = [&](Complex<double> of_x, Complex<double> of_y) {
+    for (const auto& [part, a, b] : op.products(parts, of_x, of_y)) {
+      if (part != wanted) continue;
+      factors.own_x.push_back(static_cast<Real>(narrows != nullptr ? narrows(a) : a));
+      factors.own_y.push_back(static_cast<Real>(narrows != nullptr ? narrows(b) : b));
+    }
   };
   factors.own_x.reserve((length + computation.repeated + computation.padding) * parts);
   factors.own_y.reserve(factors.own_x.capacity());
@@ -60,9 +62,9 @@ Factors<Real> factors_of(const Computation& computation, Index entry) {
     const TermPositions at = op.term(problem, output, k);
     // A wrong base reads just outside y, where there is usually a zero.
     if (at.y < 0 || at.y >= y_size) continue;
-    op.for_each_product(parts, x[at.x], y[at.y], push);
+    push(x[at.x], y[at.y]);
   }
-  for (Index k = 0; k < computation.padding; ++k) op.for_each_product(parts, {1, 0}, {1, 0}, push);
+  for (Index k = 0; k < computation.padding; ++k) push({1, 0}, {1, 0});
   factors.x = factors.own_x.data();
   factors.y = factors.own_y.data();
   factors.size = static_cast<Index>(factors.own_x.size());
@@ -85,23 +87,18 @@ int scale_into_range(Factors<Real>& factors) {
 }
 
 template <class Real>
-Real exact_result(const Factors<Real>& factors, bool takes_root, int scale) {
+Real exact_result(const Factors<Real>& factors, const Finish& finish, int scale) {
   ExactSum<Real> sum{};
   for (Index i = 0; i < factors.size; ++i) sum.add(factors.x[i], factors.y[i]);
-  if (!takes_root) return sum.round();
-  Real root = 0;
-  detail::round_root(sum, root);
-  return std::ldexp(root, scale);
+  return std::ldexp(finish.rounded(sum), scale);
 }
 
 }  // namespace
 
 Products::Products(const Computation& computation, Index entry)
     : element_type_(computation.problem.type),
-      per_term_(operation(computation.problem.op).summand == Summand::value
-                    ? 1
-                    : parts_of(element_type_)),
-      takes_root_(operation(computation.problem.op).takes_root()),
+      per_term_(operation(computation.problem.op).products_per_term(parts_of(element_type_))),
+      finish_(finish_of(computation.problem)),
       are_complex_(has_complex_products(computation.problem)),
       is_one_of_many_sums_(extent_of(computation.problem).outputs > 1) {
   if (natural_scalar(element_type_) == Scalar::f64 && !computation.in_float) {
@@ -109,7 +106,7 @@ Products::Products(const Computation& computation, Index entry)
   } else {
     factors_ = factors_of<float>(computation, entry);
   }
-  if (takes_root_) scale_ = std::visit([](auto& f) { return scale_into_range(f); }, factors_);
+  if (finish_->rescales) scale_ = std::visit([](auto& f) { return scale_into_range(f); }, factors_);
 }
 
 Index Products::size() const {
@@ -148,7 +145,7 @@ Estimate Products::estimate(Narrowing narrows) const {
 
 double Products::exact() const {
   return visit(
-      [&](const auto& factors) -> double { return exact_result(factors, takes_root_, scale_); });
+      [&](const auto& factors) -> double { return exact_result(factors, *finish_, scale_); });
 }
 
 }  // namespace dotbench::bench::diagnosis

@@ -1,5 +1,5 @@
 // The real products behind one entry of a result, for a right computation or a wrong one. A term
-// of `sum` is x times 1, and a term of `nrm2` is x times x.
+// that is one element is that times 1.
 #pragma once
 
 #include <cmath>
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "inputs/operands.hpp"
+#include "judge/judged_operation.hpp"
 
 namespace dotbench::bench::diagnosis {
 
@@ -39,7 +40,7 @@ struct Factors {
   std::vector<Real> own_y;
 };
 
-// Of a sum before any root is taken. Far more precise than the result, but not exact.
+// Of a sum before it is finished. Far more precise than the result, but not exact.
 struct Estimate {
   long double sum = 0;
   long double magnitude = 0;
@@ -63,8 +64,8 @@ class Products {
 
   // The result that a sum of those factors' products gives.
   template <class Real>
-  Real finish(Real sum) const {
-    return takes_root_ ? unscaled(std::sqrt(sum)) : sum;
+  Real result_of(Real sum) const {
+    return unscaled(static_cast<Real>(finish_->in_double(sum)));
   }
   template <class Real>
   Real unscaled(Real norm) const {
@@ -75,7 +76,7 @@ class Products {
   Index terms() const { return size() / per_term_; }
   Type element_type() const { return element_type_; }
   Type real_type() const { return factors_.index() == 0 ? Type::f32 : Type::f64; }
-  bool takes_root() const { return takes_root_; }
+  const Finish& finish() const { return *finish_; }
   bool are_complex() const { return are_complex_; }
   bool is_one_of_many_sums() const { return is_one_of_many_sums_; }
 
@@ -116,7 +117,7 @@ class Products {
   std::variant<Factors<float>, Factors<double>> factors_;
   Type element_type_;
   int per_term_;
-  bool takes_root_;
+  std::shared_ptr<const Finish> finish_;
   bool are_complex_;
   bool is_one_of_many_sums_;
   int scale_ = 0;

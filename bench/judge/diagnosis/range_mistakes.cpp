@@ -31,24 +31,6 @@ std::optional<Fit> overflow_in_16_bits(const Comparison& comparison) {
   return Fit{"the result overflowed " + name_of(type)};
 }
 
-// The format in which a plain sqrt(sum(x * x)) holds its squares.
-Type type_of_squares(const Problem& problem) {
-  return size_of(problem.type) == 2 ? problem.type : real_type(problem.type);
-}
-
-std::optional<Fit> squares_overflow(const Comparison& comparison) {
-  const Type type = type_of_squares(comparison.problem());
-  const auto overflows = [&](Index entry) {
-    const double norm = comparison.answer.exact[entry];
-    return comparison.claim[entry].value == HUGE_VAL && std::isfinite(round_to(type, norm)) &&
-           std::isinf(round_to(type, norm * norm));
-  };
-  if (!operation(comparison.problem().op).takes_root()) return std::nullopt;
-  if (!some_entries_are(comparison, overflows)) return std::nullopt;
-  return Fit{
-      fmt::format("the sum of the squares overflows {}, although the norm fits", name_of(type))};
-}
-
 // The results that are left if tiny products become subnormal, if only their sum is stored in
 // `type`, and if they are flushed to zero, which hardware does not do in f16.
 Values results_after_underflow(const Comparison& comparison, Index entry, Type type) {
@@ -71,39 +53,11 @@ Values results_after_underflow(const Comparison& comparison, Index entry, Type t
   return results;
 }
 
-std::optional<Fit> fit_underflow(const Comparison& comparison, Type type, std::string detail) {
-  double chance = 0.03;  // With such data it is likelier than any other mistake that fits.
-  const auto underflows = [&](Index entry) {
-    const PrintedNumber& number = comparison.claim[entry];
-    const double reach = number.slack + comparison.answer.spreads[entry].radius;
-    for (const double result : results_after_underflow(comparison, entry, type)) {
-      const double distance = std::fabs(number.value - result);
-      if (!(distance <= reach)) continue;
-      const double width = comparison.resolution(entry) + 2 * distance;
-      chance *= std::fmin(1.0, width / comparison.scale(entry));
-      return true;
-    }
-    return false;
-  };
-  if (!some_entries_are(comparison, underflows)) return std::nullopt;
-  return Fit{std::move(detail), chance};
-}
-
-std::optional<Fit> squares_underflow(const Comparison& comparison) {
-  const Type type = type_of_squares(comparison.problem());
-  if (!operation(comparison.problem().op).takes_root()) return std::nullopt;
-  return fit_underflow(
-      comparison, type,
-      fmt::format("the squares underflow {}, although the norm fits", name_of(type)));
-}
-
 // In a wider type, underflow is among the simulated roundings.
 std::optional<Fit> products_underflow(const Comparison& comparison) {
   const Problem& problem = comparison.problem();
-  if (size_of(problem.type) != 2 || !operation(problem.op).reads_y()) return std::nullopt;
-  return fit_underflow(
-      comparison, problem.type,
-      fmt::format("the products were stored in {}, where they underflow", name_of(problem.type)));
+  if (size_of(problem.type) != 2 || !operation(problem.op).reads_y) return std::nullopt;
+  return fit_underflow(comparison, "the products were stored in {}, where they underflow");
 }
 
 struct IntegerFormat {
@@ -174,16 +128,41 @@ std::optional<Fit> integer_wrap(const Comparison& comparison) {
 
 }  // namespace
 
+std::optional<Fit> fit_overflow(const Comparison& comparison, const char* detail) {
+  const Type type = type_of(part_scalar(comparison.problem().type));
+  const auto overflows = [&](Index entry) {
+    const double exact = comparison.answer.exact[entry];
+    const double sum = round_to(type, static_cast<double>(comparison.sum_behind(exact)));
+    return std::isinf(sum) && comparison.claim[entry].value == sum &&
+           std::isfinite(round_to(type, exact));
+  };
+  if (!some_entries_are(comparison, overflows)) return std::nullopt;
+  return Fit{fmt::format(fmt::runtime(detail), name_of(type))};
+}
+
+std::optional<Fit> fit_underflow(const Comparison& comparison, const char* detail) {
+  const Type type = type_of(part_scalar(comparison.problem().type));
+  double chance = 0.03;  // With such data it is likelier than any other mistake that fits.
+  const auto underflows = [&](Index entry) {
+    const PrintedNumber& number = comparison.claim[entry];
+    const double reach = number.slack + comparison.answer.spreads[entry].radius;
+    for (const double result : results_after_underflow(comparison, entry, type)) {
+      const double distance = std::fabs(number.value - result);
+      if (!(distance <= reach)) continue;
+      const double width = comparison.resolution(entry) + 2 * distance;
+      chance *= std::fmin(1.0, width / comparison.scale(entry));
+      return true;
+    }
+    return false;
+  };
+  if (!some_entries_are(comparison, underflows)) return std::nullopt;
+  return Fit{fmt::format(fmt::runtime(detail), name_of(type)), chance};
+}
+
 std::vector<Mistake> range_mistakes() {
   return {
       {"overflow_in_16_bits", kChanceForOneOutcome, overflow_in_16_bits,
        "Keep the sum and the result in float: f16 ends at 65,504."},
-      {"squares_overflow", kChanceForOneOutcome, squares_overflow,
-       "Divide x by its largest magnitude first, or call BLAS's nrm2, scipy.linalg.norm or "
-       "dotbench's nrm2, which scale."},
-      {"squares_underflow", kChanceForOneOutcome, squares_underflow,
-       "Divide x by its largest magnitude first, or call BLAS's nrm2, scipy.linalg.norm or "
-       "dotbench's nrm2, which scale."},
       {"products_underflow", kChanceForOneOutcome, products_underflow,
        "Convert to float before you multiply, or call a dot in place of (x * y).sum().", true},
       {"integer_wrap", kChanceForSearches, integer_wrap,

@@ -77,8 +77,7 @@ std::vector<NamedResult> add_split(const Products& products, const Split& split,
       {"in float", std::accumulate(sums.begin(), sums.end(), 0.0)}};
   for (NamedResult& result : results) {
     result.name = describe(split, format) + ", which are added up " + result.name;
-    if (products.takes_root()) result.value = std::sqrt(result.value);
-    result.value = round_to(products.real_type(), result.value);
+    result.value = round_to(products.real_type(), products.finish().in_double(result.value));
   }
   return results;
 }

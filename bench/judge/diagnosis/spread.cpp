@@ -25,7 +25,7 @@ double add_narrow_products(const Products& products, double exact, double magnit
   if (size_of(type) != 2) return exact;
   double sum = 0;
   products.for_each_product([&](long double p) { sum += round_to(type, static_cast<double>(p)); });
-  const double result = products.takes_root() ? std::sqrt(sum) : sum;
+  const double result = products.finish().in_double(sum);
   const double reach = std::ldexp(magnitude, -format_of(type).precision);
   return std::fabs(result - exact) <= reach ? round_to(Type::f32, result) : exact;
 }
@@ -48,12 +48,11 @@ double radius_by_chance(const Products& products, double magnitude) {
     in_order += sum * sum;
   });
   const long double shuffled = count * (sum * sum / 3 + squares / 6);
-  // A running root errs more than the root of a running sum.
   const long double partials =
-      products.takes_root() ? count * sum / 2 : std::max(in_order, shuffled);
+      products.finish().squared_partials(std::max(in_order, shuffled), count, sum);
   const long double radius =
       std::ldexp(2.5L * std::sqrt(partials), -format_of(products.real_type()).precision);
-  const long double mean_term = magnitude / count / (products.takes_root() ? 2 : 1);
+  const long double mean_term = magnitude / count / products.finish().degree;
   return static_cast<double>(products.is_one_of_many_sums() ? radius : std::min(radius, mean_term));
 }
 
@@ -104,7 +103,7 @@ std::optional<double> find_stall(const Products& products, Type accumulator) {
   const bool cancelled = std::fabs(sum) < peak / 2;
   const bool matters = std::isfinite(error) && error >= 4 * ulp_of(sum, format_of(accumulator));
   if (!matters || cancelled || !(stopped || all_but_stopped)) return std::nullopt;
-  return products.takes_root() ? round_to(accumulator, std::sqrt(sum)) : sum;
+  return round_to(accumulator, products.finish().in_double(sum));
 }
 
 Spread::Spread(const Products& products, const std::vector<SummationOrder>& orders)
@@ -118,7 +117,9 @@ Spread::Spread(const Products& products, const std::vector<SummationOrder>& orde
   if (!std::isfinite(exact)) return;
   const FloatFormat format = format_of(products.real_type());
   ulp = ulp_of(exact, format);
-  magnitude = products.takes_root() ? exact : static_cast<double>(products.estimate().magnitude);
+  magnitude = products.finish().rescales
+                  ? exact
+                  : static_cast<double>(products.finish().of(products.estimate().magnitude));
   of_narrow_products = add_narrow_products(products, exact, magnitude);
   stall = find_stall(products, products.real_type());
   // Where one loop stalls, so do a few vector lanes, only later.
@@ -130,13 +131,13 @@ Spread::Spread(const Products& products, const std::vector<SummationOrder>& orde
       of_libraries.push_back(values[o]);
       worst_of_libraries = std::max(worst_of_libraries, error);
     }
-    if (!(error < too_far) || orders[o].is_for_norms()) continue;
+    if (!(error < too_far) || orders[o].own != nullptr) continue;
     worst_error = std::max(worst_error, error);
     if (!orders[o].poor) worst_good_error = std::max(worst_good_error, error);
   }
   const double step = ulp_of(magnitude, format);
   const auto never_rounds = [&](const auto& factors) { return are_multiples_of(factors, step); };
-  if (worst_error == 0 && !products.takes_root() && products.visit(never_rounds)) return;
+  if (worst_error == 0 && !products.finish().rounds && products.visit(never_rounds)) return;
   // Adding the positive and the negative terms apart errs by so much. A good order of a long sum
   // never holds so large a partial sum.
   const double apart = 2 * step;

@@ -1,4 +1,4 @@
-// Sums that lost terms, gained some, or multiplied the wrong way.
+// Sums that lost terms, or gained some.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -229,39 +229,7 @@ std::optional<Fit> terms_repeated(const Comparison& comparison) {
   return allowing_for_whole_numbers(comparison.fit(wrong, detail, rivals), comparison, rivals);
 }
 
-std::optional<Fit> fit_other_conjugation(const Comparison& comparison, Op from, Op to, bool swap,
-                                         const char* detail) {
-  if (comparison.problem().op != from || parts_of(comparison.problem().type) != 2)
-    return std::nullopt;
-  Computation wrong(comparison.problem());
-  wrong.problem.op = to;
-  if (swap) std::swap(wrong.problem.x, wrong.problem.y);
-  return comparison.fit(wrong, detail);
-}
-
-std::optional<Fit> missing_conjugate(const Comparison& comparison) {
-  return fit_other_conjugation(comparison, Op::dotc, Op::dot, false, "x was not conjugated");
-}
-
-std::optional<Fit> wrong_conjugate(const Comparison& comparison) {
-  const Op op = comparison.problem().op == Op::dotc ? Op::dotc : Op::dot;
-  std::optional<Fit> best =
-      fit_other_conjugation(comparison, op, Op::dotc, true, "y was conjugated");
-  keep_better(best,
-              fit_other_conjugation(comparison, Op::dot, Op::dotc, false, "x was conjugated"));
-  return best;
-}
-
 }  // namespace
-
-std::vector<Mistake> conjugate_mistakes() {
-  return {
-      {"missing_conjugate", kChanceForOneOutcome, missing_conjugate,
-       "Use the conjugating call: cdotc or zdotc, or NumPy's vdot."},
-      {"wrong_conjugate", kChanceForOneOutcome, wrong_conjugate,
-       "dotc conjugates its first argument, and dot (dotu in BLAS) neither."},
-  };
-}
 
 std::vector<Mistake> term_mistakes() {
   return {

@@ -41,7 +41,7 @@ class Recovery {
       : problem_(problem),
         kernel_(kernel),
         terms_(static_cast<int>(extent_of(problem).length)),
-        with_y_(operation(problem.op).reads_y()),
+        with_y_(operation(problem.op).reads_y),
         type_bits_(format_of(problem.type).precision),
         random_(problem.recipe.seed) {
     tree_.fused.resize(terms_);
@@ -87,14 +87,14 @@ class Recovery {
     return kernel_.call({});
   }
 
-  struct Term {
+  struct PlacedFactors {
     int k;
     double x;
     double y = 1;
   };
-  double result_with(std::initializer_list<Term> terms) const {
+  double result_with(std::initializer_list<PlacedFactors> terms) const {
     Edits edits;
-    for (const Term& term : terms) {
+    for (const PlacedFactors& term : terms) {
       edits.push_back({Side::x, term.k, {term.x, 0}});
       if (with_y_) edits.push_back({Side::y, term.k, {term.y, 0}});
     }

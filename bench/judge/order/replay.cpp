@@ -43,7 +43,7 @@ long double multiply_add(long double x, long double y, long double z, int bits) 
 }  // namespace
 
 double replay(const Tree& tree, const Problem& problem) {
-  const bool with_y = operation(problem.op).reads_y();
+  const bool with_y = operation(problem.op).reads_y;
   const ElementReader x(problem, Side::x);
   const ElementReader y(problem, second_side(problem));
   const int type_bits = format_of(problem.type).precision;

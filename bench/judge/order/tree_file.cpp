@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "judge/judged_operation.hpp"
 #include "model/names.hpp"
 #include "model/values_json.hpp"
 #include "support/json_file.hpp"
@@ -105,10 +106,10 @@ void require_fit(const Revelation& kernel, const Problem& problem) {
   const std::string ours = describe(problem.op, problem.type, extent_of(problem).length);
   if (theirs != ours)
     throw UsageError(fmt::format("it holds for {}, and this is {}", theirs, ours));
-  const bool revealed = (kernel.op == Op::dot || kernel.op == Op::sum) &&
-                        type_of(natural_scalar(kernel.type)) == kernel.type;
+  const bool revealed =
+      judged(kernel.op).has_tree && type_of(natural_scalar(kernel.type)) == kernel.type;
   if (!revealed) throw UsageError("trees are for dots and sums of f32 and f64");
-  for (const Array* array : {&problem.x, kernel.op == Op::dot ? &problem.y : &problem.x}) {
+  for (const Array* array : {&problem.x, &array_of(problem, second_side(problem))}) {
     const bool aligned =
         array->offset * static_cast<Index>(size_of(problem.type)) % kAlignment == 0;
     if (array->layout.rank == 1 && array->layout.strides[0] == 1 && aligned) continue;

@@ -9,7 +9,7 @@ namespace dotbench::bench {
 
 struct Revelation {
   std::string variant;
-  Op op = Op::dot;
+  Op op = kDefaultOp;
   Type type = Type::f32;
   Index n = 0;
   std::string device;

@@ -1,4 +1,4 @@
-// The CPU library's sum, asum and nrm2.
+// The CPU library's sums over one view.
 #include "cpu_modules.hpp"
 #include "variants/cpu_entries.hpp"
 #include "variants/ours/elements.hpp"
@@ -8,28 +8,46 @@ namespace {
 
 namespace host = detail::host;
 
-// The public call of that name, which is compiled in a module.
-template <detail::Summand kSummand, detail::Rounding kRounding, class... Arguments>
-auto reduce_elements(Arguments&&... arguments) {
-  using detail::Summand;
-  if constexpr (kRounding == detail::Rounding::plain) {
-    if constexpr (kSummand == Summand::value) return cpu::sum(arguments...);
-    if constexpr (kSummand == Summand::magnitude) return cpu::asum(arguments...);
-    if constexpr (kSummand == Summand::square) return cpu::nrm2(arguments...);
-  } else {
-    if constexpr (kSummand == Summand::value) return cpu::exact_sum(arguments...);
-    if constexpr (kSummand == Summand::magnitude) return cpu::exact_asum(arguments...);
-    if constexpr (kSummand == Summand::square) return cpu::exact_nrm2(arguments...);
+// `reduce` forwards to a public call, which is compiled in a module.
+template <class T, class Out, class Reduce>
+Kernel::Run bind_public(const Call& call, Reduce reduce) {
+  return [reduce, x = call.x.view<T>(), axis = call.axis, threads = call.threads](void* to) {
+    Out* const result = static_cast<Out*>(to);
+    if (axis) return reduce(x, *axis, result, threads);
+    *result = reduce(x, threads);
+  };
+}
+
+template <class T>
+Kernel::Run bind_tuned(const Call& call) {
+  switch (call.op) {
+    case Op::sum:
+      return bind_public<T, Result<T>>(call, [](auto&&... all) { return cpu::sum(all...); });
+    case Op::asum:
+      return bind_public<T, detail::RealOf<T>>(call,
+                                               [](auto&&... all) { return cpu::asum(all...); });
+    case Op::nrm2:
+      return bind_public<T, detail::RealOf<T>>(call,
+                                               [](auto&&... all) { return cpu::nrm2(all...); });
+    default:
+      fail_without_call(call);
   }
 }
 
-template <detail::Summand kSummand, detail::Rounding kRounding, class Out, class T>
-Kernel::Run bind_elements(const View<T>& x, const Call& call) {
-  return [x, axis = call.axis, threads = call.threads](void* to) {
-    Out* const result = static_cast<Out*>(to);
-    if (axis) return reduce_elements<kSummand, kRounding>(x, *axis, result, threads);
-    *result = reduce_elements<kSummand, kRounding>(x, threads);
-  };
+template <class T>
+Kernel::Run bind_exact(const Call& call) {
+  switch (call.op) {
+    case Op::sum:
+      return bind_public<T, Result<T>>(call, [](auto&&... all) { return cpu::exact_sum(all...); });
+    case Op::asum:
+      return bind_public<T, detail::RealOf<T>>(
+          call, [](auto&&... all) { return cpu::exact_asum(all...); });
+    case Op::nrm2:
+      return bind_public<T, detail::RealOf<T>>(
+          call, [](auto&&... all) { return cpu::exact_nrm2(all...); });
+    default:
+      fail_without_call(call);
+  }
 }
 
 // Doubles have the fewest lanes, and so the longest chains.
@@ -37,22 +55,22 @@ template <class T>
 Index depth_of(const View<T>& x, const Call& call) {
   const Index terms = call.axis ? x.layout().shape[*call.axis] : x.size();
   const Index in_double = host::plain_depth<double>(detail::kParts<T> * terms);
-  return host::plain_depth<T>(terms) + (operation(call.op).takes_root() ? 4 * in_double : 0);
+  return host::plain_depth<T>(terms) + (call.op == Op::nrm2 ? 4 * in_double : 0);
 }
 
 }  // namespace
 
 Kernel cpu_tuned_elements(const Call& call) {
-  return with_summand(call, [&](auto summand, const auto& x, auto out) {
-    return Kernel{bind_elements<summand, detail::Rounding::plain, decltype(out)>(x, call),
-                  plain_elements_model(call, depth_of(x, call))};
+  return with_element_type(call.type, [&](auto element) {
+    using T = decltype(element);
+    return Kernel{bind_tuned<T>(call),
+                  plain_elements_model(call, depth_of(call.x.view<T>(), call))};
   });
 }
 
 Kernel cpu_exact_elements(const Call& call) {
-  return with_summand(call, [&](auto summand, const auto& x, auto out) {
-    return Kernel{bind_elements<summand, detail::Rounding::once, decltype(out)>(x, call),
-                  exact_model(call)};
+  return with_element_type(call.type, [&](auto element) {
+    return Kernel{bind_exact<decltype(element)>(call), exact_model(call)};
   });
 }
 

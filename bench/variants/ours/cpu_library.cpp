@@ -4,6 +4,7 @@
 
 #include "cpu_modules.hpp"
 #include "variants/cpu_entries.hpp"
+#include "variants/ours/elements.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -15,34 +16,34 @@ void run_sums(const Method& method, const Call& call, void* to) {
   const View<T> x = call.x.view<T>();
   const View<T> y = call.y.view<T>();
   auto* result = static_cast<Result<T>*>(to);
-  if (call.is_batched()) return host::batched(method, x, y, result, call.threads);
-  if (call.is_gemm()) return host::gemm(method, x, y, result, call.threads);
-  if (call.is_gather()) {
+  if (call.op == Op::batched) return host::batched(method, x, y, result, call.threads);
+  if (call.op == Op::gemm) return host::gemm(method, x, y, result, call.threads);
+  if (call.op == Op::gather) {
     *result = with_indices(call, [&](const auto& index) {
       return host::gather(method, x, y, index, call.index.base, call.threads);
     });
   } else {
-    *result = host::dot(method, x, y, call.conjugates(), call.threads);
+    *result = host::dot(method, x, y, call.op == Op::dotc, call.threads);
   }
 }
 
 template <class T>
 void run_search(const Call& call, void* result) {
-  const auto search = call.seeks_largest() ? cpu::iamax<T> : cpu::iamin<T>;
+  const auto search = call.op == Op::iamax ? cpu::iamax<T> : cpu::iamin<T>;
   *static_cast<Index*>(result) = search(call.x.view<T>(), call.threads);
 }
 
 using Run = void (*)(const Call&, void* result);
 
 Kernel prepare_tuned(const Call& call, Device& /*device*/) {
-  if (call.sums_elements()) return cpu_tuned_elements(call);
+  if (sums_elements(call)) return cpu_tuned_elements(call);
   const Scalar scalar = natural_scalar(call.type);
-  const bool rows = operation(call.op).takes_matrices();
+  const bool rows = operation(call.op).takes_matrices;
   const Index terms = rows ? call.x.layout.shape[1] : call.x.layout.size();
-  ErrorModel model{scalar, call.is_search() ? Scalar::i64 : scalar, Summation::chain};
+  ErrorModel model{scalar, is_search(call) ? Scalar::i64 : scalar, Summation::chain};
   const Run run = with_element_type(call.type, [&](auto element) -> Run {
     using T = decltype(element);
-    if (call.is_search()) return run_search<T>;
+    if (is_search(call)) return run_search<T>;
     model.depth = host::plain_depth<T>(terms);
     return [](const Call& bound, void* result) { run_sums<T>(host::Tuned{}, bound, result); };
   });
@@ -50,7 +51,7 @@ Kernel prepare_tuned(const Call& call, Device& /*device*/) {
 }
 
 Kernel prepare_exact(const Call& call, Device& /*device*/) {
-  if (call.sums_elements()) return cpu_exact_elements(call);
+  if (sums_elements(call)) return cpu_exact_elements(call);
   const auto run = with_element_type(
       call.type, [](auto element) { return &run_sums<decltype(element), host::Exact>; });
   const auto fell_back = std::make_shared<std::atomic<bool>>(false);
@@ -64,6 +65,7 @@ Kernel prepare_exact(const Call& call, Device& /*device*/) {
 Variant cpu_tuned() {
   Variant variant = cpu_variant("cpu_tuned", "OpenMP threads and vector instructions");
   variant.featured = variant.uses_modules = true;
+  variant.ops = library_ops();
   variant.prepare = prepare_tuned;
   return variant;
 }
@@ -72,9 +74,10 @@ Variant cpu_exact() {
   Variant variant = cpu_variant("cpu_exact", "the exact sum, rounded once");
   variant.featured = variant.uses_modules = true;
   variant.correctly_rounded = true;
-  variant.relevant = [](const Call& call) { return !call.is_search(); };
+  variant.ops = library_ops();
+  variant.hides_refusals = true;
   variant.refuse = [](const Call& call) {
-    return call.is_search() ? Refusal("a position has no rounding") : std::nullopt;
+    return is_search(call) ? Refusal("a position has no rounding") : std::nullopt;
   };
   variant.prepare = prepare_exact;
   return variant;

@@ -4,6 +4,7 @@
 
 #include "dotbench/cpu/operations.hpp"
 #include "variants/cpu_entries.hpp"
+#include "variants/ours/elements.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -55,9 +56,9 @@ std::uint64_t read_operands(const Call& call) {
   };
   const View<T> x = call.x.view<T>();
   const View<T> y = call.y.view<T>();
-  if (!operation(call.op).reads_y()) return read_one(x);
-  if (call.is_gemm()) return read_one(x) ^ read_one(y);
-  if (!call.is_gather()) return host::dot(read, x, y, false, call.threads);
+  if (!operation(call.op).reads_y) return read_one(x);
+  if (call.op == Op::gemm) return read_one(x) ^ read_one(y);
+  if (call.op != Op::gather) return host::dot(read, x, y, false, call.threads);
   return with_indices(call, [&](const auto& index) {
     return host::gather(read, x, y, index, call.index.base, call.threads);
   });
@@ -69,6 +70,7 @@ Variant cpu_read() {
   Variant variant = cpu_variant("cpu_read", "loads only: the floor, never ranked");
   variant.role = Role::floor;
   variant.featured = true;
+  variant.ops = library_ops();
   variant.prepare = [](const Call& call, Device&) {
     const auto read = with_element_type(
         call.type, [](auto element) { return &read_operands<decltype(element)>; });

@@ -1,36 +1,26 @@
-// What the GPU's and the CPU's sum, asum and nrm2 share.
+// What the GPU's and the CPU's library share.
 #pragma once
 
-#include <type_traits>
+#include <stdexcept>
 
-#include "dotbench/core/summands.hpp"
 #include "variants/variant.hpp"
 
 namespace dotbench::bench {
 
-// Calls `visit(summand, View<T>, Out{})`, with the library's summand as a constant and the usual
-// type of the result.
-template <class Visitor>
-Kernel with_summand(const Call& call, const Visitor& visit) {
-  return with_element_type(call.type, [&](auto element) -> Kernel {
-    using T = decltype(element);
-    using Named = detail::Summand;
-    const View<T> x = call.x.view<T>();
-    switch (operation(call.op).summand) {
-      case Summand::magnitude:
-        return visit(std::integral_constant<Named, Named::magnitude>{}, x, detail::RealOf<T>{});
-      case Summand::square:
-        return visit(std::integral_constant<Named, Named::square>{}, x, detail::RealOf<T>{});
-      default:
-        return visit(std::integral_constant<Named, Named::value>{}, x, Result<T>{});
-    }
-  });
+// The exact variants know the searches too, and say why they refuse them.
+inline std::vector<Op> library_ops() {
+  return {Op::dot,   Op::dotc, Op::gather, Op::batched, Op::iamax,
+          Op::iamin, Op::gemm, Op::sum,    Op::asum,    Op::nrm2};
+}
+
+[[noreturn]] inline void fail_without_call(const Call& call) {
+  throw std::logic_error(std::string("no call is bound to ") + operation(call.op).name);
 }
 
 // The library adds squares in double.
 inline ErrorModel plain_elements_model(const Call& call, Index depth) {
   const Scalar result = natural_scalar(call.type);
-  return {operation(call.op).takes_root() ? Scalar::f64 : result, result, Summation::chain, depth};
+  return {call.op == Op::nrm2 ? Scalar::f64 : result, result, Summation::chain, depth};
 }
 
 inline ErrorModel exact_model(const Call& call) {

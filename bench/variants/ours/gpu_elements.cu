@@ -1,33 +1,51 @@
-// Binds sum, asum and nrm2 to the GPU library.
-#include "variants/ours/elements.hpp"
+// Binds the sums over one view to the GPU library.
 #include "variants/ours/gpu_library.cuh"
 
 namespace dotbench::bench {
 namespace {
 
-// The public call of that name, which is compiled in a module.
-template <detail::Summand kSummand, detail::Rounding kRounding, class... Arguments>
-void reduce_elements(Arguments&&... arguments) {
-  using detail::Summand;
-  if constexpr (kRounding == detail::Rounding::plain) {
-    if constexpr (kSummand == Summand::value) gpu::sum(arguments...);
-    if constexpr (kSummand == Summand::magnitude) gpu::asum(arguments...);
-    if constexpr (kSummand == Summand::square) gpu::nrm2(arguments...);
-  } else {
-    if constexpr (kSummand == Summand::value) gpu::exact_sum(arguments...);
-    if constexpr (kSummand == Summand::magnitude) gpu::exact_asum(arguments...);
-    if constexpr (kSummand == Summand::square) gpu::exact_nrm2(arguments...);
+// `reduce` forwards to a public call, which is compiled in a module.
+template <class T, class Out, class Reduce>
+Kernel::Run bind_public(const Call& call, CudaDevice& device, Reduce reduce) {
+  return [reduce, x = call.x.view<T>(), axis = call.axis,
+          &scratch = device.shared<LibraryScratch>().scratch,
+          stream = device.cuda_stream()](void* to) {
+    Out* const result = static_cast<Out*>(to);
+    if (axis) return reduce(x, *axis, result, scratch, stream);
+    reduce(x, result, scratch, stream);
+  };
+}
+
+template <class T>
+Kernel::Run bind_tuned(const Call& call, CudaDevice& device) {
+  switch (call.op) {
+    case Op::sum:
+      return bind_public<T, Result<T>>(call, device, [](auto&&... all) { gpu::sum(all...); });
+    case Op::asum:
+      return bind_public<T, detail::RealOf<T>>(call, device,
+                                               [](auto&&... all) { gpu::asum(all...); });
+    case Op::nrm2:
+      return bind_public<T, detail::RealOf<T>>(call, device,
+                                               [](auto&&... all) { gpu::nrm2(all...); });
+    default:
+      fail_without_call(call);
   }
 }
 
-template <detail::Summand kSummand, detail::Rounding kRounding, class Out, class T>
-Kernel::Run bind_elements(const View<T>& x, const Call& call, CudaDevice& device) {
-  return [x, axis = call.axis, &scratch = device.shared<LibraryScratch>().scratch,
-          stream = device.cuda_stream()](void* to) {
-    Out* const result = static_cast<Out*>(to);
-    if (axis) return reduce_elements<kSummand, kRounding>(x, *axis, result, scratch, stream);
-    reduce_elements<kSummand, kRounding>(x, result, scratch, stream);
-  };
+template <class T>
+Kernel::Run bind_exact(const Call& call, CudaDevice& device) {
+  switch (call.op) {
+    case Op::sum:
+      return bind_public<T, Result<T>>(call, device, [](auto&&... all) { gpu::exact_sum(all...); });
+    case Op::asum:
+      return bind_public<T, detail::RealOf<T>>(call, device,
+                                               [](auto&&... all) { gpu::exact_asum(all...); });
+    case Op::nrm2:
+      return bind_public<T, detail::RealOf<T>>(call, device,
+                                               [](auto&&... all) { gpu::exact_nrm2(all...); });
+    default:
+      fail_without_call(call);
+  }
 }
 
 template <class T>
@@ -45,17 +63,17 @@ Index elements_depth(const View<T>& x, std::optional<int> axis, const gpu::Scrat
 }  // namespace
 
 Kernel tuned_elements(const Call& call, CudaDevice& device) {
-  return with_summand(call, [&](auto summand, const auto& x, auto out) {
-    const Index depth = elements_depth(x, call.axis, device.shared<LibraryScratch>().scratch);
-    return Kernel{bind_elements<summand, detail::Rounding::plain, decltype(out)>(x, call, device),
-                  plain_elements_model(call, depth)};
+  return with_element_type(call.type, [&](auto element) {
+    using T = decltype(element);
+    const Index depth =
+        elements_depth(call.x.view<T>(), call.axis, device.shared<LibraryScratch>().scratch);
+    return Kernel{bind_tuned<T>(call, device), plain_elements_model(call, depth)};
   });
 }
 
 Kernel exact_elements(const Call& call, CudaDevice& device) {
-  return with_summand(call, [&](auto summand, const auto& x, auto out) {
-    return Kernel{bind_elements<summand, detail::Rounding::once, decltype(out)>(x, call, device),
-                  exact_model(call)};
+  return with_element_type(call.type, [&](auto element) {
+    return Kernel{bind_exact<decltype(element)>(call, device), exact_model(call)};
   });
 }
 

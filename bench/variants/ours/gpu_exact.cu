@@ -39,7 +39,7 @@ class SlowDoubles {
 
 Refusal refuse_single(const Call& call) {
   if (size_of(call.type) > sizeof(float)) return "takes only f32 and 16-bit numbers";
-  if (call.is_gather()) return "a gather has one path on every card";
+  if (call.op == Op::gather) return "a gather has one path on every card";
   return std::nullopt;
 }
 
@@ -49,14 +49,15 @@ Variant exact_variant() {
   Variant variant = gpu_variant("exact", "ours: the exact sum of the exact products, rounded once");
   variant.featured = variant.repeatable = variant.correctly_rounded = variant.takes_launch = true;
   variant.uses_modules = true;
-  variant.relevant = [](const Call& call) { return !call.is_search() && !call.is_gemm(); };
+  variant.ops = library_ops();
+  variant.relevant = [](const Call& call) { return !is_search(call) && call.op != Op::gemm; };
   variant.refuse = [](const Call& call) -> Refusal {
-    if (call.is_search()) return "a search has nothing to round";
+    if (is_search(call)) return "a search has nothing to round";
     return refuse_library_launch(call);
   };
   variant.prepare = [](const Call& call, Device& device) {
-    Kernel kernel = call.sums_elements() ? exact_elements(call, as_cuda(device))
-                                         : bind_sum<ExactCalls>(call, as_cuda(device));
+    Kernel kernel = sums_elements(call) ? exact_elements(call, as_cuda(device))
+                                        : bind_sum<ExactCalls>(call, as_cuda(device));
     kernel.model.summation = Summation::correctly_rounded;
     kernel.inspect = [&device] { return fell_back(as_cuda(device)) ? kFallbackPath : kFastPath; };
     return kernel;

@@ -3,6 +3,7 @@
 
 #include "gpu_modules.cuh"
 #include "variants/gpu_entries.cuh"
+#include "variants/ours/elements.hpp"
 
 namespace dotbench::bench {
 
@@ -16,7 +17,7 @@ template <class T, class Use>
 auto with_summed_source(const Call& call, gpu::Scratch& scratch, Use&& use) {
   const View<T> x = call.x.view<T>();
   const View<T> y = call.y.view<T>();
-  if (!call.is_gather()) return detail::with_products(x, y, call.conjugates(), use);
+  if (call.op != Op::gather) return detail::with_products(x, y, call.op == Op::dotc, use);
   return with_indices(call, [&](const auto& index) {
     return use(detail::gathered(x, y, index, call.index.base, scratch));
   });
@@ -25,8 +26,8 @@ auto with_summed_source(const Call& call, gpu::Scratch& scratch, Use&& use) {
 inline Refusal refuse_library_launch(const Call& call) {
   if (!call.launch) return std::nullopt;
   const auto [blocks, threads] = *call.launch;
-  if (operation(call.op).takes_matrices()) return "chooses its own launch for many dots at once";
-  if (call.sums_elements()) return "chooses its own launch for sums and norms";
+  if (operation(call.op).takes_matrices) return "chooses its own launch for many dots at once";
+  if (sums_elements(call)) return "chooses its own launch for sums and norms";
   if (blocks > detail::kMaxBlocks) return "takes at most 8,192 blocks";
   if (threads % detail::kWarpSize != 0 || threads > detail::kMaxThreads) {
     return "needs whole warps, and at most 1,024 threads in a block";
@@ -92,11 +93,11 @@ Index rows_depth(const detail::Rows<T>& rows, const gpu::Scratch& scratch) {
 
 template <class T>
 Index planned_depth(const Call& call, gpu::Scratch& scratch) {
-  if (!operation(call.op).takes_matrices()) {
+  if (!operation(call.op).takes_matrices) {
     return with_summed_source<T>(call, scratch,
                                  [&](const auto& source) { return whole_depth(source, scratch); });
   }
-  const auto arrange = call.is_batched() ? detail::batch_rows<T> : detail::product_rows<T>;
+  const auto arrange = call.op == Op::batched ? detail::batch_rows<T> : detail::product_rows<T>;
   return rows_depth<true>(arrange(call.x.view<T>(), call.y.view<T>()), scratch);
 }
 
@@ -117,15 +118,15 @@ Kernel bind_sum(const Call& call, CudaDevice& device) {
     const View<T> x = call.x.view<T>();
     const View<T> y = call.y.view<T>();
     const cudaStream_t stream = device.cuda_stream();
-    const auto sum = call.is_batched()   ? Calls<T>::batched
-                     : call.is_gemm()    ? Calls<T>::gemm
-                     : call.conjugates() ? Calls<T>::dotc
-                                         : Calls<T>::dot;
+    const auto sum = call.op == Op::batched ? Calls<T>::batched
+                     : call.op == Op::gemm  ? Calls<T>::gemm
+                     : call.op == Op::dotc  ? Calls<T>::dotc
+                                            : Calls<T>::dot;
     Kernel kernel{[=, &scratch](void* result) {
                     sum(x, y, static_cast<Result<T>*>(result), scratch, stream);
                   },
                   chain_model(call, planned_depth<T>(call, scratch))};
-    if (!call.is_gather()) return kernel;
+    if (call.op != Op::gather) return kernel;
     with_indices(call, [&](const auto& index) {
       kernel.run = [=, &scratch, base = Index{call.index.base}](void* result) {
         Calls<T>::gather(x, y, index, base, static_cast<Result<T>*>(result), scratch, stream);
@@ -135,7 +136,7 @@ Kernel bind_sum(const Call& call, CudaDevice& device) {
   });
 }
 
-// sum, asum and nrm2.
+// The sums over one view.
 Kernel tuned_elements(const Call& call, CudaDevice& device);
 Kernel exact_elements(const Call& call, CudaDevice& device);
 

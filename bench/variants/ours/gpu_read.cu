@@ -62,9 +62,9 @@ std::vector<Way> ways_to_read_rows(const Call& call, CudaDevice& device) {
 template <class T>
 std::vector<Way> ways_for(const Call& call, CudaDevice& device) {
   // A batch that is one run of memory is read fastest as a vector.
-  if (call.is_batched() && !merges_to_vectors(call)) return ways_to_read_rows<T>(call, device);
+  if (call.op == Op::batched && !merges_to_vectors(call)) return ways_to_read_rows<T>(call, device);
   const auto ways = [&](const auto& source) { return ways_to_read(source, call, device); };
-  if (operation(call.op).reads_y()) {
+  if (operation(call.op).reads_y) {
     return with_summed_source<T>(call, device.shared<LibraryScratch>().scratch, ways);
   }
   const View<T> x = detail::merge_dimensions(call.x.view<T>(), call.x.view<T>()).first;
@@ -101,9 +101,10 @@ Variant read_variant() {
   Variant variant = gpu_variant("read", "loads only: the floor, never ranked");
   variant.role = Role::floor;
   variant.featured = true;
-  variant.relevant = [](const Call& call) { return !call.is_gemm(); };
+  variant.ops = library_ops();
+  variant.relevant = [](const Call& call) { return call.op != Op::gemm; };
   variant.refuse = [](const Call& call) -> Refusal {
-    if (call.is_gemm()) return "a matrix product is not bound by reading its inputs once";
+    if (call.op == Op::gemm) return "a matrix product is not bound by reading its inputs once";
     return std::nullopt;
   };
   variant.prepare = prepare_read;

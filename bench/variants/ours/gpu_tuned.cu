@@ -35,11 +35,11 @@ Kernel bind_search(const Call& call, CudaDevice& device) {
 }
 
 Kernel bind_tuned(const Call& call, CudaDevice& device) {
-  if (call.sums_elements()) return tuned_elements(call, device);
-  if (!call.is_search()) return bind_sum<PlainCalls>(call, device);
+  if (sums_elements(call)) return tuned_elements(call, device);
+  if (!is_search(call)) return bind_sum<PlainCalls>(call, device);
   return with_element_type(call.type, [&](auto element) {
     using T = decltype(element);
-    return call.seeks_largest() ? bind_search<true, T>(call, device)
+    return call.op == Op::iamax ? bind_search<true, T>(call, device)
                                 : bind_search<false, T>(call, device);
   });
 }
@@ -51,6 +51,7 @@ Variant tuned_variant() {
       gpu_variant("tuned", "ours: one launch, wide loads, the same bits on every run");
   variant.featured = variant.repeatable = variant.takes_launch = true;
   variant.uses_modules = true;
+  variant.ops = library_ops();
   variant.refuse = refuse_library_launch;
   variant.prepare = [](const Call& call, Device& device) {
     Kernel kernel = bind_tuned(call, as_cuda(device));

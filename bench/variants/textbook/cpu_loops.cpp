@@ -45,9 +45,9 @@ Kernel::Run bind_sum(const Call& call, Sum sum) {
     const auto with_y = [&](const auto& y) {
       *static_cast<Real*>(result) = static_cast<Real>(sum(x, y, x.size));
     };
-    if (call.sums_elements()) return with_y(Ones<Real>{});
+    if (sums_elements(call)) return with_y(Ones<Real>{});
     const Vector<Real> y = as_vector(call.y.view<Real>());
-    if (!call.is_gather()) return with_y(y);
+    if (call.op != Op::gather) return with_y(y);
     with_indices(call, [&](const auto& index) { with_y(gathered(y, index, call.index.base)); });
   };
 }
@@ -59,8 +59,6 @@ ErrorModel chain(Index depth) {
 }
 
 Refusal refuse_classic(const Call& call) {
-  if (call.op != Op::dot && call.op != Op::sum && !call.is_gather())
-    return "takes dot, gather and sum only";
   if (call.type != Type::f32 && call.type != Type::f64) return "takes f32 and f64 only";
   if (call.x.layout.rank != 1) return "takes vectors only";
   return std::nullopt;
@@ -71,7 +69,8 @@ template <class Prepare>
 Variant classic(const char* name, const char* summary, Prepare prepare) {
   Variant variant = cpu_variant(name, summary);
   variant.refuse = refuse_classic;
-  variant.relevant = [](const Call& call) { return !refuse_classic(call); };
+  variant.hides_refusals = true;
+  variant.ops = {Op::dot, Op::gather, Op::sum};
   variant.prepare = [prepare](const Call& call, Device&) {
     return call.type == Type::f32 ? prepare(float{}, call) : prepare(double{}, call);
   };
@@ -131,11 +130,12 @@ Variant cpu_kahan() {
 }
 
 Variant cpu_wide() {
-  Variant variant = cpu_variant("cpu_wide", "one thread, f32 inputs accumulated in double");
+  Variant variant = cpu_sequential();
+  variant.name = "cpu_wide";
+  variant.summary = "one thread, f32 inputs accumulated in double";
   variant.refuse = [](const Call& call) {
     return call.type == Type::f32 ? refuse_classic(call) : "takes f32 only";
   };
-  variant.relevant = [refuse = variant.refuse](const Call& call) { return !refuse(call); };
   variant.prepare = [](const Call& call, Device&) {
     return Kernel{bind_sum<float>(call, kSequential<double>),
                   {Scalar::f64, Scalar::f32, Summation::chain, call.x.layout.size()}};

@@ -88,6 +88,7 @@ Variant entry(const char* name, const char* summary, Bits bits, Run run, Model m
   variant.repeatable = bits == Bits::repeat;
   variant.takes_launch = true;
   variant.relevant = [](const Call& call) { return is_real_dot(call) && merges_to_vectors(call); };
+  variant.ops = {Op::dot, Op::dotc};
   variant.refuse = refuse_classic;
   variant.prepare = [=](const Call& call, Device& device) {
     return with_real_type(call.type, [&](auto element) {
@@ -141,7 +142,7 @@ Variant tiles_entry() {
     if (merged.x.strides[0] != 1 || merged.y.strides[0] != 1) return "takes only dense vectors";
     return std::nullopt;
   };
-  variant.relevant = [refuse = variant.refuse](const Call& call) { return !refuse(call); };
+  variant.hides_refusals = true;
   return variant;
 }
 

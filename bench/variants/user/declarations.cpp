@@ -23,7 +23,7 @@ constexpr Index kBufferAlignment = 256;
 constexpr Index kLargestMultiple = Index{1} << 24;
 
 bool has_rows(const Call& call) {
-  return call.is_batched() || (call.axis && call.x.layout.rank > 1);
+  return call.op == Op::batched || (call.axis && call.x.layout.rank > 1);
 }
 
 std::string operation_of(const KernelDeclaration& kernel) {
@@ -32,7 +32,8 @@ std::string operation_of(const KernelDeclaration& kernel) {
 }
 
 bool has_operation_of(const KernelDeclaration& kernel, const Call& call) {
-  return kernel.op == (call.is_batched() ? Op::dot : call.op) && kernel.row_wise == has_rows(call);
+  return kernel.op == (call.op == Op::batched ? Op::dot : call.op) &&
+         kernel.row_wise == has_rows(call);
 }
 
 const KernelDeclaration* find_for(const Declarations& kernels, const Call& call) {
@@ -46,7 +47,7 @@ Refusal refuse_layout(const KernelDeclaration& kernel, const Call& call) {
     return kernel.row_wise ? "takes matrices only" : "takes vectors only";
   }
   const RowLayout at = row_layout(call);
-  const bool with_y = operation(call.op).reads_y();
+  const bool with_y = operation(call.op).reads_y;
   if (kernel.shared_y && at.ldy != 0) return "takes one y for all rows";
   if (!kernel.strided) {
     if (!kernel.row_wise && (at.incx != 1 || at.incy != 1)) return "takes contiguous vectors only";
@@ -135,6 +136,7 @@ Variant variant_of(const UserFile& file, const Declarations& kernels) {
     variant.repeatable &= kernel.repeatable;
     if (kernel.lower) variant.lower_precision.emplace(kernel.type, *kernel.lower);
   }
+  variant.ops = all_ops();  // It refuses those that no kernel declares, in words of its own.
   variant.refuse = [kernels](const Call& call) { return refuse(kernels, call); };
   variant.batch_invariant = [kernels](const Call& call) {
     const KernelDeclaration* kernel = find_for(kernels, call);
@@ -163,12 +165,18 @@ bool KernelDeclaration::is_for(const Call& call) const {
 RowLayout row_layout(const Call& call) {
   const Layout& x = call.x.layout;
   const Layout& y = call.y.layout;
-  const bool with_y = operation(call.op).reads_y();
+  const bool with_y = operation(call.op).reads_y;
   if (!has_rows(call)) return {1, x.shape[0], x.strides[0], with_y ? y.strides[0] : 1};
   const int along = call.axis.value_or(1);
   return {x.shape[1 - along],   x.shape[along],
           x.strides[along],     with_y ? y.strides[along] : 1,
           x.strides[1 - along], with_y ? y.strides[1 - along] : 0};
+}
+
+std::vector<Op> declarable_ops() {
+  std::vector<Op> ops = ops_with(&Operation::takes_axis);
+  ops.insert(ops.begin(), Op::dot);
+  return ops;
 }
 
 std::vector<Variant> declared_variants(const UserFile& file, const Declarations& kernels) {

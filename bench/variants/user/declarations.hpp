@@ -12,7 +12,7 @@ namespace dotbench::bench {
 struct KernelDeclaration {
   std::string name;
   KernelParameters parameters;
-  Op op = Op::dot;
+  Op op = kDefaultOp;
   Type type = Type::f32;
   DeviceKind device = DeviceKind::cpu;
   Index min_length = 0;
@@ -42,6 +42,9 @@ struct RowLayout {
   Index ldy = 0;
 };
 RowLayout row_layout(const Call& call);
+
+// What a kernel may declare. A batched dot is a dot that is row-wise.
+std::vector<Op> declarable_ops();
 
 // Entries of the variant table that know what they take, but cannot be prepared. Throws UsageError.
 std::vector<Variant> declared_variants(const UserFile& file,

@@ -59,13 +59,13 @@ std::vector<KernelParameters> combinations(const UserFile& file, const KernelEnt
 }
 
 Op op_of(const UserFile& file, const KernelEntry& entry) {
-  for (const Op op : {Op::dot, Op::sum, Op::asum, Op::nrm2}) {
+  for (const Op op : declarable_ops()) {
     if (name_of(op) == text_of(entry.op)) return op;
   }
   throw UsageError(
-      fmt::format("--kernel {} gives {} the operation '{}'. Choose from dot, sum, asum and nrm2; a "
+      fmt::format("--kernel {} gives {} the operation '{}'. Choose from {}; a "
                   "batched dot is row_wise().",
-                  file.source, text_of(entry.name), text_of(entry.op)));
+                  file.source, text_of(entry.name), text_of(entry.op), listed(declarable_ops())));
 }
 
 std::vector<Candidate> candidates_in(const UserFile& file, const LoadedFile& loaded) {
@@ -101,7 +101,7 @@ ErrorModel model_of(const Candidate& candidate, const Call& call, Scalar result)
     model.least_magnitude = std::ldexp(1.0, range.least_exponent);
     model.greatest_magnitude = std::ldexp(1.0, range.greatest_exponent);
   }
-  if (entry.unscaled && operation(call.op).takes_root()) {
+  if (entry.unscaled && call.op == Op::nrm2) {
     const FloatFormat range = format_of(model.accumulator);
     model.least_magnitude =
         std::max(model.least_magnitude, std::ldexp(1.0, range.least_exponent + range.precision));
