@@ -55,6 +55,26 @@ def test_rows_and_aligned_vectors_get_the_edge_cases_too(tmp_path, options, body
     assert [row["case"].split("/")[-1] for row in wrong] == [case]
 
 
+@pytest.mark.parametrize(("bytes_", "is_enough"), [("rows * (n + 1)", True), ("n + 1", False)])
+def test_scratch_for_rows_gives_just_the_bytes_that_it_asks_for(tmp_path, bytes_, is_enough):
+    file = tmp_path / "mine.cpp"
+    file.write_text(f"""#include <dotbench/kernel.hpp>
+void launch(const dotbench::KernelCall<float>& call) {{
+  std::memset(call.scratch, 0, call.rows * (call.n + 1));
+  for (long row = 0; row < call.rows; ++row) {{
+    call.result[row] = 0;
+    for (long i = 0; i < call.n; ++i) call.result[row] += call.x[row * call.ldx + i];
+  }}
+}}
+DOTBENCH_KERNEL("mine", launch).op("sum").row_wise().scratch_for_rows(
+    [](std::int64_t n, std::int64_t rows) -> std::size_t {{ return {bytes_}; }});
+""")
+    checked = check(tmp_path, "--kernel", file, "--only", "*/axis=1-many")
+    (row,) = [row for row in checked.rows if row["status"] != "skipped"]
+    assert row["status"] == ("pass" if is_enough else "wrong")
+    assert ("outside its scratch" in row["reason"]) != is_enough
+
+
 def test_a_norm_that_does_not_say_it_is_unscaled_must_not_overflow(folder):
     checked = check(folder, *CLAIMS, "--variant", "claims_to_scale", "--only", "*/huge")
     assert checked.status == 1

@@ -15,10 +15,23 @@ namespace {
 using namespace bench;  // NOLINT(google-build-using-namespace)
 using detail::make_layout;
 
+using Names = std::set<std::string>;
+
+Names operator+(Names a, const Names& b) {
+  a.insert(b.begin(), b.end());
+  return a;
+}
+
+Names only_if(bool holds, const Names& names) { return holds ? names : Names{}; }
+bool is_float_or_double(Type type) { return type == Type::f32 || type == Type::f64; }
+Names ours(Type type) {
+  return Names{"tuned", "exact", "read"} + only_if(size_of(type) <= 4, {"exact_single"});
+}
+
 class GpuVariants : public GpuTest {
  protected:
-  // Judges each variant that takes the problem, and notes its name.
-  void judge(Op op, Type type, const Array& x, const Array& y, const CallOptions& options = {},
+  // Judges each variant that takes the problem, of which `takers` must be some.
+  Names judge(const Names& takers, Op op, Type type, const Array& x, const Array& y, const CallOptions& options = {},
              std::optional<int> axis = {}) {
     Problem problem;
     problem.op = op;
@@ -30,23 +43,26 @@ class GpuVariants : public GpuTest {
     problem.index.base = 1;
     validate(problem);
     Job job{nullptr, std::make_shared<const Problem>(problem), options};
+    SCOPED_TRACE(name_of(op) + " in " + name_of(type) + ", " + format_shape(x.layout) +
+                 " elements from " + std::to_string(x.offset));
+    Names judged;
     for (const Variant& variant : variants_) {
       if (refusal_of(variant, describe_call(problem, options))) continue;
-      SCOPED_TRACE(variant.name + " on " + std::string(name_of(type)) + ", " +
-                   std::to_string(x.layout.size()) + " elements from " + std::to_string(x.offset));
+      SCOPED_TRACE(variant.name);
       judged.insert(variant.name);
       job.variant = &variant;
       std::vector<bench::Test> tests = {Timing{variant.name, Cache::hot, 1, 2}};
       if (variant.role != Role::floor)
         tests.insert(tests.end(), {RoundingTest{}, StructureTest{0, 1}});
       for (const bench::Test& test : tests) {
-        const Verdict verdict = engine_.run(job.with(test)).verdict;
-        EXPECT_TRUE(verdict.passed()) << verdict.reason();
+        const Outcome outcome = engine_.run(job.with(test));
+        EXPECT_EQ(name_of(outcome.verdict.status()), "pass") << outcome.verdict.reason();
+        EXPECT_GT(outcome.calls, 0);
       }
     }
+    EXPECT_THAT(judged, testing::IsSupersetOf(takers));
+    return judged;
   }
-
-  std::set<std::string> judged;
 
  private:
   std::vector<Variant> variants_ = gpu_variants();
@@ -55,25 +71,28 @@ class GpuVariants : public GpuTest {
 
 TEST_F(GpuVariants, TakeVectors) {
   for (const Type type : kAllTypes) {
+    const Names any_stride = ours(type) + Names{"cublas"} +
+                             only_if(is_float_or_double(type), {"one_thread", "tree", "cub"}) +
+                             only_if(type == Type::f32, {"wide"});
+    const Names dense = any_stride + only_if(is_float_or_double(type), {"tiles"});
     for (const Index n : {0, 1, 1027})
-      judge(Op::dot, type, generated_vector(n), generated_vector(n));
-    judge(Op::dotc, type, generated_vector(40003, 1, 1), generated_vector(40003, 1, 1));
-    judge(Op::dot, type, generated_vector(300, -3), generated_vector(300, 0));
+      judge(n > 1 ? dense : any_stride, Op::dot, type, generated_vector(n), generated_vector(n));
+    judge(dense, Op::dotc, type, generated_vector(40003, 1, 1), generated_vector(40003, 1, 1));
+    judge(any_stride, Op::dot, type, generated_vector(300, -3), generated_vector(300, 0));
   }
-  EXPECT_THAT(judged, testing::IsSupersetOf({"one_thread", "tiles", "wide", "cub", "cublas",
-                                             "exact", "exact_single"}));
 }
 
 TEST_F(GpuVariants, TakeOddLaunchesAndAResultOnTheHost) {
   CallOptions options;
   for (const LaunchShape launch : std::vector<LaunchShape>{{3, 100}, {5, 96}, {1, 1024}}) {
     options.launch = launch;
-    judge(Op::dot, Type::f32, generated_vector(2100), generated_vector(2100, 1, 2), options);
+    judge(Names{"tree"} + only_if(launch.threads % 32 == 0, {"shuffle", "tuned", "exact"}), Op::dot,
+          Type::f32, generated_vector(2100), generated_vector(2100, 1, 2), options);
   }
   options = {};
   options.result_on = ResultOn::host;
-  judge(Op::dot, Type::f64, generated_vector(300), generated_vector(300), options);
-  EXPECT_THAT(judged, testing::IsSupersetOf({"tree", "tuned", "cublas_host"}));
+  judge({"tuned", "exact", "cublas_host"}, Op::dot, Type::f64, generated_vector(300),
+        generated_vector(300), options);
 }
 
 // So few blocks read whole spans with no bounds checks, and then a rest.
@@ -81,10 +100,9 @@ TEST_F(GpuVariants, TakeLongStridedVectorsInFewBlocks) {
   CallOptions options;
   options.launch = LaunchShape{3, 256};
   for (const Type type : kAllTypes) {
-    judge(Op::dotc, type, generated_vector(19999, -3), generated_vector(19999, 2), options);
-    judge(Op::iamax, type, generated_vector(19999, 3), {}, options);
+    judge(ours(type), Op::dotc, type, generated_vector(19999, -3), generated_vector(19999, 2), options);
+    judge({"tuned", "read"}, Op::iamax, type, generated_vector(19999, 3), {}, options);
   }
-  EXPECT_THAT(judged, testing::IsSupersetOf({"tuned", "exact", "read"}));
 }
 
 TEST_F(GpuVariants, TakeViews) {
@@ -92,44 +110,44 @@ TEST_F(GpuVariants, TakeViews) {
   const Array twisted = generated_array(make_layout({3, 4, 5, 6}, {1, -3, 90, 13}));
   const Array dense = generated_array(make_layout({3, 4, 5, 6}, {120, 30, 6, 1}));
   for (const Type type : kAllTypes) {
-    judge(Op::dot, type, interior, interior);
-    judge(Op::dotc, type, twisted, dense);
+    const Names takers = ours(type) + Names{"cublas_packed"} + only_if(is_float_or_double(type), {"cub"});
+    EXPECT_EQ(judge(takers, Op::dot, type, interior, interior).count("cublas"), 0U);
+    EXPECT_EQ(judge(takers, Op::dotc, type, twisted, dense).count("cublas"), 0U);
   }
-  EXPECT_THAT(judged, testing::IsSupersetOf({"cub", "cublas_packed", "tuned", "exact"}));
-  EXPECT_EQ(judged.count("cublas"), 0U);
 }
 
 TEST_F(GpuVariants, TakeGathersAndSearches) {
   for (const Type type : kAllTypes) {
-    judge(Op::gather, type, generated_vector(5001), generated_vector(20000));
+    judge({"tuned", "exact", "read"}, Op::gather, type, generated_vector(5001), generated_vector(20000));
+    const Names takers = Names{"tuned", "read"} + only_if(size_of(type) > 2, {"cublas"});
     for (const Op op : {Op::iamax, Op::iamin}) {
-      judge(op, type, generated_vector(40003, 1, 1), {});
-      judge(op, type, generated_vector(999, 3), {});
+      judge(takers, op, type, generated_vector(40003, 1, 1), {});
+      judge(takers, op, type, generated_vector(999, 3), {});
     }
   }
-  EXPECT_THAT(judged, testing::IsSupersetOf({"cublas", "tuned", "exact"}));
 }
 
 TEST_F(GpuVariants, TakeSumsAndNorms) {
   const Array matrix = generated_array(make_layout({36, 300}, {304, 1}));
   for (const Type type : kAllTypes) {
     for (const Op op : {Op::sum, Op::asum, Op::nrm2}) {
-      judge(op, type, generated_vector(40003, 1, 1), {});
-      judge(op, type, generated_vector(300, -3), {});
-      for (const int axis : {0, 1}) judge(op, type, matrix, {}, {}, axis);
+      const Names cub = only_if(op == Op::sum && is_float_or_double(type), {"cub"});
+      const Names cublas = only_if(op == Op::nrm2 || (op == Op::asum && size_of(type) > 2), {"cublas"});
+      judge(ours(type) + cub + cublas, op, type, generated_vector(40003, 1, 1), {});
+      judge(ours(type) + cub, op, type, generated_vector(300, -3), {});
+      judge(ours(type), op, type, matrix, {}, {}, 0);
+      judge(ours(type) + cub, op, type, matrix, {}, {}, 1);
     }
   }
-  EXPECT_THAT(judged, testing::IsSupersetOf({"cub", "cublas", "tuned", "exact", "read"}));
 }
 
 TEST_F(GpuVariants, TakeBatchesOfCalls) {
   CallOptions options;
   for (const TimingMode mode : {TimingMode::stream, TimingMode::graph}) {
     options.timing = mode;
-    judge(Op::dot, Type::f32, generated_vector(9001), generated_vector(9001), options);
-    judge(Op::gather, Type::f64, generated_vector(501), generated_vector(2000), options);
+    judge({"tree", "cub", "cublas", "tuned", "exact"}, Op::dot, Type::f32, generated_vector(9001), generated_vector(9001), options);
+    judge({"tuned", "exact"}, Op::gather, Type::f64, generated_vector(501), generated_vector(2000), options);
   }
-  EXPECT_THAT(judged, testing::IsSupersetOf({"tree", "cub", "cublas", "tuned", "exact"}));
 }
 
 TEST_F(GpuVariants, TakeBatchesAndMatrixProducts) {
@@ -137,13 +155,14 @@ TEST_F(GpuVariants, TakeBatchesAndMatrixProducts) {
     return generated_array(make_layout({rows, columns}, {row_stride, column_stride}));
   };
   for (const Type type : kAllTypes) {
-    judge(Op::batched, type, matrix(300, 16, 16, 1), matrix(300, 16, 16, 1));
-    judge(Op::batched, type, matrix(9, 1001, 1, 9), matrix(9, 1001, 0, 1));
-    judge(Op::batched, type, matrix(2, 20000, 20000, 1), matrix(2, 20000, 0, 1));
-    judge(Op::gemm, type, matrix(5, 40, 41, 1), matrix(40, 7, 1, 40));
-    judge(Op::gemm, type, matrix(5, 40, 1, 6), matrix(40, 7, 7, 1));
+    const Names products = {"cublas", "tuned", "exact"};
+    const Names batches = products + ours(type) + only_if(size_of(type) > 2, {"cublas_gemv"});
+    judge(batches, Op::batched, type, matrix(300, 16, 16, 1), matrix(300, 16, 16, 1));
+    judge(batches, Op::batched, type, matrix(9, 1001, 1, 9), matrix(9, 1001, 0, 1));
+    judge(batches, Op::batched, type, matrix(2, 20000, 20000, 1), matrix(2, 20000, 0, 1));
+    judge(products, Op::gemm, type, matrix(5, 40, 41, 1), matrix(40, 7, 1, 40));
+    judge(products, Op::gemm, type, matrix(5, 40, 1, 6), matrix(40, 7, 7, 1));
   }
-  EXPECT_THAT(judged, testing::IsSupersetOf({"cublas", "cublas_gemv", "tuned", "exact"}));
 }
 
 }  // namespace

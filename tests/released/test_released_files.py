@@ -45,7 +45,8 @@ def test_every_row_of_a_result_file_reaches_the_report(tmp_path, name):
 
 def test_a_new_run_has_the_keys_and_the_data_of_a_stored_one_and_joins_it(tmp_path):
     stored = load(DATA / "old.json.gz")
-    dotbench(tmp_path, "run", *RUN, "--rounds", "1", "--out", "today.json")
+    at = RUN.index("--rounds") + 1
+    dotbench(tmp_path, "run", *RUN[:at], "1", *RUN[at + 1 :], "--out", "today.json")
     today = load(tmp_path / "today.json")
 
     assert stored["context"].keys() - OPTIONAL_CONTEXT <= today["context"].keys()
