@@ -18,8 +18,20 @@ struct Problem;
 
 using detail::Layout;
 
-enum class Op : std::uint8_t { dot, dotc, gather, batched, iamax, iamin, gemm, sum, asum, nrm2 };
-inline constexpr int kOpCount = static_cast<int>(Op::nrm2) + 1;
+enum class Op : std::uint8_t {
+  dot,
+  dotc,
+  gather,
+  batched,
+  iamax,
+  iamin,
+  gemm,
+  sum,
+  asum,
+  nrm2,
+  mean
+};
+inline constexpr int kOpCount = static_cast<int>(Op::mean) + 1;
 inline constexpr Op kDefaultOp = Op::dot;
 
 enum class Side : std::uint8_t { x, y };

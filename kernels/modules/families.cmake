@@ -64,7 +64,7 @@ dotbench_family(cpu products OPERATIONS dot dotc gather batched gemm FUNCTIONS $
 
 dotbench_family(cpu elements OPERATIONS iamax iamin sum asum nrm2 mean FUNCTIONS
   "Index cpu::{iamax,iamin}(${x}, int)"
-  "@R@ cpu::{sum,exact_sum}(${x}, int)"
-  "void cpu::{sum,exact_sum}(${x}, int, @R@*, int)"
+  "@R@ cpu::{sum,exact_sum,mean}(${x}, int)"
+  "void cpu::{sum,exact_sum,mean}(${x}, int, @R@*, int)"
   "@M@ cpu::{asum,exact_asum,nrm2,exact_nrm2}(${x}, int)"
   "void cpu::{asum,exact_asum,nrm2,exact_nrm2}(${x}, int, @M@*, int)")

@@ -175,8 +175,8 @@ def explain(
 ) -> Explanation:
     """Gives the exact result for x and y, and says whether `got` is rounding or a mistake.
 
-    The arrays may be of any framework and device. `op` is dot, dotc, sum, asum or nrm2, whole or
-    along `axis`; or batched, gemm, iamax or iamin, whose positions count from 1. Pass `got` as a
+    The arrays may be of any framework and device. `op` is dot, dotc, sum, asum, nrm2 or mean, whole
+    or along `axis`; or batched, gemm, iamax or iamin, whose positions count from 1. Pass `got` as a
     string if you know only the digits that were printed.
     """
     if got is not None and not isinstance(got, str):

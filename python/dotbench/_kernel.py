@@ -117,7 +117,7 @@ def kernel(
     returns the result, or takes `out` and fills it. It stays the plain function that it was.
 
     op
-        dot, sum, asum or nrm2. With `row_wise`, x is a matrix, and each row gives a result.
+        dot, sum, asum, nrm2 or mean. With `row_wise`, x is a matrix, and each row gives a result.
     types
         Of f32, f64, f16 and bf16.
     arrays

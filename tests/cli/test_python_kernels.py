@@ -251,7 +251,7 @@ def test_time_in_a_compiler_is_never_a_hang(tmp_path):
         ("raise SystemExit", "SystemExit"),
         ("import no_such_framework", "needs the module no_such_framework"),
         ("dotbench.kernel(np.dot)", "with brackets"),
-        ("dotbench.kernel(op='mean')", "op cannot be 'mean'"),
+        ("dotbench.kernel(op='median')", "op cannot be 'median'"),
         ("dotbench.kernel(types=['float32'])", "Choose from f32"),
         ("dotbench.kernel(params={'mode': ['fast']})", "whole numbers"),
         ("dotbench.kernel(device='gpu')", "Choose from cpu"),

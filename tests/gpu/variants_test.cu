@@ -31,8 +31,8 @@ Names ours(Type type) {
 class GpuVariants : public GpuTest {
  protected:
   // Judges each variant that takes the problem, of which `takers` must be some.
-  Names judge(const Names& takers, Op op, Type type, const Array& x, const Array& y, const CallOptions& options = {},
-             std::optional<int> axis = {}) {
+  Names judge(const Names& takers, Op op, Type type, const Array& x, const Array& y,
+              const CallOptions& options = {}, std::optional<int> axis = {}) {
     Problem problem;
     problem.op = op;
     problem.type = type;
@@ -100,7 +100,8 @@ TEST_F(GpuVariants, TakeLongStridedVectorsInFewBlocks) {
   CallOptions options;
   options.launch = LaunchShape{3, 256};
   for (const Type type : kAllTypes) {
-    judge(ours(type), Op::dotc, type, generated_vector(19999, -3), generated_vector(19999, 2), options);
+    judge(ours(type), Op::dotc, type, generated_vector(19999, -3), generated_vector(19999, 2),
+          options);
     judge({"tuned", "read"}, Op::iamax, type, generated_vector(19999, 3), {}, options);
   }
 }
@@ -110,7 +111,8 @@ TEST_F(GpuVariants, TakeViews) {
   const Array twisted = generated_array(make_layout({3, 4, 5, 6}, {1, -3, 90, 13}));
   const Array dense = generated_array(make_layout({3, 4, 5, 6}, {120, 30, 6, 1}));
   for (const Type type : kAllTypes) {
-    const Names takers = ours(type) + Names{"cublas_packed"} + only_if(is_float_or_double(type), {"cub"});
+    const Names takers =
+        ours(type) + Names{"cublas_packed"} + only_if(is_float_or_double(type), {"cub"});
     EXPECT_EQ(judge(takers, Op::dot, type, interior, interior).count("cublas"), 0U);
     EXPECT_EQ(judge(takers, Op::dotc, type, twisted, dense).count("cublas"), 0U);
   }
@@ -118,7 +120,8 @@ TEST_F(GpuVariants, TakeViews) {
 
 TEST_F(GpuVariants, TakeGathersAndSearches) {
   for (const Type type : kAllTypes) {
-    judge({"tuned", "exact", "read"}, Op::gather, type, generated_vector(5001), generated_vector(20000));
+    judge({"tuned", "exact", "read"}, Op::gather, type, generated_vector(5001),
+          generated_vector(20000));
     const Names takers = Names{"tuned", "read"} + only_if(size_of(type) > 2, {"cublas"});
     for (const Op op : {Op::iamax, Op::iamin}) {
       judge(takers, op, type, generated_vector(40003, 1, 1), {});
@@ -132,7 +135,8 @@ TEST_F(GpuVariants, TakeSumsAndNorms) {
   for (const Type type : kAllTypes) {
     for (const Op op : {Op::sum, Op::asum, Op::nrm2}) {
       const Names cub = only_if(op == Op::sum && is_float_or_double(type), {"cub"});
-      const Names cublas = only_if(op == Op::nrm2 || (op == Op::asum && size_of(type) > 2), {"cublas"});
+      const Names cublas =
+          only_if(op == Op::nrm2 || (op == Op::asum && size_of(type) > 2), {"cublas"});
       judge(ours(type) + cub + cublas, op, type, generated_vector(40003, 1, 1), {});
       judge(ours(type) + cub, op, type, generated_vector(300, -3), {});
       judge(ours(type), op, type, matrix, {}, {}, 0);
@@ -141,12 +145,24 @@ TEST_F(GpuVariants, TakeSumsAndNorms) {
   }
 }
 
+TEST_F(GpuVariants, TakeMeansOnlyIfTheyKnowThem) {
+  const Names takers = {"tuned", "read"};
+  const Array matrix = generated_array(make_layout({36, 300}, {304, 1}));
+  for (const Type type : kAllTypes) {
+    EXPECT_EQ(judge(takers, Op::mean, type, generated_vector(40003, 1, 1), {}), takers);
+    judge(takers, Op::mean, type, generated_vector(300, -3), {});
+    for (const int axis : {0, 1}) judge(takers, Op::mean, type, matrix, {}, {}, axis);
+  }
+}
+
 TEST_F(GpuVariants, TakeBatchesOfCalls) {
   CallOptions options;
   for (const TimingMode mode : {TimingMode::stream, TimingMode::graph}) {
     options.timing = mode;
-    judge({"tree", "cub", "cublas", "tuned", "exact"}, Op::dot, Type::f32, generated_vector(9001), generated_vector(9001), options);
-    judge({"tuned", "exact"}, Op::gather, Type::f64, generated_vector(501), generated_vector(2000), options);
+    judge({"tree", "cub", "cublas", "tuned", "exact"}, Op::dot, Type::f32, generated_vector(9001),
+          generated_vector(9001), options);
+    judge({"tuned", "exact"}, Op::gather, Type::f64, generated_vector(501), generated_vector(2000),
+          options);
   }
 }
 

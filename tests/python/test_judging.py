@@ -32,6 +32,21 @@ def test_honest_rounding_passes(dtype, axis):
     assert_correct(np.linalg.norm(x.astype(wide), axis=axis), x, None, "nrm2", axis)
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.complex64])
+@pytest.mark.parametrize("axis", [None, 0, -1])
+def test_a_mean_passes_only_with_the_right_count(dtype, axis):
+    x = vectors((3, 4, 10), dtype)[0] + dtype(1)
+    assert_correct(x.mean(axis), x, op="mean", axis=axis)
+    n = x.size if axis is None else x.shape[axis]
+    with pytest.raises(AssertionError):
+        assert_correct(x.sum(axis) / dtype(n - 1), x, op="mean", axis=axis)
+
+
+def test_a_mean_of_nothing_is_refused():
+    with pytest.raises(ValueError, match="undefined without elements"):
+        assert_correct(0.0, np.zeros(0), op="mean")
+
+
 def test_each_framework_and_device_is_read(place):
     x, y = vectors((8, 100))
     a, b = place.put(x), place.put(y)

@@ -171,7 +171,8 @@ std::optional<Fit> Comparison::fit(const Computation& wrong, std::string detail,
   for (Index turn = 0; turn < entries(); ++turn) {
     const Index entry = (worst + turn) % entries();
     const Products products(wrong, entry);
-    if (!may_fit(entry, products.estimate(), products.real_type())) return std::nullopt;
+    if (!wrong.finished_as && !may_fit(entry, products.estimate(), products.real_type()))
+      return std::nullopt;
     const Spread spread(products, answer.orders);
     if (!spread.admits(claim[entry])) return std::nullopt;
     if (identical(spread.exact, answer.exact[entry])) continue;

@@ -49,7 +49,9 @@ std::vector<Answer> other_answers(const RightAnswer& right, Index entry) {
   const long double exact = right.exact[entry];
   std::vector<Answer> answers;
   if (result_parts(problem) == 2) {
-    return {{op.reads_y ? "the mean of the products" : "the mean of x", exact / n}};
+    const std::string terms = op.reads_y ? "the products" : "x";
+    const long double sum = right.finish->sum_behind(exact);
+    return {{"the mean of " + terms, sum / n}, {"the sum of " + terms, sum}};
   }
   const ElementReader x(problem, Side::x);
   const ElementReader y(problem, second_side(problem));

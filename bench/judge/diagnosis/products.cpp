@@ -98,7 +98,8 @@ Real exact_result(const Factors<Real>& factors, const Finish& finish, int scale)
 Products::Products(const Computation& computation, Index entry)
     : element_type_(computation.problem.type),
       per_term_(operation(computation.problem.op).products_per_term(parts_of(element_type_))),
-      finish_(finish_of(computation.problem)),
+      finish_(judged(computation.problem.op)
+                  .finish(computation.finished_as.value_or(extent_of(computation.problem).length))),
       are_complex_(has_complex_products(computation.problem)),
       is_one_of_many_sums_(extent_of(computation.problem).outputs > 1) {
   if (natural_scalar(element_type_) == Scalar::f64 && !computation.in_float) {

@@ -26,6 +26,7 @@ struct Computation {
   Index repeated = 0;                // so many of them.
   Index padding = 0;                 // Further terms of 1.
   std::vector<Index> shown_outputs;  // Which output the user saw at each place, if not in order.
+  std::optional<Index> finished_as;  // As if each sum had so many terms.
   bool in_float = false;             // Although the data is double.
   Narrowing narrows = nullptr;       // What is left of each element.
 };

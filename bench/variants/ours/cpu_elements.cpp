@@ -29,6 +29,8 @@ Kernel::Run bind_tuned(const Call& call) {
     case Op::nrm2:
       return bind_public<T, detail::RealOf<T>>(call,
                                                [](auto&&... all) { return cpu::nrm2(all...); });
+    case Op::mean:
+      return bind_public<T, Result<T>>(call, [](auto&&... all) { return cpu::mean(all...); });
     default:
       fail_without_call(call);
   }

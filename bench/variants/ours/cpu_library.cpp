@@ -74,7 +74,7 @@ Variant cpu_exact() {
   Variant variant = cpu_variant("cpu_exact", "the exact sum, rounded once");
   variant.featured = variant.uses_modules = true;
   variant.correctly_rounded = true;
-  variant.ops = library_ops();
+  variant.ops = exact_ops();
   variant.hides_refusals = true;
   variant.refuse = [](const Call& call) {
     return is_search(call) ? Refusal("a position has no rounding") : std::nullopt;

@@ -8,9 +8,15 @@
 namespace dotbench::bench {
 
 // The exact variants know the searches too, and say why they refuse them.
-inline std::vector<Op> library_ops() {
+inline std::vector<Op> exact_ops() {
   return {Op::dot,   Op::dotc, Op::gather, Op::batched, Op::iamax,
           Op::iamin, Op::gemm, Op::sum,    Op::asum,    Op::nrm2};
+}
+
+inline std::vector<Op> library_ops() {
+  std::vector<Op> ops = exact_ops();
+  ops.push_back(Op::mean);
+  return ops;
 }
 
 [[noreturn]] inline void fail_without_call(const Call& call) {

@@ -27,6 +27,8 @@ Kernel::Run bind_tuned(const Call& call, CudaDevice& device) {
     case Op::nrm2:
       return bind_public<T, detail::RealOf<T>>(call, device,
                                                [](auto&&... all) { gpu::nrm2(all...); });
+    case Op::mean:
+      return bind_public<T, Result<T>>(call, device, [](auto&&... all) { gpu::mean(all...); });
     default:
       fail_without_call(call);
   }

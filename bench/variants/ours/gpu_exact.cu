@@ -49,8 +49,10 @@ Variant exact_variant() {
   Variant variant = gpu_variant("exact", "ours: the exact sum of the exact products, rounded once");
   variant.featured = variant.repeatable = variant.correctly_rounded = variant.takes_launch = true;
   variant.uses_modules = true;
-  variant.ops = library_ops();
-  variant.relevant = [](const Call& call) { return !is_search(call) && call.op != Op::gemm; };
+  variant.ops = exact_ops();
+  variant.relevant = [](const Call& call) {
+    return !is_search(call) && call.op != Op::gemm && call.op != Op::mean;
+  };
   variant.refuse = [](const Call& call) -> Refusal {
     if (is_search(call)) return "a search has nothing to round";
     return refuse_library_launch(call);

@@ -37,13 +37,14 @@ struct Ones {
   Real operator[](Index /*i*/) const { return 1; }
 };
 
-// Binds `sum(x, y, size)` to a dot, a gather or a sum.
+// Binds `sum(x, y, size)` to a dot, a gather, a sum or a mean.
 template <class Real, class Sum>
 Kernel::Run bind_sum(const Call& call, Sum sum) {
   return [call, sum](void* result) mutable {
     const Vector<Real> x = as_vector(call.x.view<Real>());
     const auto with_y = [&](const auto& y) {
-      *static_cast<Real*>(result) = static_cast<Real>(sum(x, y, x.size));
+      const auto total = sum(x, y, x.size);
+      *static_cast<Real*>(result) = static_cast<Real>(call.op == Op::mean ? total / x.size : total);
     };
     if (sums_elements(call)) return with_y(Ones<Real>{});
     const Vector<Real> y = as_vector(call.y.view<Real>());
@@ -70,7 +71,7 @@ Variant classic(const char* name, const char* summary, Prepare prepare) {
   Variant variant = cpu_variant(name, summary);
   variant.refuse = refuse_classic;
   variant.hides_refusals = true;
-  variant.ops = {Op::dot, Op::gather, Op::sum};
+  variant.ops = {Op::dot, Op::gather, Op::sum, Op::mean};
   variant.prepare = [prepare](const Call& call, Device&) {
     return call.type == Type::f32 ? prepare(float{}, call) : prepare(double{}, call);
   };

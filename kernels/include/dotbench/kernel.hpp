@@ -176,7 +176,7 @@ class KernelOptions {
     detail::append(detail::this_kernel_file.first, entry_);
   }
 
-  // What it computes: "dot", which is the default, "sum", "asum" or "nrm2".
+  // What it computes: "dot", which is the default, "sum", "asum", "nrm2" or "mean".
   KernelOptions op(const char* name) const { return with(entry_->op, name); }
   // It gives a result for each row of a matrix. The rows are dense unless it is strided().
   KernelOptions row_wise() const { return with(entry_->row_wise, true); }
