@@ -11,13 +11,13 @@
 namespace dotbench::c {
 
 inline bool reads_y(const Step& step) {
-  return step.call == Call::dot || step.call == Call::dotc || step.call == Call::batched ||
-         step.call == Call::gather32 || step.call == Call::gather64;
+  return step.call == Routine::dot || step.call == Routine::dotc || step.call == Routine::batched ||
+         step.call == Routine::gather32 || step.call == Routine::gather64;
 }
 
 inline Index result_count(const Step& step) {
-  const bool by_rows = step.call == Call::batched || step.call == Call::sum_rows ||
-                       step.call == Call::asum_rows || step.call == Call::nrm2_rows;
+  const bool by_rows = step.call == Routine::batched || step.call == Routine::sum_rows ||
+                       step.call == Routine::asum_rows || step.call == Routine::nrm2_rows;
   Index count = 1;
   for (int d = 0; by_rows && d < step.x.rank - 1; ++d) count *= step.x.shape[d];
   return count;

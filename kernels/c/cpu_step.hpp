@@ -21,45 +21,45 @@ void run_on_cpu(const Step& step, int threads) {
   };
 
   switch (step.call) {
-    case Call::dot:
+    case Routine::dot:
       *value = exact ? cpu::exact_dot(x, y(), threads) : cpu::dot(x, y(), threads);
       return;
-    case Call::dotc:
+    case Routine::dotc:
       *value = exact ? cpu::exact_dotc(x, y(), threads) : cpu::dotc(x, y(), threads);
       return;
-    case Call::batched:
+    case Routine::batched:
       return exact ? cpu::exact_batched(x, y(), value, threads)
                    : cpu::batched(x, y(), value, threads);
-    case Call::gather32:
+    case Routine::gather32:
       return gather(step.index.view<std::int32_t>());
-    case Call::gather64:
+    case Routine::gather64:
       return gather(step.index.view<std::int64_t>());
-    case Call::iamax:
+    case Routine::iamax:
       *position = cpu::iamax(x, threads);
       return;
-    case Call::iamin:
+    case Routine::iamin:
       *position = cpu::iamin(x, threads);
       return;
-    case Call::sum:
+    case Routine::sum:
       *value = exact ? cpu::exact_sum(x, threads) : cpu::sum(x, threads);
       return;
-    case Call::asum:
+    case Routine::asum:
       *magnitude = exact ? cpu::exact_asum(x, threads) : cpu::asum(x, threads);
       return;
-    case Call::nrm2:
+    case Routine::nrm2:
       *magnitude = exact ? cpu::exact_nrm2(x, threads) : cpu::nrm2(x, threads);
       return;
-    case Call::mean:
+    case Routine::mean:
       *value = cpu::mean(x, threads);
       return;
-    case Call::mean_rows:
+    case Routine::mean_rows:
       return cpu::mean(x, last, value, threads);
-    case Call::sum_rows:
+    case Routine::sum_rows:
       return exact ? cpu::exact_sum(x, last, value, threads) : cpu::sum(x, last, value, threads);
-    case Call::asum_rows:
+    case Routine::asum_rows:
       return exact ? cpu::exact_asum(x, last, magnitude, threads)
                    : cpu::asum(x, last, magnitude, threads);
-    case Call::nrm2_rows:
+    case Routine::nrm2_rows:
       return exact ? cpu::exact_nrm2(x, last, magnitude, threads)
                    : cpu::nrm2(x, last, magnitude, threads);
   }

@@ -83,7 +83,7 @@ template <class T>
 void narrow_to(const Step& step, void* narrow, cudaStream_t stream) {
   detail::launch(narrow_number<T>, {1, step.exact ? kThreads : 1}, detail::Start::in_turn, stream,
                  static_cast<const float*>(step.result), detail::as_vector(step.x.view<T>()),
-                 detail::as_vector(step.y.view<T>()), step.exact, step.call == Call::nrm2,
+                 detail::as_vector(step.y.view<T>()), step.exact, step.call == Routine::nrm2,
                  static_cast<T*>(narrow));
 }
 

@@ -21,43 +21,43 @@ void run_on_gpu(const Step& step, gpu::Scratch& scratch, cudaStream_t stream) {
   };
 
   switch (step.call) {
-    case Call::dot:
+    case Routine::dot:
       return exact ? gpu::exact_dot(x, y(), value, scratch, stream)
                    : gpu::dot(x, y(), value, scratch, stream);
-    case Call::dotc:
+    case Routine::dotc:
       return exact ? gpu::exact_dotc(x, y(), value, scratch, stream)
                    : gpu::dotc(x, y(), value, scratch, stream);
-    case Call::batched:
+    case Routine::batched:
       return exact ? gpu::exact_batched(x, y(), value, scratch, stream)
                    : gpu::batched(x, y(), value, scratch, stream);
-    case Call::gather32:
+    case Routine::gather32:
       return gather(step.index.view<std::int32_t>());
-    case Call::gather64:
+    case Routine::gather64:
       return gather(step.index.view<std::int64_t>());
-    case Call::iamax:
+    case Routine::iamax:
       return gpu::iamax(x, position, scratch, stream);
-    case Call::iamin:
+    case Routine::iamin:
       return gpu::iamin(x, position, scratch, stream);
-    case Call::sum:
+    case Routine::sum:
       return exact ? gpu::exact_sum(x, value, scratch, stream)
                    : gpu::sum(x, value, scratch, stream);
-    case Call::asum:
+    case Routine::asum:
       return exact ? gpu::exact_asum(x, magnitude, scratch, stream)
                    : gpu::asum(x, magnitude, scratch, stream);
-    case Call::nrm2:
+    case Routine::nrm2:
       return exact ? gpu::exact_nrm2(x, magnitude, scratch, stream)
                    : gpu::nrm2(x, magnitude, scratch, stream);
-    case Call::mean:
+    case Routine::mean:
       return gpu::mean(x, value, scratch, stream);
-    case Call::mean_rows:
+    case Routine::mean_rows:
       return gpu::mean(x, last, value, scratch, stream);
-    case Call::sum_rows:
+    case Routine::sum_rows:
       return exact ? gpu::exact_sum(x, last, value, scratch, stream)
                    : gpu::sum(x, last, value, scratch, stream);
-    case Call::asum_rows:
+    case Routine::asum_rows:
       return exact ? gpu::exact_asum(x, last, magnitude, scratch, stream)
                    : gpu::asum(x, last, magnitude, scratch, stream);
-    case Call::nrm2_rows:
+    case Routine::nrm2_rows:
       return exact ? gpu::exact_nrm2(x, last, magnitude, scratch, stream)
                    : gpu::nrm2(x, last, magnitude, scratch, stream);
   }

@@ -101,7 +101,7 @@ void gather(const dotbench_view* x, const dotbench_view* y, const dotbench_view*
   check_same_type(*x, *y);
   const int result_type = dotbench_result_type(DOTBENCH_DOT, x->type);
   check_address("the result", result, result_type);
-  run({index->type == DOTBENCH_I32 ? Call::gather32 : Call::gather64, options.exact != 0,
+  run({index->type == DOTBENCH_I32 ? Routine::gather32 : Routine::gather64, options.exact != 0,
        vector_of("x", *x), vector_of("y", *y), vector_of("the index", *index), base, result},
       x->type, result_type, options);
 }

@@ -35,23 +35,23 @@ class CpuCopies {
 Calls calls_for(int operation, int type, bool exact) {
   switch (operation) {
     case DOTBENCH_DOTC:
-      if (is_complex(type)) return {Call::dotc, Call::dotc, 0};
+      if (is_complex(type)) return {Routine::dotc, Routine::dotc, 0};
       [[fallthrough]];
     case DOTBENCH_DOT:
-      return {Call::dot, Call::batched, 1};
+      return {Routine::dot, Routine::batched, 1};
     case DOTBENCH_SUM:
-      return {Call::sum, Call::sum_rows, kViewRank - 1};
+      return {Routine::sum, Routine::sum_rows, kViewRank - 1};
     case DOTBENCH_ASUM:
-      return {Call::asum, Call::asum_rows, kViewRank - 1};
+      return {Routine::asum, Routine::asum_rows, kViewRank - 1};
     case DOTBENCH_NRM2:
-      return {Call::nrm2, Call::nrm2_rows, kViewRank - 1};
+      return {Routine::nrm2, Routine::nrm2_rows, kViewRank - 1};
     case DOTBENCH_MEAN:
       if (exact) refuse("there is no exact mean. Divide an exact sum by the length");
-      return {Call::mean, Call::mean_rows, kViewRank - 1};
+      return {Routine::mean, Routine::mean_rows, kViewRank - 1};
     case DOTBENCH_IAMAX:
-      return {Call::iamax, Call::iamax, 0};
+      return {Routine::iamax, Routine::iamax, 0};
     case DOTBENCH_IAMIN:
-      return {Call::iamin, Call::iamin, 0};
+      return {Routine::iamin, Routine::iamin, 0};
     default:
       refuse("there is no operation " + std::to_string(operation));
   }

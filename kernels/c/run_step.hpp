@@ -9,8 +9,8 @@ namespace dotbench::c {
 // The library's calls for an operation. `rows` takes up to `most_kept` dimensions beside the one
 // that it reduces, and any others need a call for each of their positions.
 struct Calls {
-  Call whole;
-  Call rows;
+  Routine whole;
+  Routine rows;
   std::size_t most_kept;
 };
 

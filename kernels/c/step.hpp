@@ -31,7 +31,7 @@ struct Operand {
   }
 };
 
-enum class Call : std::uint8_t {
+enum class Routine : std::uint8_t {
   dot,
   dotc,
   batched,
@@ -50,7 +50,7 @@ enum class Call : std::uint8_t {
 };
 
 struct Step {
-  Call call;
+  Routine call;
   bool exact;
   Operand x, y, index;
   Index base;

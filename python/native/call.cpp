@@ -34,7 +34,7 @@ void check_out(const Array& out, const Array& x, const std::optional<Array>& y, 
   }
 }
 
-void* stream_for(const Call& call, int gpu) {
+void* stream_for(const Request& call, int gpu) {
   auto* stream = reinterpret_cast<void*>(call.stream);
   if (call.exchange != nullptr &&
       call.exchange->current_stream(nb::device::cuda::value, gpu, &stream) != 0) {
@@ -45,7 +45,7 @@ void* stream_for(const Call& call, int gpu) {
 
 }  // namespace
 
-void run(const Call& call, const Array& x, nb::handle y_object, nb::handle out_object) {
+void run(const Request& call, const Array& x, nb::handle y_object, nb::handle out_object) {
   std::optional<Array> y;
   if (!y_object.is_none()) {
     check_beside(x, "y", y.emplace("y", y_object, call.exchange), x.element());

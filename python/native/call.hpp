@@ -5,7 +5,7 @@
 
 namespace dotbench::python {
 
-struct Call {
+struct Request {
   int operation;
   bool exact;
   int axis;
@@ -15,7 +15,7 @@ struct Call {
 };
 
 // `y` may be None. Raises Python's exceptions.
-void run(const Call& call, const Array& x, nb::handle y, nb::handle out);
+void run(const Request& call, const Array& x, nb::handle y, nb::handle out);
 
 const ElementType& result_of(int operation, const ElementType& element);
 

@@ -17,7 +17,7 @@ bool can_exchange(nb::handle capsule) { return exchange_in(capsule) != nullptr; 
 
 void reduce(int operation, bool exact, nb::handle x, nb::handle y, int axis, nb::handle out,
             nb::handle exchange, std::uintptr_t stream, bool wait) {
-  const Call call{operation, exact, axis, exchange_in(exchange), stream, wait};
+  const Request call{operation, exact, axis, exchange_in(exchange), stream, wait};
   run(call, Array("x", x, call.exchange), y, out);
 }
 
