@@ -84,7 +84,8 @@ def knows_of(operation: str, source: str) -> bool:
     if operation not in ALSO_PLAIN_WORDS:
         in_strings = rf"\b{operation}\b"
     code = STRING_OR_COMMENT.sub("", source)
-    return bool(re.search(rf"\bOp::{operation}\b", code) or re.search(in_strings, strings))
+    in_code = rf"(\bOp::|\benum class Op\b[^}}]*\b){operation}\b"
+    return bool(re.search(in_code, code) or re.search(in_strings, strings))
 
 
 def widely_known_operations(root: Path) -> Iterator[str]:

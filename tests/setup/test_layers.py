@@ -71,6 +71,7 @@ def test_a_breach_is_named_with_its_file(tmp_path, file, text, words):
         ("if (op == Op::nrm2) {}", True),
         ('const char* help = "// sum or nrm2";', True),
         ('if (c == \'"\' && name == "nrm2") {}', True),
+        ("enum class Op { dot, nrm2 };", True),
         ("// Op::nrm2", False),
         ("Op::nrm2_other", False),
     ],
