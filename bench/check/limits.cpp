@@ -95,7 +95,9 @@ class Search {
 
   std::string one_length() {
     const Index length = n_ < kLongestTile && !passes(n_ - 1) ? first_right_length() : 0;
-    if (length == 0 || passes(length + 1) || passes(2 * length) || passes(3 * length)) return "";
+    // At its declared longest, a kernel that reads one element too many may be right as well.
+    if (length == 0 || !at(length + 1).failed()) return "";
+    if (passes(2 * length) || passes(3 * length)) return "";
     return fmt::format("it is written for one length, {}, and ignores n. Use n{}",
                        with_commas(length),
                        or_declare({{"min_length", length}, {"max_length", length}}));

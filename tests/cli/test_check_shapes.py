@@ -143,6 +143,14 @@ def test_the_declaration_that_a_hint_names_makes_the_kernel_pass(
     assert check(tmp_path, "--kernel", write(tmp_path, fault, declaration)).status == 0
 
 
+def test_a_read_past_the_end_is_not_taken_for_one_length(tmp_path):
+    kernel = write_kernel(
+        tmp_path, "if (call.n < 1024) sum += call.x[call.n];", ".max_length(1024)"
+    )
+    (row,) = check(tmp_path, "--kernel", kernel).failures
+    assert "reads past an end" in row["cause"]
+
+
 def test_a_hint_for_python_is_in_python(tmp_path):
     kernel = python_kernel(tmp_path, "op='sum'", "x.reshape(16, 16).sum()")
     (row,) = check(tmp_path, "--kernel", kernel).failures

@@ -280,4 +280,4 @@ def mine(x, out):
     add[(1,)](x, out, len(x))
 print(dotbench.check(mine))
 """
-    assert run_as_a_cell(source, child_environment).split()[:2] == ["mine", "pass"]
+    assert run_as_a_cell(source, child_environment).split()[:2] == ["mine", "passed:"]
