@@ -30,6 +30,8 @@ def unit(vector):
 def test_a_tracer_that_would_lose_the_call_is_refused(torch, x, tracer):
     from torch.fx.experimental.proxy_tensor import make_fx
 
+    if tracer == "jit" and not hasattr(torch.jit, "trace"):
+        pytest.skip("this PyTorch has no jit.trace")
     module = type("Unit", (torch.nn.Module,), {"forward": lambda self, vector: unit(vector)})()
     with pytest.raises(RuntimeError, match="PyTorch is tracing"), warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -235,3 +235,16 @@ def test_the_shift_is_that_of_a_least_squares_fit():
     assert (found.size, found.error, found.freedom) == pytest.approx((fit[0], error, 9))
     alone = ratios([shift((logs[:5], logs[5:]))])
     assert alone.p[0] == pytest.approx(stats.ttest_ind(logs[:5], logs[5:]).pvalue)
+
+
+@pytest.mark.parametrize(("others_jump", "status"), [(False, 1), (True, 3)])
+def test_one_row_of_a_variant_with_two_speeds_is_no_regression(others_jump, status):
+    def in_one_case(row):
+        return (row["n"], row["type"], row["cache"]) == (SIZES[0], "f32", "cold")
+
+    old, new = (results(CASES, [*KERNELS, ATOMIC], 5, 0.002, seed) for seed in (1, 2))
+    slowed(new, 1.15, ["atomic"], in_one_case)
+    if others_jump:
+        for side in (old, new):
+            slowed(side, 1.2, ["atomic"], lambda row: row["cache"] == "hot" and row["round"] < 2)
+    assert compared(old, new).status == status

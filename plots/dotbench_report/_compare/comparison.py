@@ -11,6 +11,7 @@ from .._statistics import ENOUGH_ROUNDS
 from .accuracy import AccuracyJudge, changed_bits
 from .drift import Drift
 from .timing import Timing, judge_times
+from .two_speeds import allowing_for_two_speeds
 from .variants import VariantVerdict, judge_variants
 
 # The kinds of change, in the order in which they are listed.
@@ -104,7 +105,7 @@ def compare(old: Run, new: Run, options: Options) -> Comparison:
         comparison.timings += judge_times(family, options.threshold)
     # Under --against the builds take turns, so drift falls on both alike.
     drift = Drift([] if new.flag("dotbench_look") else comparison.timings)
-    comparison.timings = list(map(drift.allowed_for, comparison.timings))
+    comparison.timings = list(map(drift.allowed_for, allowing_for_two_speeds(comparison.timings)))
     comparison.variants = judge_variants(old, new, comparison.timings, drift, options.threshold)
     comparison.changes += _changes_in_time(comparison.timings)
     comparison.changes += _changes_in_accuracy(old, pairs)

@@ -17,7 +17,7 @@ from .._statistics import (
     welch,
 )
 
-_USUAL_ROUNDS = 10
+USUAL_ROUNDS = 10
 # Three or four rounds may all draw a slow process and look very sure, so they only count for a
 # gross change.
 _FEWEST_ROUNDS = 3
@@ -63,7 +63,7 @@ def judge_times(pairs: Sequence[tuple[Result, Result]], threshold: float) -> lis
         rounds = min(old.rounds, new.rounds)
         verdict = verdict_on(ratio, interval, adjusted[i] < ALPHA, rounds, 1 + threshold)
         # One round says nothing about the noise.
-        more = None if verdict != "undecided" else needed[i] if interval else _USUAL_ROUNDS
+        more = None if verdict != "undecided" else needed[i] if interval else USUAL_ROUNDS
         outliers = old.rounds + new.rounds - int(before.rounds[i] + after.rounds[i])
         timings.append(Timing(old, new, verdict, ratio, interval, adjusted[i], more, outliers))
     return timings
