@@ -19,6 +19,7 @@ CASE = {
 
 
 @pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.slow
 def test_every_variant_passes_every_length_and_misalignment(tmp_path, device):
     checked = check(tmp_path, "--device", device, "--thorough")
     assert checked.status == 0, checked.stdout + checked.stderr
@@ -26,7 +27,7 @@ def test_every_variant_passes_every_length_and_misalignment(tmp_path, device):
     assert {row["variant"] for row in checked.having(status="pass")} == variants
     tuned = "cpu_tuned" if device == "cpu" else "tuned"
     passed = {row["case"] for row in checked.having(variant=tuned, status="pass")}
-    assert len({name.split("/")[0] for name in passed}) == 10
+    assert len({name.split("/")[0] for name in passed}) == 11
     misaligned = {(x, y) for x in range(4) for y in range(4)} - {(0, 0)}
     assert {name for name in passed if name.startswith("dot/f32/offsets")} == {
         f"dot/f32/offsets={x},{y}" for x, y in misaligned | {(4, 4), (8, 8)}

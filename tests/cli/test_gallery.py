@@ -56,6 +56,7 @@ ENDINGS = ["cpp", pytest.param("cu", marks=pytest.mark.gpu)]
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.slow
 def test_each_fault_is_named_and_each_fix_passes(tmp_path, ending):
     files = sorted(GALLERY.glob(f"*.{ending}"))
     checked = check(tmp_path, *[word for file in files for word in ("--kernel", file)])
