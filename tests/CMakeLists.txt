@@ -15,6 +15,10 @@ endfunction()
 dotbench_add_tests(dotbench_unit_tests unit/*.cpp unit)
 dotbench_optimize_less(dotbench_unit_tests)
 dotbench_precompile_headers(dotbench_unit_tests random gmock/gmock.h gtest/gtest.h)
+# The program compiles these as one file. This target gives editors and clang-tidy the flags of each.
+file(GLOB cli CONFIGURE_DEPENDS ../bench/cli/*.cpp)
+add_library(dotbench_cli_flags OBJECT EXCLUDE_FROM_ALL ${cli})
+target_link_libraries(dotbench_cli_flags PRIVATE dotbench_main)
 # Its test compiles it with Clang. This target gives editors and clang-tidy its flags.
 add_library(dotbench_fuzzer_flags OBJECT EXCLUDE_FROM_ALL fuzz/reader_fuzzer.cpp)
 target_link_libraries(dotbench_fuzzer_flags PRIVATE dotbench_bench)
