@@ -54,7 +54,9 @@ def test_without_bokeh_the_page_has_pictures_and_says_why(cli, tmp_path, monkeyp
 
 def test_the_published_summary_is_a_few_plots_with_progress_and_under_4_mb(cli, tmp_path):
     published = Path(__file__).parents[2] / "reports/h100"
-    outcome = cli("render", published, "--out", tmp_path, "--plot", "summary", "--format", "svg,md")
+    # As when it is published, one label pools the suites, whatever their commits.
+    flags = "--plot", "summary", "--format", "svg,md", "--label", "H100"
+    outcome = cli("render", published, "--out", tmp_path, *flags)
     plots = {path.name for path in tmp_path.glob("*.svg")}
     assert outcome.status == 0 and 10 <= len(plots) <= 16
     assert plots >= {"all_time.svg", "all_stride.svg", "all_error.svg"}
