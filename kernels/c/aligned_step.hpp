@@ -15,14 +15,6 @@ inline bool reads_y(const Step& step) {
          step.call == Routine::gather32 || step.call == Routine::gather64;
 }
 
-inline Index result_count(const Step& step) {
-  const bool by_rows = step.call == Routine::batched || step.call == Routine::sum_rows ||
-                       step.call == Routine::asum_rows || step.call == Routine::nrm2_rows;
-  Index count = 1;
-  for (int d = 0; by_rows && d < step.x.rank - 1; ++d) count *= step.x.shape[d];
-  return count;
-}
-
 inline bool is_aligned(const void* address, int type) {
   return (reinterpret_cast<std::uintptr_t>(address) & (size_of(type) - 1)) == 0;
 }
@@ -58,10 +50,10 @@ void run_aligned(const Step& step, int type, int result_type, Copies&& copies, c
   aligned.y = reads_y(step) ? aligned_operand(step.y, type, copies) : aligned.x;
   if (is_aligned(step.result, result_type)) return run(aligned);
 
-  const Index results = result_count(step), size = size_of(result_type);
-  aligned.result = copies.allocate(results * size);
+  const Index size = size_of(result_type);
+  aligned.result = copies.allocate(step.results * size);
   run(aligned);
-  copies.pack(step.result, aligned.result, {1, {results}, {1}}, size);
+  copies.pack(step.result, aligned.result, {1, {step.results}, {1}}, size);
 }
 
 }  // namespace dotbench::c

@@ -62,7 +62,6 @@ void reduce(int operation, const dotbench_view* x, const dotbench_view* y, int a
   Dimensions inner = dimensions_of(*x, *y);
   Dimensions outer;
   Step step{calls.whole, options.exact != 0, {}, {}, {}, 0, nullptr};
-  Index results_per_step = 1;
   if (axis == DOTBENCH_ALL_AXES) {
     inner = fitted_to_view(std::move(inner));
   } else {
@@ -73,7 +72,7 @@ void reduce(int operation, const dotbench_view* x, const dotbench_view* y, int a
     const std::size_t kept = std::min(outer.size(), calls.most_kept);
     inner.assign(outer.end() - kept, outer.end());
     outer.resize(outer.size() - kept);
-    results_per_step = size_of(inner);
+    step.results = size_of(inner);
     inner.push_back(reduced);
     if (kept > 0) step.call = calls.rows;
   }
@@ -83,7 +82,7 @@ void reduce(int operation, const dotbench_view* x, const dotbench_view* y, int a
   for (Index position = 0; position < size_of(outer); ++position) {
     step.x = operand_of(*x, 0, inner, outer, position);
     step.y = operand_of(*y, 1, inner, outer, position);
-    step.result = static_cast<char*>(results) + position * results_per_step * size_of(result_type);
+    step.result = static_cast<char*>(results) + position * step.results * size_of(result_type);
     run(step, x->type, result_type, options);
   }
 }

@@ -55,6 +55,7 @@ struct Step {
   Operand x, y, index;
   Index base;
   void* result;
+  Index results = 1;  // How many it writes there.
 };
 
 // What asum and nrm2 give.

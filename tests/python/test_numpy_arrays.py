@@ -111,3 +111,6 @@ def test_complex_arrays_may_be_aligned_only_to_a_part(dtype):
     out = shifted(np.zeros((2, 2), dtype))
     assert dotbench.dot(x, y, axis=1, out=out).tolist() == (x * y).sum(axis=1).tolist()
     assert dotbench.sum(x, axis=1, out=out).tolist() == x.sum(axis=1).tolist()
+    assert dotbench.mean(x, axis=2, out=shifted(np.zeros((2, 3), dtype))).tolist() == (
+        x.mean(axis=2).tolist()
+    )
