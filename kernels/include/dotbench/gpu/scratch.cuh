@@ -12,6 +12,7 @@
 #include "dotbench/core/launch_plan.hpp"
 #include "dotbench/core/layout.hpp"
 #include "dotbench/gpu/error.cuh"
+#include "dotbench/ragged/fault.hpp"
 
 namespace dotbench {
 namespace detail {
@@ -23,6 +24,7 @@ struct Report {
   Word expired;
   Word bad_index;  // The complement of its position.
   Word fallbacks;
+  Word ragged_fault;  // A RaggedFault's code.
 };
 
 // Apart from the report, all zero between calls: each kernel clears what it used.
@@ -73,7 +75,7 @@ class Scratch {
     clear(cudaStreamPerThread);
   }
 
-  // Waits for `stream`, and covers the calls since the last check. Throws LayoutError if a gather
+  // Waits for `stream`, and covers the calls since the last check. Throws LayoutError if a call
   // met an index out of range, and CudaError if a block gave up waiting for another; either way the
   // scratch is then ready for use again. Returns how many exact sums needed the fixed-point pass.
   Index check(cudaStream_t stream) {
@@ -81,7 +83,9 @@ class Scratch {
     DOTBENCH_CUDA(
         cudaMemcpyAsync(&report, &state_->report, sizeof report, cudaMemcpyDeviceToHost, stream));
     DOTBENCH_CUDA(cudaStreamSynchronize(stream));
-    if (report.expired != 0 || report.bad_index != 0 || report.fallbacks != 0) clear(stream);
+    if ((report.expired | report.bad_index | report.fallbacks | report.ragged_fault) != 0) {
+      clear(stream);
+    }
     if (report.expired != 0) {
       throw CudaError(
           "a block gave up waiting for another, so there is no result. Is one Scratch in use on "
@@ -91,6 +95,7 @@ class Scratch {
       throw LayoutError("the index at position " + std::to_string(~report.bad_index) +
                         " points outside dimension 0 of y");
     }
+    if (report.ragged_fault != 0) detail::RaggedFault::from_code(report.ragged_fault).raise();
     return static_cast<Index>(report.fallbacks);
   }
 
