@@ -23,7 +23,7 @@ add_library(dotbench_c SHARED ${steps} arguments.cpp blas.cpp dimensions.cpp int
 add_library(dotbench::c ALIAS dotbench_c)
 if(DOTBENCH_HAS_CUDA)
   target_sources(dotbench_c PRIVATE as_cublas.cu cublas_result.cu gpu.cu graph_scratch.cu
-    stream_scratch.cu)
+    narrow.cu stream_scratch.cu)
 else()
   target_sources(dotbench_c PRIVATE gpu_absent.cpp)
 endif()

@@ -91,7 +91,8 @@ void enqueue_into(void* result, Step step, const CublasCall& call, const Context
   with_workspace(context, stream, [&](Workspace& space) {
     step.result = converted ? space.staged_result() : result;
     launch_step(step, type, space, stream);
-    if (converted) convert_result(step, type, call.result_type, result, stream);
+    if (converted)
+      convert_result(step, call.blas.operation, type, call.result_type, result, stream);
   });
 }
 

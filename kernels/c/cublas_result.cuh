@@ -9,6 +9,7 @@
 namespace dotbench::c {
 
 // Queues the conversion of the step's result to DOTBENCH_F16, _BF16, _I32 or _I64.
-void convert_result(const Step& step, int type, int result_type, void* result, cudaStream_t stream);
+void convert_result(const Step& step, int operation, int type, int result_type, void* result,
+                    cudaStream_t stream);
 
 }  // namespace dotbench::c

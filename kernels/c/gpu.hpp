@@ -8,6 +8,8 @@
 namespace dotbench::c {
 
 void enqueue(const Step& step, int type, int result_type, const dotbench_options& options);
+class Narrowing;
+void enqueue(const Narrowing& narrowing, const dotbench_options& options);
 void wait_for_stream(const dotbench_options& options);
 // Gives the step's result the type and the place that the call asks for.
 void run_as_cublas(const Step& step, const CublasCall& call);

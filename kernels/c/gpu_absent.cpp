@@ -17,6 +17,7 @@ void enqueue(const Step& /*step*/, int /*type*/, int /*result_type*/,
              const dotbench_options& /*options*/) {
   fail();
 }
+void enqueue(const Narrowing& /*narrowing*/, const dotbench_options& /*options*/) { fail(); }
 void wait_for_stream(const dotbench_options& /*options*/) { fail(); }
 void run_as_cublas(const Step& /*step*/, const CublasCall& /*call*/) { fail(); }
 

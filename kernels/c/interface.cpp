@@ -8,6 +8,7 @@
 #include "dimensions.hpp"
 #include "drop_in.hpp"
 #include "failure.hpp"
+#include "for_python.hpp"
 #include "gpu.hpp"
 #include "run_step.hpp"
 #include "types.hpp"
@@ -52,7 +53,7 @@ void check_operands(int operation, const dotbench_view& x, const dotbench_view* 
 }
 
 void reduce(int operation, const dotbench_view* x, const dotbench_view* y, int axis, void* results,
-            const dotbench_options& options) {
+            const dotbench_options& options, NarrowResults narrow = {}) {
   check_elements("x", x);
   const Calls calls = calls_for(operation, x->type, options.exact != 0);
   check_operands(operation, *x, y, axis);
@@ -84,6 +85,9 @@ void reduce(int operation, const dotbench_view* x, const dotbench_view* y, int a
     step.y = operand_of(*y, 1, inner, outer, position);
     step.result = static_cast<char*>(results) + position * step.results * size_of(result_type);
     run(step, x->type, result_type, options);
+    if (narrow.first == nullptr) continue;
+    void* const part = static_cast<std::uint16_t*>(narrow.first) + position * step.results;
+    run(Narrowing(step, operation, x->type, part, narrow.type), options);
   }
 }
 
@@ -113,6 +117,12 @@ using namespace dotbench::c;
 int dotbench_reduce(int operation, const dotbench_view* x, const dotbench_view* y, int axis,
                     void* results, const dotbench_options* options) {
   return status_of([&] { reduce(operation, x, y, axis, results, checked_options(options)); });
+}
+
+int dotbench_detail_reduce_narrow(int operation, const dotbench_view* x, const dotbench_view* y,
+                                  int axis, void* results, NarrowResults narrow,
+                                  const dotbench_options* options) {
+  return status_of([&] { reduce(operation, x, y, axis, results, *options, narrow); });
 }
 
 int dotbench_blas(int operation, int type, int64_t n, const void* x, int64_t incx, const void* y,

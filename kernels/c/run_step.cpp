@@ -65,4 +65,9 @@ void run(const Step& step, int type, int result_type, const dotbench_options& op
   });
 }
 
+void run(const Narrowing& narrowing, const dotbench_options& options) {
+  if (options.device == DOTBENCH_GPU) return enqueue(narrowing, options);
+  for (Index result = 0; result < narrowing.results(); ++result) narrowing.narrow_alone(result);
+}
+
 }  // namespace dotbench::c

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dotbench/dotbench.h"
+#include "narrow.hpp"
 #include "step.hpp"
 
 namespace dotbench::c {
@@ -17,5 +18,6 @@ struct Calls {
 Calls calls_for(int operation, int type, bool exact);
 
 void run(const Step& step, int type, int result_type, const dotbench_options& options);
+void run(const Narrowing& narrowing, const dotbench_options& options);
 
 }  // namespace dotbench::c

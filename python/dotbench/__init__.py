@@ -5,15 +5,19 @@ The `exact_` functions round the exact result once, so its bits depend on nothin
 All of them take these arguments:
 
 x, y
-    Arrays of one framework, device, shape and type, with any strides. The type is float16,
+    Arrays of one framework, device and type, with any strides. They broadcast. The type is float16,
     bfloat16, float32, float64, complex64 or complex128.
 axis
-    The dimension to reduce, or None for all of them.
+    The dimension to reduce, a tuple of them, or None for all. Negative ones count from the last.
 out
     A contiguous array to fill and return. JAX takes none.
+keepdims
+    Whether each reduced dimension stays, with the length 1.
+dtype
+    float16 or bfloat16, in place of a float32 result. An `exact_` result is still rounded once.
 
-The result is an array of the same framework and device, with no dimensions if all were reduced.
-16-bit inputs give float32. For PyTorch and CuPy, the work is queued on the current stream.
+The result is an array of the same framework and device. 16-bit inputs give float32. For PyTorch and
+CuPy, the work is queued on the current stream.
 
 `kernel` enters your own function in the benchmark, `check` tries it on edge cases, and `explain`
 and `testing.assert_correct` say whether a result is rounding or a mistake.

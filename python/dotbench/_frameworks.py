@@ -4,17 +4,38 @@ No framework is imported here. Whoever has one of its arrays has imported it alr
 """
 
 import math
-import operator
 import sys
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar
 
-from dotbench import _native
+from dotbench import _native, _shapes
+from dotbench._shapes import Shape
 
-Shape = tuple[int, ...]
+Array = TypeVar("Array")
+
+# The operation, whether it is exact, and a bit for each reduced axis.
+Request = tuple[int, bool, int]
 
 # DLPack's value of `stream` that asks an array's framework not to synchronize.
 NO_SYNC = -1
+
+
+NARROW_TYPES = ("float16", "bfloat16")
+
+
+class Call(NamedTuple):
+    """A reduction, apart from its arrays. `axis`, `keepdims` and `dtype` are the user's."""
+
+    operation: int
+    exact: bool
+    axis: Any
+    keepdims: bool
+    dtype: Any
+
+
+def type_name(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")
 
 
 class Framework(ABC):
@@ -25,27 +46,55 @@ class Framework(ABC):
         self.module = module
         self.result_types: dict[tuple[int, Any], Any] = {}
 
-    def reduce(self, operation: int, exact: bool, x: Any, y: Any, axis: Any, out: Any) -> Any:
-        dtype = self.result_type(operation, x.dtype)
-        shape: Shape = ()
-        if axis is None:
-            axis = _native.ALL_AXES
-        else:
-            axis = operator.index(axis)
-            if not -x.ndim <= axis < x.ndim:
-                raise ValueError(f"x has the shape {tuple(x.shape)}, so it has no axis {axis}")
-            axis %= x.ndim
-            shape = (*x.shape[:axis], *x.shape[axis + 1 :])
-        out = self.empty(x, shape, dtype) if out is None else self.given(out, shape)
-        self.fill(operation, exact, x, y, axis, out)
+    def reduce(self, call: Call, x: Any, y: Any, out: Any) -> Any:
+        usual = self.result_type(call.operation, x.dtype)
+        whole = x.shape if y is None or y.shape == x.shape else _shapes.broadcast(x.shape, y.shape)
+        axes = _shapes.axes_of(call.axis, len(whole))
+        shape = _shapes.reduced(whole, axes, call.keepdims)
+        if out is not None:
+            self.given(out, shape)
+        dtype = self.chosen_type(call, x.dtype, None if out is None else out.dtype)
+        if out is None:
+            out = self.empty(x, shape, usual if dtype is None else dtype)
+        results = (out, None) if dtype is None else (self.empty(x, shape, usual), out)
+
+        def fill(axes: Sequence[int], x: Any, y: Any) -> bool:
+            request = call.operation, call.exact, sum(1 << d for d in axes)
+            return self.fill(request, x, y, *results)
+
+        if not fill(axes, x, y):
+            x, y = (None if each is None else self.in_rows(each, whole, axes) for each in (x, y))
+            fill([x.ndim - 1], x, y)
         return out
+
+    def chosen_type(self, call: Call, x_type: Any, out_type: Any) -> Any:
+        """The 16-bit type that `dtype` or else `out` asks for, or None for the usual result."""
+        if call.dtype is None and (out_type is None or type_name(out_type) not in NARROW_TYPES):
+            return None
+        dtype = out_type if call.dtype is None else self.as_dtype(call.dtype)
+        names = [_native.result_types(call.operation)[type_name(x_type)]]
+        if type_name(x_type) in (*NARROW_TYPES, "float32"):
+            names += NARROW_TYPES
+        if type_name(dtype) not in names:
+            raise TypeError(f"x is {x_type}, so the result is {' or '.join(names)}, not {dtype}")
+        if out_type is not None and out_type != dtype:
+            raise TypeError(f"dtype is {dtype}, but out is {out_type}")
+        return dtype if type_name(dtype) in NARROW_TYPES else None
+
+    def in_rows(self, array: Any, shape: Shape, axes: Shape) -> Any:
+        """The array in that shape, with those axes joined into a last one. It may be a copy."""
+        functions = getattr(self.module, "numpy", self.module)
+        last = tuple(range(-len(axes), 0))
+        moved = functions.moveaxis(functions.broadcast_to(array, shape), axes, last)
+        kept = _shapes.reduced(shape, axes, keepdims=False)
+        return moved.reshape((*kept, math.prod(shape[d] for d in axes)))
 
     def result_type(self, operation: int, dtype: Any) -> Any:
         try:
             return self.result_types[operation, dtype]
         except KeyError:
             names = _native.result_types(operation)
-        name = names.get(str(dtype).removeprefix("torch."))
+        name = names.get(type_name(dtype))
         if name is None:
             raise TypeError(f"x has the type {dtype}, and dotbench takes {', '.join(names)}")
         return self.result_types.setdefault((operation, dtype), self.dtype(name))
@@ -65,13 +114,18 @@ class Framework(ABC):
     def dtype(self, name: str) -> Any:
         return getattr(self.module, name)
 
+    def as_dtype(self, dtype: Any) -> Any:
+        import numpy as np
+
+        return np.dtype(dtype)
+
     @abstractmethod
     def empty(self, x: Any, shape: Shape, dtype: Any) -> Any:
         """A new array on the device of x."""
 
     @abstractmethod
-    def fill(self, operation: int, exact: bool, x: Any, y: Any, axis: int, out: Any) -> None:
-        """Hands the arrays to the compiled module."""
+    def fill(self, request: Request, x: Any, y: Any, out: Any, narrow: Any) -> bool:
+        """Hands the arrays to `_native.reduce`, whose first arguments are `request`."""
 
 
 class NumPy(Framework):
@@ -86,8 +140,8 @@ class NumPy(Framework):
     def empty(self, x: Any, shape: Shape, dtype: Any) -> Any:
         return self.module.empty(shape, dtype)
 
-    def fill(self, operation: int, exact: bool, x: Any, y: Any, axis: int, out: Any) -> None:
-        _native.reduce(operation, exact, x, y, axis, out, None, 0, False)
+    def fill(self, request: Request, x: Any, y: Any, out: Any, narrow: Any) -> bool:
+        return _native.reduce(*request, x, y, out, narrow, None, 0, False)
 
 
 class PyTorch(Framework):
@@ -106,14 +160,22 @@ class PyTorch(Framework):
         if self.exchange is not None and hasattr(self.forward_ad, "_current_level"):
             shortcut.serve(module, exchange, watchers)
 
-    def reduce(self, operation: int, exact: bool, x: Any, y: Any, axis: Any, out: Any) -> Any:
+    def reduce(self, call: Call, x: Any, y: Any, out: Any) -> Any:
         proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
         if self.module.jit.is_tracing() or (proxies and proxies.get_proxy_mode()):
             raise RuntimeError(
                 "PyTorch is tracing this code, and cannot record a call of dotbench. Make the call "
                 "outside jit.trace, make_fx and export."
             )
-        return super().reduce(operation, exact, x, y, axis, out)
+        result = super().reduce(call, x, y, out)
+        if call.axis is None and call.dtype is None and out is None and not call.keepdims:
+            shortcut.learn(call.operation, x, result)
+        return result
+
+    def as_dtype(self, dtype: Any) -> Any:
+        if not isinstance(dtype, self.module.dtype):
+            raise TypeError(f"x is a tensor, so dtype must be one of PyTorch's, not {dtype!r}")
+        return dtype
 
     def given(self, out: Any, shape: Shape) -> Any:
         if self.plain("out", super().given(out, shape)) is not out:
@@ -156,7 +218,7 @@ class PyTorch(Framework):
             return tensor.resolve_conj().resolve_neg()
         return tensor
 
-    def fill(self, operation: int, exact: bool, x: Any, y: Any, axis: int, out: Any) -> None:
+    def fill(self, request: Request, x: Any, y: Any, out: Any, narrow: Any) -> bool:
         x = self.plain("x", x)
         if y is not None:
             y = self.plain("y", y)
@@ -166,8 +228,8 @@ class PyTorch(Framework):
             if x.is_cuda:
                 stream = self.module.cuda.current_stream(x.device).cuda_stream
             export = self.module.utils.dlpack.to_dlpack
-            x, y, out = (None if each is None else export(each) for each in (x, y, out))
-        _native.reduce(operation, exact, x, y, axis, out, self.exchange, stream, False)
+            x, y, out, narrow = (a if a is None else export(a) for a in (x, y, out, narrow))
+        return _native.reduce(*request, x, y, out, narrow, self.exchange, stream, False)
 
 
 class CuPy(Framework):
@@ -178,6 +240,10 @@ class CuPy(Framework):
         with x.device:
             return self.module.empty(shape, dtype)
 
+    def in_rows(self, array: Any, shape: Shape, axes: Shape) -> Any:
+        with array.device:
+            return super().in_rows(array, shape, axes)
+
     def export(self, name: str, array: Any) -> Any:
         if array is None:
             return None
@@ -186,11 +252,12 @@ class CuPy(Framework):
             raise ValueError(f"{name} cannot be read in place: it needs strides of whole elements")
         return array.__dlpack__(stream=NO_SYNC)
 
-    def fill(self, operation: int, exact: bool, x: Any, y: Any, axis: int, out: Any) -> None:
+    def fill(self, request: Request, x: Any, y: Any, out: Any, narrow: Any) -> bool:
         with x.device:
             stream = self.module.cuda.get_current_stream().ptr
-            x, y, out = self.export("x", x), self.export("y", y), self.export("out", out)
-        _native.reduce(operation, exact, x, y, axis, out, None, stream, False)
+            x, y = self.export("x", x), self.export("y", y)
+            out, narrow = self.export("out", out), self.export("out", narrow)
+        return _native.reduce(*request, x, y, out, narrow, None, stream, False)
 
 
 class Jax(Framework):
@@ -223,12 +290,17 @@ class Jax(Framework):
             raise TypeError(f"x is {x.dtype}, and JAX makes its result only with jax_enable_x64 on")
         return out
 
-    def fill(self, operation: int, exact: bool, x: Any, y: Any, axis: int, out: Any) -> None:
+    def in_rows(self, array: Any, shape: Shape, axes: Shape) -> Any:
+        with self.module.ensure_compile_time_eval():
+            return super().in_rows(array, shape, axes)
+
+    def fill(self, request: Request, x: Any, y: Any, out: Any, narrow: Any) -> bool:
         if y is not None:
             self.device_of("y", y)
-            y = y.block_until_ready().__dlpack__()
-        x, out = x.block_until_ready().__dlpack__(), out.block_until_ready().__dlpack__()
-        _native.reduce(operation, exact, x, y, axis, out, None, 0, True)
+        x, y, out, narrow = (
+            a if a is None else a.block_until_ready().__dlpack__() for a in (x, y, out, narrow)
+        )
+        return _native.reduce(*request, x, y, out, narrow, None, 0, True)
 
 
 MODULES: dict[str, type[Framework]] = {"numpy": NumPy, "torch": PyTorch, "cupy": CuPy, "jax": Jax}
@@ -249,11 +321,19 @@ def framework_of(name: str, array: Any) -> Framework:
     )
 
 
-def reduce_any(operation: int, exact: bool, x: Any, y: Any, axis: Any, out: Any) -> Any:
+shortcut = _native.TorchShortcut()
+
+
+def reduce(
+    operation: int, exact: bool, x: Array, y: Any, axis: Any, out: Any, keepdims: bool, dtype: Any
+) -> Array:
+    result: Array | None
+    if axis is None and out is None and dtype is None and not keepdims:
+        result = shortcut.reduce(operation, exact, x, y)
+        if result is not None:
+            return result
     framework = frameworks.get(type(x)) or framework_of("x", x)
-    if type(y) is not type(x) and operation in (_native.DOT, _native.DOTC):
+    if type(y) is not type(x) and _native.takes_y(operation):
         framework.require_own("y", y)
-    return framework.reduce(operation, exact, x, y, axis, out)
-
-
-shortcut = _native.TorchShortcut(reduce_any)
+    made: Array = framework.reduce(Call(operation, exact, axis, keepdims, dtype), x, y, out)
+    return made

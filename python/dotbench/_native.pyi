@@ -1,7 +1,5 @@
 from collections.abc import Callable
-from typing import TypeVar
-
-_Array = TypeVar("_Array")
+from typing import Any
 
 DOT: int
 DOTC: int
@@ -9,8 +7,8 @@ SUM: int
 MEAN: int
 ASUM: int
 NRM2: int
-ALL_AXES: int
 
+def takes_y(operation: int, /) -> bool: ...
 def result_types(operation: int, /) -> dict[str, str]:
     """The name of the result's type for the name of each element type."""
 
@@ -20,16 +18,20 @@ def can_exchange(exchange: object, /) -> bool:
 def reduce(
     operation: int,
     exact: bool,
+    axes: int,
     x: object,
     y: object,
-    axis: int,
     out: object,
+    narrow: object,
     exchange: object,
     stream: int,
     wait: bool,
     /,
-) -> None:
-    """Fills `out`, which must be writable and have the results' shape.
+) -> bool:
+    """Fills `out`, and the 16-bit array `narrow` unless it is None. Both must be writable.
+
+    Bit d of `axes` stands for dimension d, once x and y are broadcast. If no strides can walk those
+    dimensions, it does nothing and returns False.
 
     With an `exchange`, that reads the arrays and gives the stream. With None, they are DLPack
     capsules or NumPy arrays.
@@ -38,13 +40,13 @@ def reduce(
 class TorchShortcut:
     """Repeats whole reductions of real tensors, with little work on the host."""
 
-    def __init__(self, general_path: Callable[..., object], /) -> None: ...
     def serve(
         self, torch: object, exchange: object, watchers: tuple[Callable[[], int], ...], /
     ) -> None:
-        """Until this is called, and while a watcher gives a true value, the general path serves."""
+        """Until this is called, and while a watcher gives a true value, it declines every call."""
 
-    def reduce(
-        self, operation: int, exact: bool, x: _Array, y: object, axis: object, out: object, /
-    ) -> _Array:
-        """Hands any other call, and the first of each kind, to the general path."""
+    def learn(self, operation: int, x: object, result: object, /) -> None:
+        """Takes note of a whole reduction's result, so as to make the next one like it."""
+
+    def reduce(self, operation: int, exact: bool, x: object, y: object, /) -> Any:
+        """None, unless the tensors are plain and it has learned of such a call."""

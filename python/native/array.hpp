@@ -46,6 +46,8 @@ const Exchange* exchange_in(nb::handle capsule);
 // Valid while the object lives.
 class Array {
  public:
+  static constexpr int kMostDimensions = 64;  // As in NumPy.
+
   // Without `exchange`, the object is a DLPack capsule or a NumPy array.
   Array(const char* name, nb::handle object, const Exchange* exchange);
 
@@ -62,8 +64,6 @@ class Array {
   bool overlaps(const Array& other) const;
 
  private:
-  static constexpr int kMostDimensions = 64;  // As in NumPy.
-
   nb::ndarray<nb::ro> owner_;
   const ElementType* element_ = nullptr;
   const char* first_ = nullptr;

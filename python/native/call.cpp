@@ -1,7 +1,10 @@
 #include "call.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <stdexcept>
+
+#include "c/for_python.hpp"
 
 namespace dotbench::python {
 namespace {
@@ -22,14 +25,13 @@ void check_beside(const Array& x, const char* name, const Array& other, const El
   }
 }
 
-void check_out(const Array& out, const Array& x, const std::optional<Array>& y, int axis) {
+void check_out(const Array& out, const Array& x, const Array* y, std::int64_t results) {
   // A subclass may have told Python of another shape than its memory has.
-  if (out.size_without(DOTBENCH_ALL_AXES) !=
-      (axis == DOTBENCH_ALL_AXES ? 1 : x.size_without(axis))) {
+  if (out.size_without(DOTBENCH_ALL_AXES) != results) {
     throw nb::value_error("out does not have one element for each result");
   }
   if (!out.is_row_major()) throw nb::value_error("out must be contiguous and row-major");
-  if (out.overlaps(x) || (y && out.overlaps(*y))) {
+  if (out.overlaps(x) || (y != nullptr && out.overlaps(*y))) {
     throw nb::value_error("out must not lie within the memory of an input");
   }
 }
@@ -45,26 +47,51 @@ void* stream_for(const Request& call, int gpu) {
 
 }  // namespace
 
-void run(const Request& call, const Array& x, nb::handle y_object, nb::handle out_object) {
-  std::optional<Array> y;
-  if (!y_object.is_none()) {
-    check_beside(x, "y", y.emplace("y", y_object, call.exchange), x.element());
-  }
+bool takes_y(int operation) {
+  return std::any_of(std::begin(kOperations), std::end(kOperations), [&](const Operation& each) {
+    return each.number == operation && each.takes_y;
+  });
+}
+
+bool run(const Request& call, const Array& x, const Array* y, nb::handle out_object,
+         nb::handle narrow_object) {
+  if (y != nullptr) check_beside(x, "y", *y, x.element());
+  const Operands operands(x, y != nullptr ? *y : x, call.axes);
   const Array out("out", out_object, call.exchange);
   check_beside(x, "out", out, result_of(call.operation, x.element()));
-  check_out(out, x, y, call.axis);
+  check_out(out, x, y, operands.results());
+  std::optional<Array> narrow;
+  if (!narrow_object.is_none()) {
+    narrow.emplace("out", narrow_object, call.exchange);
+    check_beside(x, "out", *narrow, narrow->element());
+    check_out(*narrow, x, y, operands.results());
+    if (narrow->element().bytes != 2 || out.element().type != DOTBENCH_F32 ||
+        x.element().code == nb::dlpack::dtype_code::Complex) {
+      throw nb::type_error("only float32 results of real numbers narrow, and only to 16 bits");
+    }
+  }
+  if (!operands.fit()) return false;
 
   dotbench_options options{call.exact, DOTBENCH_CPU, 0, 0, nullptr};
   if (x.gpu() >= 0) options = {call.exact, DOTBENCH_GPU, 0, x.gpu(), stream_for(call, x.gpu())};
-  const dotbench_view x_view = x.view(), y_view = y ? y->view() : dotbench_view{};
-  void* results = const_cast<void*>(out.view().first);
+  const dotbench_view x_view = operands.x(), y_view = operands.y();
+  const dotbench_view* const y_or_null = y != nullptr ? &y_view : nullptr;
+  void* const results = const_cast<void*>(out.view().first);
 
   const nb::gil_scoped_release other_threads_run;
-  int status =
-      dotbench_reduce(call.operation, &x_view, y ? &y_view : nullptr, call.axis, results, &options);
+  int status = DOTBENCH_OK;
+  if (narrow) {
+    const c::NarrowResults into{const_cast<void*>(narrow->view().first), narrow->element().type};
+    status = dotbench_detail_reduce_narrow(call.operation, &x_view, y_or_null, operands.axis(),
+                                           results, into, &options);
+  } else {
+    status =
+        dotbench_reduce(call.operation, &x_view, y_or_null, operands.axis(), results, &options);
+  }
   if (status == DOTBENCH_OK && call.wait) status = dotbench_wait(&options);
   if (status == DOTBENCH_BAD_ARGUMENT) throw std::invalid_argument(dotbench_last_error());
   if (status != DOTBENCH_OK) throw std::runtime_error(dotbench_last_error());
+  return true;
 }
 
 const ElementType& result_of(int operation, const ElementType& element) {

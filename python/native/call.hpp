@@ -2,20 +2,35 @@
 #pragma once
 
 #include "array.hpp"
+#include "operands.hpp"
 
 namespace dotbench::python {
+
+struct Operation {
+  const char* name;  // Of its constant in the module.
+  int number;
+  bool takes_y;
+};
+
+inline constexpr Operation kOperations[] = {
+    {"DOT", DOTBENCH_DOT, true},    {"DOTC", DOTBENCH_DOTC, true},  {"SUM", DOTBENCH_SUM, false},
+    {"MEAN", DOTBENCH_MEAN, false}, {"ASUM", DOTBENCH_ASUM, false}, {"NRM2", DOTBENCH_NRM2, false},
+};
+
+bool takes_y(int operation);
 
 struct Request {
   int operation;
   bool exact;
-  int axis;
+  AxisSet axes;
   const Exchange* exchange;  // If there is one, it reads the arrays and gives the stream.
   std::uintptr_t stream;
   bool wait;
 };
 
-// `y` may be None. Raises Python's exceptions.
-void run(const Request& call, const Array& x, nb::handle y, nb::handle out);
+// `y` may be null, and `narrow` None. Raises Python's exceptions. Returns false, with nothing done,
+// if the operands need a copy.
+bool run(const Request& call, const Array& x, const Array* y, nb::handle out, nb::handle narrow);
 
 const ElementType& result_of(int operation, const ElementType& element);
 

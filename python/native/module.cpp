@@ -1,4 +1,6 @@
 // The module dotbench._native, which _native.pyi describes.
+#include <optional>
+
 #include "call.hpp"
 #include "torch_shortcut.hpp"
 
@@ -15,10 +17,14 @@ nb::dict result_types(int operation) {
 
 bool can_exchange(nb::handle capsule) { return exchange_in(capsule) != nullptr; }
 
-void reduce(int operation, bool exact, nb::handle x, nb::handle y, int axis, nb::handle out,
-            nb::handle exchange, std::uintptr_t stream, bool wait) {
-  const Request call{operation, exact, axis, exchange_in(exchange), stream, wait};
-  run(call, Array("x", x, call.exchange), y, out);
+bool reduce(int operation, bool exact, AxisSet axes, nb::handle x_object, nb::handle y_object,
+            nb::handle out, nb::handle narrow, nb::handle exchange, std::uintptr_t stream,
+            bool wait) {
+  const Request call{operation, exact, axes, exchange_in(exchange), stream, wait};
+  const Array x("x", x_object, call.exchange);
+  std::optional<Array> y;
+  if (!y_object.is_none()) y.emplace("y", y_object, call.exchange);
+  return run(call, x, y ? &*y : nullptr, out, narrow);
 }
 
 }  // namespace
@@ -27,21 +33,18 @@ void reduce(int operation, bool exact, nb::handle x, nb::handle y, int axis, nb:
 NB_MODULE(_native, module) {
   using namespace dotbench::python;
   nb::set_leak_warnings(false);  // torch.compile keeps what it has seen until the process ends.
-  module.attr("DOT") = int{DOTBENCH_DOT};
-  module.attr("DOTC") = int{DOTBENCH_DOTC};
-  module.attr("SUM") = int{DOTBENCH_SUM};
-  module.attr("MEAN") = int{DOTBENCH_MEAN};
-  module.attr("ASUM") = int{DOTBENCH_ASUM};
-  module.attr("NRM2") = int{DOTBENCH_NRM2};
-  module.attr("ALL_AXES") = int{DOTBENCH_ALL_AXES};
+  for (const Operation& operation : kOperations) module.attr(operation.name) = operation.number;
+  module.def("takes_y", takes_y);
   module.def("result_types", result_types);
 
   const nb::arg value;
   const auto optional = nb::arg().none();
   module.def("can_exchange", can_exchange, optional);
-  module.def("reduce", reduce, value, value, value, optional, value, value, optional, value, value);
+  module.def("reduce", reduce, value, value, value, value, optional, value, optional, optional,
+             value, value);
   nb::class_<TorchShortcut>(module, "TorchShortcut")
-      .def(nb::init<nb::object>())
+      .def(nb::init<>())
       .def("serve", &TorchShortcut::serve)
-      .def("reduce", &TorchShortcut::reduce, value, value, optional, optional, optional, optional);
+      .def("learn", &TorchShortcut::learn)
+      .def("reduce", &TorchShortcut::reduce, value, value, optional, optional);
 }

@@ -1,5 +1,7 @@
 #include "torch_shortcut.hpp"
 
+#include <optional>
+
 #include "call.hpp"
 
 namespace dotbench::python {
@@ -10,9 +12,8 @@ nb::object interned(const char* name) { return nb::module_::import_("sys").attr(
 
 }  // namespace
 
-TorchShortcut::TorchShortcut(nb::object general_path)
-    : general_path_(std::move(general_path)),
-      requires_grad_(interned("requires_grad")),
+TorchShortcut::TorchShortcut()
+    : requires_grad_(interned("requires_grad")),
       is_neg_(interned("is_neg")),
       current_level_(interned("_current_level")),
       untyped_storage_(interned("untyped_storage")),
@@ -51,34 +52,34 @@ bool TorchShortcut::is_watched() const {
   return false;
 }
 
-nb::object TorchShortcut::reduce(int operation, bool exact, nb::handle x_object, nb::handle y,
-                                 nb::handle axis, nb::handle out) {
-  const auto in_general = [&] { return general_path_(operation, exact, x_object, y, axis, out); };
-  if (!axis.is_none() || !out.is_none()) return in_general();
-  const bool takes_y = operation == DOTBENCH_DOT || operation == DOTBENCH_DOTC;
-  if (is_watched()) return in_general();
-  if (!is_plain_tensor(x_object) || (takes_y && !is_plain_tensor(y))) return in_general();
+void TorchShortcut::learn(int operation, nb::handle x_object, nb::handle result) {
+  if (!is_plain_tensor(x_object) || is_watched()) return;
+  const Array x("x", x_object, exchange_);
+  const std::tuple key(operation, x.element().type, x.gpu());
+  // A complex tensor would need one more check, for a lazy conjugate.
+  if (x.element().code == nb::dlpack::dtype_code::Complex || patterns_.count(key) != 0) return;
+  const nb::object pattern = empty_like_(result);
+  pattern.attr(untyped_storage_)().attr("resize_")(0);  // It must not keep a graph's memory.
+  patterns_.emplace(key, pattern);
+}
+
+nb::object TorchShortcut::reduce(int operation, bool exact, nb::handle x_object,
+                                 nb::handle y_object) {
+  const bool has_y = takes_y(operation);
+  if (!x_object.type().is(tensor_type_) || is_watched()) return nb::none();
+  if (!is_plain_tensor(x_object) || (has_y && !is_plain_tensor(y_object))) return nb::none();
   const bool may_have_tangents = nb::cast<int>(forward_ad_.attr(current_level_)) >= 0;
-  if (may_have_tangents) return in_general();
+  if (may_have_tangents) return nb::none();
 
   const Array x("x", x_object, exchange_);
-  if (!lies_in_storage(x_object, x) || (takes_y && !lies_in_storage(y, Array("y", y, exchange_)))) {
-    return in_general();
-  }
-  const std::tuple key(operation, x.element().type, x.gpu());
-  if (const auto pattern = patterns_.find(key); pattern != patterns_.end()) {
-    nb::object result = empty_like_(pattern->second);
-    run({operation, exact, DOTBENCH_ALL_AXES, exchange_, 0, false}, x, y, result);
-    return result;
-  }
-  nb::object result = in_general();
-  // A complex tensor would need one more check, for a lazy conjugate.
-  if (x.element().code != nb::dlpack::dtype_code::Complex) {
-    const nb::object pattern = empty_like_(result);
-    pattern.attr("untyped_storage")().attr("resize_")(0);  // It must not keep a graph's memory.
-    patterns_.emplace(key, pattern);
-  }
-  return result;
+  std::optional<Array> y;
+  if (has_y) y.emplace("y", y_object, exchange_);
+  if (!lies_in_storage(x_object, x) || (y && !lies_in_storage(y_object, *y))) return nb::none();
+  const auto pattern = patterns_.find({operation, x.element().type, x.gpu()});
+  if (pattern == patterns_.end()) return nb::none();
+  const nb::object result = empty_like_(pattern->second);
+  const Request call{operation, exact, kEveryAxis, exchange_, 0, false};
+  return run(call, x, y ? &*y : nullptr, result, nb::none()) ? result : nb::none();
 }
 
 }  // namespace dotbench::python

@@ -11,18 +11,17 @@ namespace dotbench::python {
 
 class TorchShortcut {
  public:
-  explicit TorchShortcut(nb::object general_path);
+  TorchShortcut();
 
   void serve(const nb::object& torch, nb::handle exchange, nb::tuple watchers);
-  nb::object reduce(int operation, bool exact, nb::handle x, nb::handle y, nb::handle axis,
-                    nb::handle out);
+  void learn(int operation, nb::handle x, nb::handle result);
+  nb::object reduce(int operation, bool exact, nb::handle x, nb::handle y);
 
  private:
   bool is_plain_tensor(nb::handle object) const;
   bool lies_in_storage(nb::handle tensor, const Array& array) const;
   bool is_watched() const;
 
-  nb::object general_path_;
   const Exchange* exchange_ = nullptr;
   nb::object tensor_type_, empty_like_, forward_ad_;
   nb::tuple watchers_;

@@ -31,7 +31,6 @@ def test_a_subclass_is_an_array_too(tmp_path):
         (np.ones(3, np.dtype("f8").newbyteorder()), TypeError, "has the type [<>]f8"),
         (np.ones(3, "f8,i1")["f0"], ValueError, "strides of whole elements"),
         (np.zeros(25, "u1")[1:].view("f8"), ValueError, "not aligned"),
-        (np.ones((3,) * 5)[:2, :2, :2, :2, :2], ValueError, "contiguous copy"),
     ],
 )
 def test_an_array_that_would_be_misread_is_refused(x, error, message):
@@ -44,9 +43,10 @@ def test_y_in_the_other_byte_order_is_refused():
         dotbench.dot(np.ones(3), np.ones(3, np.dtype("f8").newbyteorder()))
 
 
-def test_an_axis_takes_any_number_of_dimensions_that_do_not_merge():
+def test_any_number_of_dimensions_that_do_not_merge():
     x = np.arange(3.0**6).reshape((3,) * 6)[:2, :2, :2, :2, :2, :2]
-    assert np.array_equal(dotbench.sum(x, axis=2), x.sum(2))
+    for axis in [2, None, (0, 1, 2, 3, 5)]:
+        assert np.array_equal(dotbench.sum(x, axis=axis), x.sum(axis))
 
 
 def test_a_call_keeps_no_reference_to_its_arrays():

@@ -1,5 +1,6 @@
 """The values, types and shapes of results, on every framework and device."""
 
+import itertools
 import math
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -22,7 +23,7 @@ REFERENCES = {
 
 def mean_of(x, axis):
     """NumPy's own multiplies a complex sum by a rounded 1 / n."""
-    count = np.float64(x.size if axis is None else x.shape[axis])
+    count = np.ones(x.shape).sum(axis)
     with np.errstate(invalid="ignore"):
         real, imaginary = x.real.sum(axis) / count, x.imag.sum(axis) / count
     return real + 1j * imaginary if x.dtype.kind == "c" else real
@@ -93,6 +94,33 @@ def test_every_layout(place, view, dtype):
     check_every_axis(place, integers(shape, dtype), integers(shape, dtype, seed=1), VIEWS[view])
 
 
+@pytest.mark.parametrize("view", ["steps", "transposed", "reversed", "dense", "empty"])
+def test_every_set_of_axes(place, view):
+    if view == "reversed" and not place.has_negative_strides:
+        pytest.skip("the framework has no negative strides")
+    view = (VIEWS | {"dense": lambda a: a, "empty": lambda a: a[:, :0]})[view]
+    x, y = integers((4, 6, 5, 6), "f4"), integers((4, 6, 5, 6), "f4", seed=1)
+    placed = [view(place.put(a)) if place.has_strides else place.put(view(a)) for a in (x, y)]
+    for count in [0, 2, 3, 4]:
+        for axes in itertools.combinations([-1, 0, 2, -3], count):
+            check_every_function(place, view(x), view(y), *placed, axes)
+            kept = dotbench.exact_sum(placed[0], axis=axes, keepdims=True)
+            assert np.array_equal(place.get(kept), view(x).sum(axes, keepdims=True))
+
+
+@pytest.mark.parametrize(
+    ("x_shape", "y_shape"),
+    [((4, 3), (3,)), ((), (2, 3)), ((4, 1, 3), (5, 1)), ((1, 2), (0, 1)), ((2, 1) * 3, (1, 2) * 3)],
+    ids=str,
+)
+def test_x_and_y_broadcast(place, x_shape, y_shape):
+    x, y = integers(x_shape, "f4"), integers(y_shape, "f4", seed=1)
+    for axis in [None, None, 0, -1, (0, -1)]:  # A second whole call may take a shortcut.
+        for keepdims in [False, True]:
+            got = dotbench.exact_dot(place.put(x), place.put(y), axis, keepdims=keepdims)
+            assert np.array_equal(place.get(got), (x * y).sum(axis, keepdims=keepdims))
+
+
 def test_x_and_y_may_be_stored_in_different_orders(place):
     x, y = integers((4, 5, 6), "f8"), integers((6, 5, 4), "f8", seed=1)
     for axis in [None, 0, 1, -1]:
@@ -146,8 +174,8 @@ def test_threads_may_call_at_once(place):
 
 def test_bad_arguments_are_named(place):
     x = place.put(np.ones((2, 3), "f4"))
-    with pytest.raises(ValueError, match=r"shape \(2, 3\), but y has the shape \(3,\)"):
-        dotbench.dot(x, place.put(np.ones(3, "f4")))
+    with pytest.raises(ValueError, match=r"shape \(2, 3\), but y has the shape \(2,\)"):
+        dotbench.dot(x, place.put(np.ones(2, "f4")))
     with pytest.raises(TypeError, match="y must be float32, not float64"):
         dotbench.dot(x, place.put(np.ones((2, 3))))
     with pytest.raises(TypeError, match=r"x has .* dotbench takes:? float16"):
@@ -158,8 +186,12 @@ def test_bad_arguments_are_named(place):
         dotbench.dot(x, None)
     with pytest.raises(ValueError, match="no axis -3"):
         dotbench.sum(x, axis=-3)
-    with pytest.raises(TypeError, match="tuple"):
-        dotbench.sum(x, axis=(0, 1))
+    with pytest.raises(ValueError, match="names a dimension twice"):
+        dotbench.sum(x, axis=(1, -1))
+    with pytest.raises(TypeError, match="integer"):
+        dotbench.sum(x, axis=(0, 1.0))
+    with pytest.raises(TypeError, match=r"float32 or float16 or bfloat16, not .*float64"):
+        dotbench.sum(x, dtype=place.put(np.ones(1)).dtype)
 
 
 def test_an_out_that_does_not_suit_is_refused(place):

@@ -120,8 +120,8 @@ def test_the_fortran_module_has_the_numbers_of_the_header():
 def test_the_c_library_exports_only_what_its_header_declares():
     declared = re.findall(r"^\w.* (dotbench_\w+)\(", (INCLUDE / C_HEADER).read_text(), re.MULTILINE)
     exported = succeed("nm", "--dynamic", "--defined-only", "--just-symbols", C_LIBRARY)
-    for_with = ["dotbench_detail_blas", "dotbench_detail_cublas"]
-    assert sorted(exported.split()) == sorted([*declared, *for_with])
+    private = [f"dotbench_detail_{name}" for name in ("blas", "cublas", "reduce_narrow")]
+    assert sorted(exported.split()) == sorted([*declared, *private])
 
 
 def test_the_c_library_needs_nothing_of_cuda_to_load():
