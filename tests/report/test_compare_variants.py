@@ -121,9 +121,8 @@ def test_a_slower_machine_neither_fails_nor_passes_but_a_change_beyond_it_fails(
 
     drifted = on_slower_machine(1.15)
     assert drifted.status == 3
-    assert (
-        "atomic, exact and tuned took longer, but the floor and the baseline" in drifted.doubts[0]
-    )
+    assert drifted.doubts[0].startswith("exact and tuned took longer, but the floor and the")
+    assert drifted.notes[0].startswith("atomic took longer in some cases, but unchanged code")
     slower = {c.result.variant.name for c in on_slower_machine(1.4).changes if c.kind == "slower"}
     assert slower == {"tuned"}
 
@@ -237,7 +236,7 @@ def test_the_shift_is_that_of_a_least_squares_fit():
     assert alone.p[0] == pytest.approx(stats.ttest_ind(logs[:5], logs[5:]).pvalue)
 
 
-@pytest.mark.parametrize(("others_jump", "status"), [(False, 1), (True, 3)])
+@pytest.mark.parametrize(("others_jump", "status"), [(False, 1), (True, 0)])
 def test_one_row_of_a_variant_with_two_speeds_is_no_regression(others_jump, status):
     def in_one_case(row):
         return (row["n"], row["type"], row["cache"]) == (SIZES[0], "f32", "cold")

@@ -11,6 +11,7 @@ import pytest
 
 from dotbench_report._built_in import LADDERS, VARIANTS
 from dotbench_report._chooser import contests
+from dotbench_report._compare.budget import OVER_BUDGET
 from dotbench_report._naming import named_variants
 from dotbench_report._pooling import pool
 from dotbench_report._reading import read_file
@@ -31,6 +32,13 @@ def test_the_report_knows_every_built_in_variant_and_where_its_code_is():
         paths = re.findall(r"\w+/[\w/]+\.\w+", " ".join(known.code.values()))
         paths += [f"kernels/include/dotbench/gpu/classic/{name}.cuh"] * known.textbook
         assert all((Path(__file__).parents[2] / path).exists() for path in paths)
+
+
+def test_the_comparison_can_read_why_a_row_was_over_budget():
+    flags = ["--device", "cpu", "--variant", "cpu_kahan", "--size", "2^16", "--budget", "1e-9"]
+    done = subprocess.run([BINARY, *flags], capture_output=True, text=True, check=False)
+    forecast, budget = map(float, OVER_BUDGET.search(done.stderr).groups())
+    assert forecast > budget == 1e-9
 
 
 def test_the_programs_table_and_the_report_have_the_same_winner(tmp_path):

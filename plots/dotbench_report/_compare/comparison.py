@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .. import _text
 from .._model import WRONG, InputError, Result, Run
 from .._statistics import ENOUGH_ROUNDS
 from .accuracy import AccuracyJudge, changed_bits
+from .budget import rows_near_budget
 from .drift import Drift
+from .suspicions import weigh_longer_times
 from .timing import Timing, judge_times
 from .two_speeds import allowing_for_two_speeds
 from .variants import VariantVerdict, judge_variants
@@ -17,9 +19,7 @@ from .variants import VariantVerdict, judge_variants
 # The kinds of change, in the order in which they are listed.
 REGRESSIONS = ("fails", "gone", "less accurate", "slower")
 GAPS = ("not reached", "skipped", "other clock")
-NEWS = ("bits changed", "faster", "drift", "still fails", "fixed", "new")
-
-_FAR_PAST_THRESHOLD = 1.05
+NEWS = ("bits changed", "faster", "drift", "near budget", "still fails", "fixed", "new")
 
 _CONDITIONS = {
     "device": "device",
@@ -109,12 +109,17 @@ def compare(old: Run, new: Run, options: Options) -> Comparison:
     comparison.variants = judge_variants(old, new, comparison.timings, drift, options.threshold)
     comparison.changes += _changes_in_time(comparison.timings)
     comparison.changes += _changes_in_accuracy(old, pairs)
+    near_budget = rows_near_budget(old, new, comparison.timings, drift)
     for name in before | after:
         if change := _change_in_status(before.get(name), after.get(name), new.flag("partial")):
-            comparison.changes.append(change)
+            by_luck = change.kind == "skipped" and name in near_budget and not options.strict
+            comparison.changes.append(replace(change, kind="near budget") if by_luck else change)
     comparison.changes.sort(key=_importance)
-    comparison.doubts += _doubts(comparison)
-    comparison.notes += _notes(comparison)
+    doubts, notes = weigh_longer_times(
+        comparison.undecided, comparison.variants, drift, options.threshold
+    )
+    comparison.doubts = [*_doubts(comparison, near_budget), *doubts]
+    comparison.notes = [*notes, *_notes(comparison)]
     return comparison
 
 
@@ -184,7 +189,7 @@ def _importance(change: Change) -> tuple[int, float]:
     return (*REGRESSIONS, *GAPS, *NEWS).index(change.kind), -max(ratio, 1 / ratio)
 
 
-def _doubts(comparison: Comparison) -> Iterator[str]:
+def _doubts(comparison: Comparison, near_budget: set[str]) -> Iterator[str]:
     for side, run in (("old", comparison.old), ("new", comparison.new)):
         if run.flag("partial"):
             yield f"The {side} run is partial."
@@ -201,26 +206,13 @@ def _doubts(comparison: Comparison) -> Iterator[str]:
         )
     if not comparison.timings:
         yield "No case was timed on both sides."
-    if short := [timing for timing in comparison.timings if timing.rounds < ENOUGH_ROUNDS]:
+    always_run = (timing for timing in comparison.timings if timing.new.name not in near_budget)
+    if short := [timing for timing in always_run if timing.rounds < ENOUGH_ROUNDS]:
         plain = comparison.new.files[0].plain
         yield (
             f"Too few rounds in {_text.count(len(short), 'case')}: "
             f"{min(timing.rounds for timing in short)} on a side, and a verdict takes at least "
             f"{ENOUGH_ROUNDS} ({'--benchmark_repetitions' if plain else '--rounds'})."
-        )
-    hidden = [t.new.variant for t in comparison.timings if t.within_drift and t.ratio > 1]
-    hidden += [g.variant for g in comparison.variants if g.within_drift and g.ratio > 1]
-    if hidden:
-        yield (
-            f"{_text.listing(sorted({variant.label for variant in hidden}))} took longer, but the "
-            "floor and the baseline moved too. `run_bench.sh --against` tells a commit from drift."
-        )
-    limit = (1 + comparison.options.threshold) * _FAR_PAST_THRESHOLD
-    if far := [t for t in comparison.undecided if t.ratio > limit and not t.new.variant.is_control]:
-        worst = max(far, key=lambda timing: timing.ratio)
-        yield (
-            f"Undecided, but estimated far past the threshold: {_text.count(len(far), 'case')}, "
-            f"up to {_text.number(worst.ratio)} times as long for {worst.new.label}."
         )
     if comparison.options.strict and comparison.undecided:
         yield f"--strict allows no undecided case, and {len(comparison.undecided)} remained."

@@ -8,7 +8,7 @@ from statistics import fmean, median
 import numpy as np
 
 from .._model import Result, group_by
-from .timing import Timing
+from .timing import Timing, usual_jump
 
 SHORT = 2**18  # terms; up to here, a GPU call costs little more than its launch
 # On a slower host, some variants lost 1.6 times as much as the floor did.
@@ -34,6 +34,8 @@ class _Movement:
     low: float = 0
     high: float = 0
     of_one_row: float = 0  # how much further a single row of a control strayed
+    slowest_row: float = 0  # that each control had
+    jump: float = 0  # that each control made between the rounds of one run
 
 
 class Drift:
@@ -50,6 +52,14 @@ class Drift:
         low, high = fmean(m.low for m in moved), fmean(m.high for m in moved)
         stray = moved[0].of_one_row if len(moved) == 1 else 0
         return low - stray <= shift / _MOST_RESPONSE <= high + stray
+
+    def slowest_control(self, result: Result) -> float:
+        """New time ÷ old, which every control reached in some row like this one. At least 1."""
+        return math.exp(self._movements.get(_key(result), _Movement()).slowest_row)
+
+    def jump_of_controls(self, result: Result) -> float:
+        """By what factor the rounds of every control differed, in rows like this one."""
+        return math.exp(self._movements.get(_key(result), _Movement()).jump)
 
     def allowed_for(self, timing: Timing) -> Timing:
         """Undecided, if the machine may have caused the change."""
@@ -77,4 +87,7 @@ def _movement(timings: list[Timing]) -> _Movement:
     on_cpu = timings[0].new.variant.device == "cpu"
     scatter = min(math.sqrt(fmean(rows**2)) for rows in controls) if on_cpu else 0
     stray = min(float(np.abs(rows - rows.mean()).max()) for rows in controls)
-    return _Movement(min(max(moved), -scatter), max(min(moved), scatter), stray)
+    slowest = min(float(rows.max(initial=0)) for rows in controls)
+    jump = min(usual_jump(rows) for variant, rows in by_variant.items() if variant.is_control)
+    low, high = min(max(moved), -scatter), max(min(moved), scatter)
+    return _Movement(low, high, stray, slowest, math.log(jump))

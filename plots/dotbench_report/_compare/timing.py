@@ -1,6 +1,6 @@
 """The verdict on each case's time: same, faster, slower or undecided."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +34,7 @@ class Timing:
     rounds_needed: int | None  # a side, for an undecided case that more rounds can settle
     outliers: int  # rounds that the test left out
     within_drift: bool = False  # undecided, because the machine's drift may have caused its change
+    two_speeds: bool = False  # undecided, and the jumps between rounds may have caused its change
 
     @property
     def changed(self) -> bool:
@@ -42,6 +43,17 @@ class Timing:
     @property
     def rounds(self) -> int:
         return min(self.old.rounds, self.new.rounds)
+
+    @property
+    def jump(self) -> float:
+        """The slowest round over the fastest, on the side where that is more."""
+        sides = (self.old.round_times, self.new.round_times)
+        return max((max(times) / min(times) for times in sides if times), default=1)
+
+
+def usual_jump(timings: Iterable[Timing]) -> float:
+    """How far two of these rows jump from round to round. One may only have met a busy moment."""
+    return sorted([1, 1, *(timing.jump for timing in timings)])[-2]
 
 
 def judge_times(pairs: Sequence[tuple[Result, Result]], threshold: float) -> list[Timing]:

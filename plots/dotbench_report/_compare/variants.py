@@ -33,6 +33,7 @@ class VariantVerdict:
     interval: tuple[float, float] | None
     p: float  # corrected for the number of groups
     within_drift: bool  # undecided, because the machine's drift may have caused its change
+    over_control: float  # its measured ratio, over that of the steadier control on the same cases
 
     @property
     def changed(self) -> bool:
@@ -56,6 +57,7 @@ class _Group:
     rows: list[_Row]
     rounds: int
     measured: float  # the logarithm of new time over old
+    control: float  # the same for the floor or the baseline on those cases, whichever moved less
     corrected: Shift  # without the noise that it shares with the floor or the baseline
 
 
@@ -153,7 +155,8 @@ def _measure(cases: str, rows: list[_Row], controls: dict[tuple[str, str], list[
     references = map(by_round, group_by(beside, lambda row: row.result.variant.role).values())
     # A commit can slow the floor along with our variants, and a new library can move the baseline.
     steadiest = min(references, key=lambda logs: abs(_difference(logs)), default=None)
-    return _Group(cases, rows, min(counts), _difference(own), shift(own, steadiest))
+    control = _difference(steadiest) if steadiest else 0
+    return _Group(cases, rows, min(counts), _difference(own), control, shift(own, steadiest))
 
 
 def _difference(logs: tuple[Array, Array]) -> float:
@@ -176,6 +179,7 @@ def _judge(groups: list[_Group], drift: Drift, threshold: float) -> Iterator[Var
             within_drift = drift.explains(least, results)
             if within_drift or least * corrected <= 0:
                 verdict = "undecided"
+        over = math.exp(group.measured - max(group.control, 0))
         yield VariantVerdict(
-            variant, group.cases, len(results), verdict, ratio, interval, p, within_drift
+            variant, group.cases, len(results), verdict, ratio, interval, p, within_drift, over
         )
