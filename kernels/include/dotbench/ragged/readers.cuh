@@ -1,0 +1,167 @@
+// How one lane loads its share of a segment. The general reader keeps many strides in registers, so
+// the usual layouts have readers of their own. Each has several loads in flight, and pads with
+// zeros.
+#pragma once
+
+#include "dotbench/core/sources/load.hpp"
+#include "dotbench/ragged/chain.cuh"
+
+namespace dotbench::detail::ragged {
+
+// Terms begin + member, begin + member + members and so on, below begin + length.
+struct Share {
+  Index begin;
+  int length;
+  int member;
+  int members;
+};
+
+// Dense vectors.
+template <class T, bool kProduct>
+struct NumberReader {
+  using Element = T;
+  static constexpr int kPack = 1;
+
+  template <class Sum>
+  __device__ static void add(Sum* sum, const RowTerms<T>& terms, Index /*column*/, Share share,
+                             const Status& /*status*/) {
+    constexpr int kInFlight = kProduct ? 4 : 8;
+    const T* const x_first = terms.x.first + share.begin;
+    const T* const y_first = terms.y.first + (kProduct ? share.begin : 0);
+#pragma unroll 1
+    for (int first = share.member; first < share.length; first += kInFlight * share.members) {
+      T x[kInFlight] = {}, y[kInFlight] = {};
+#pragma unroll
+      for (int u = 0; u < kInFlight; ++u) {
+        const int k = first + u * share.members;
+        if (k < share.length) x[u] = load(x_first + k);
+        if (kProduct && k < share.length) y[u] = load(y_first + k);
+      }
+#pragma unroll
+      for (int u = 0; u < kInFlight; ++u) sum->add(widen(x[u]), factor_of<kProduct>(y[u]));
+    }
+  }
+};
+
+// A matrix of dense lists times a dense vector.
+template <class T, class I>
+struct SparseReader {
+  using Element = T;
+  static constexpr int kPack = 1;
+
+  template <class Sum>
+  __device__ static void add(Sum* sum, const RowTerms<T>& terms, Index /*column*/, Share share,
+                             const Status& status) {
+    constexpr int kInFlight = 4;
+    const T* const values = terms.y.first + share.begin;
+    const I* const columns = static_cast<const I*>(terms.picks.first) + share.begin;
+    int bad = share.length;
+#pragma unroll 1
+    for (int first = share.member; first < share.length; first += kInFlight * share.members) {
+      T x[kInFlight] = {}, y[kInFlight] = {};
+      I picks[kInFlight] = {};
+#pragma unroll
+      for (int u = 0; u < kInFlight; ++u) {
+        const int k = first + u * share.members;
+        if (k < share.length) picks[u] = load(columns + k);
+        if (k < share.length) y[u] = load(values + k);
+      }
+#pragma unroll
+      for (int u = 0; u < kInFlight; ++u) {
+        const int k = first + u * share.members;
+        const Index row = less_base(picks[u], terms.picks.base);
+        const bool inside = is_below(row, terms.x.rows);
+        if (inside & (k < share.length)) x[u] = load(terms.x.first + row);
+        bad = inside ? bad : smaller(bad, k);
+      }
+#pragma unroll
+      for (int u = 0; u < kInFlight; ++u) sum->add(widen(x[u]), widen(y[u]));
+    }
+    if (bad < share.length) status.fail({RaggedFault::kColumn, share.begin + bad});
+  }
+};
+
+// Any terms. A pack of neighbouring columns is one load.
+template <class T, int kColumns, bool kProduct>
+class RowReader {
+  static constexpr int kInFlight = 4;
+  struct alignas(kColumns * sizeof(T)) Pack {
+    T of[kColumns];
+  };
+
+ public:
+  using Element = T;
+  static constexpr int kPack = kColumns;
+
+  static bool can_load(const Matrix<T>& matrix) {
+    return matrix.column_stride == 0 ||
+           (matrix.column_stride == 1 && matrix.row_stride % kPack == 0 &&
+            reinterpret_cast<std::uintptr_t>(matrix.first) % sizeof(Pack) == 0);
+  }
+
+  template <class Sum>
+  __device__ static void add(Sum* sums, const RowTerms<T>& terms, Index column, Share share,
+                             const Status& status) {
+#pragma unroll 1
+    for (int first = share.member; first < share.length; first += kInFlight * share.members) {
+      Index rows[kInFlight];
+      bool present[kInFlight];
+#pragma unroll
+      for (int u = 0; u < kInFlight; ++u) {
+        rows[u] = share.begin + first + u * share.members;
+        present[u] = first + u * share.members < share.length;
+      }
+      Pack x[kInFlight] = {}, y[kInFlight] = {};
+      if (kProduct && !terms.picks_y) load_all(terms.y, rows, present, column, y);
+      if (terms.has_picks()) pick(terms, rows, present, status);
+      if (kProduct && terms.picks_y) load_all(terms.y, rows, present, column, y);
+      load_all(terms.x, rows, present, column, x);
+#pragma unroll
+      for (int u = 0; u < kInFlight; ++u) {
+#pragma unroll
+        for (int p = 0; p < kPack; ++p) {
+          sums[p].add(widen(x[u].of[p]), factor_of<kProduct>(y[u].of[p]));
+        }
+      }
+    }
+  }
+
+ private:
+  __device__ static void pick(const RowTerms<T>& terms, Index* rows, bool* present,
+                              const Status& status) {
+    Index picked[kInFlight] = {}, bad = -1;
+#pragma unroll
+    for (int u = 0; u < kInFlight; ++u) {
+      if (present[u]) picked[u] = terms.picks[rows[u]];
+    }
+#pragma unroll
+    for (int u = kInFlight - 1; u >= 0; --u) {
+      const bool inside = is_below(picked[u], terms.x.rows);
+      bad = present[u] & !inside ? rows[u] : bad;
+      present[u] &= inside;
+      rows[u] = picked[u];
+    }
+    if (bad >= 0) status.fail({RaggedFault::kColumn, bad});
+  }
+
+  __device__ static void load_all(const Matrix<T>& matrix, const Index* rows, const bool* present,
+                                  Index column, Pack* to) {
+    const T* const first = matrix.at(0, column);
+    if (kPack > 1 && matrix.column_stride == 0) {  // One factor for a whole row.
+#pragma unroll
+      for (int u = 0; u < kInFlight; ++u) {
+        const T factor = present[u] ? load(first + rows[u] * matrix.row_stride) : T{};
+        for (T& each : to[u].of) each = factor;
+      }
+      return;
+    }
+#pragma unroll
+    for (int u = 0; u < kInFlight; ++u) {
+      if (present[u]) {
+        to[u] = load(reinterpret_cast<const Pack*>(first + rows[u] * matrix.row_stride));
+      }
+    }
+  }
+};
+
+}  // namespace dotbench::detail::ragged

@@ -1,0 +1,30 @@
+// How much device memory a call needs. It holds nothing from one call to the next.
+#pragma once
+
+#include <string>
+
+#include "dotbench/ragged/operands.hpp"
+
+namespace dotbench::detail::ragged {
+
+// Wider rows are grouped by output, and added in registers.
+inline constexpr int kWidestAtomicRow = 8;
+// No segment of up to this many terms is cut into chunks.
+inline constexpr int kLeastChunk = 64;
+
+// Both grow with each argument, so a workspace also serves every smaller call.
+inline Index segment_bytes(Index terms, Index width) {
+  if (terms < 0 || width < 0 || terms > (Index{1} << 56) / (width + 1)) {
+    throw LayoutError("a call cannot have " + std::to_string(terms) + " terms of width " +
+                      std::to_string(width));
+  }
+  return 4096 + terms * (width + 1);
+}
+
+inline Index scatter_bytes(Index terms, Index outputs, Index width) {
+  const Index for_segments = segment_bytes(terms, width);
+  require_result_count(outputs, width);
+  return for_segments + 8 * terms + outputs * (8 + 24 * smaller<Index>(width, kWidestAtomicRow));
+}
+
+}  // namespace dotbench::detail::ragged
