@@ -11,8 +11,10 @@
 namespace dotbench::c {
 
 inline bool reads_y(const Step& step) {
-  return step.call == Routine::dot || step.call == Routine::dotc || step.call == Routine::batched ||
-         step.call == Routine::gather32 || step.call == Routine::gather64;
+  constexpr Routine kOfPairs[] = {Routine::dot,         Routine::dotc,     Routine::batched,
+                                  Routine::gather32,    Routine::gather64, Routine::cosine,
+                                  Routine::cosine_rows, Routine::sqdist,   Routine::sqdist_rows};
+  return std::count(std::begin(kOfPairs), std::end(kOfPairs), step.call) > 0;
 }
 
 inline bool is_aligned(const void* address, int type) {

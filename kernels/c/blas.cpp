@@ -37,7 +37,8 @@ Operand vector_of(const char* name, int type, Index n, const void* lowest, Index
 Step step_of(const BlasCall& call, bool exact, bool on_gpu, void* result) {
   const Index n = length_of(call);
   const Operand x = vector_of("x", call.type, n, call.x, call.incx, on_gpu);
-  Step step{calls_for(call.operation, call.type, exact).whole, exact, x, x, {}, 0, result};
+  const Calls calls = calls_for(call.operation, call.type, exact);
+  Step step{calls.whole, exact, x, x, {}, 0, result, 1, calls.ddof};
   if (reads_y(step)) step.y = vector_of("y", call.type, n, call.y, call.incy, on_gpu);
   return step;
 }

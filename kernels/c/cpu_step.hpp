@@ -7,6 +7,18 @@
 namespace dotbench::c {
 
 template <class T>
+void run_statistic_on_cpu(const Step& step, const View<T>& x, const View<T>& y, int threads) {
+  const int last = step.x.rank - 1;
+  auto* const value = static_cast<Result<T>*>(step.result);
+  if (step.call == Routine::var) *value = cpu::var(x, step.ddof, threads);
+  if (step.call == Routine::cosine) *value = cpu::cosine(x, y, threads);
+  if (step.call == Routine::sqdist) *value = cpu::sqdist(x, y, threads);
+  if (step.call == Routine::var_rows) cpu::var(x, last, value, step.ddof, threads);
+  if (step.call == Routine::cosine_rows) cpu::cosine(x, y, last, value, threads);
+  if (step.call == Routine::sqdist_rows) cpu::sqdist(x, y, last, value, threads);
+}
+
+template <class T>
 void run_on_cpu(const Step& step, int threads) {
   const View<T> x = step.x.view<T>();
   const auto y = [&] { return step.y.view<T>(); };
@@ -50,10 +62,10 @@ void run_on_cpu(const Step& step, int threads) {
       *magnitude = exact ? cpu::exact_nrm2(x, threads) : cpu::nrm2(x, threads);
       return;
     case Routine::mean:
-      *value = cpu::mean(x, threads);
+      *value = exact ? cpu::exact_mean(x, threads) : cpu::mean(x, threads);
       return;
     case Routine::mean_rows:
-      return cpu::mean(x, last, value, threads);
+      return exact ? cpu::exact_mean(x, last, value, threads) : cpu::mean(x, last, value, threads);
     case Routine::sum_rows:
       return exact ? cpu::exact_sum(x, last, value, threads) : cpu::sum(x, last, value, threads);
     case Routine::asum_rows:
@@ -62,6 +74,8 @@ void run_on_cpu(const Step& step, int threads) {
     case Routine::nrm2_rows:
       return exact ? cpu::exact_nrm2(x, last, magnitude, threads)
                    : cpu::nrm2(x, last, magnitude, threads);
+    default:
+      if constexpr (!detail::kIsComplex<T>) run_statistic_on_cpu(step, x, y(), threads);
   }
 }
 

@@ -7,6 +7,19 @@
 namespace dotbench::c {
 
 template <class T>
+void run_statistic_on_gpu(const Step& step, const View<T>& x, const View<T>& y,
+                          gpu::Scratch& scratch, cudaStream_t stream) {
+  const int last = step.x.rank - 1;
+  auto* const value = static_cast<Result<T>*>(step.result);
+  if (step.call == Routine::var) gpu::var(x, value, scratch, stream, step.ddof);
+  if (step.call == Routine::cosine) gpu::cosine(x, y, value, scratch, stream);
+  if (step.call == Routine::sqdist) gpu::sqdist(x, y, value, scratch, stream);
+  if (step.call == Routine::var_rows) gpu::var(x, last, value, scratch, stream, step.ddof);
+  if (step.call == Routine::cosine_rows) gpu::cosine(x, y, last, value, scratch, stream);
+  if (step.call == Routine::sqdist_rows) gpu::sqdist(x, y, last, value, scratch, stream);
+}
+
+template <class T>
 void run_on_gpu(const Step& step, gpu::Scratch& scratch, cudaStream_t stream) {
   const View<T> x = step.x.view<T>();
   const auto y = [&] { return step.y.view<T>(); };
@@ -48,9 +61,11 @@ void run_on_gpu(const Step& step, gpu::Scratch& scratch, cudaStream_t stream) {
       return exact ? gpu::exact_nrm2(x, magnitude, scratch, stream)
                    : gpu::nrm2(x, magnitude, scratch, stream);
     case Routine::mean:
-      return gpu::mean(x, value, scratch, stream);
+      return exact ? gpu::exact_mean(x, value, scratch, stream)
+                   : gpu::mean(x, value, scratch, stream);
     case Routine::mean_rows:
-      return gpu::mean(x, last, value, scratch, stream);
+      return exact ? gpu::exact_mean(x, last, value, scratch, stream)
+                   : gpu::mean(x, last, value, scratch, stream);
     case Routine::sum_rows:
       return exact ? gpu::exact_sum(x, last, value, scratch, stream)
                    : gpu::sum(x, last, value, scratch, stream);
@@ -60,6 +75,8 @@ void run_on_gpu(const Step& step, gpu::Scratch& scratch, cudaStream_t stream) {
     case Routine::nrm2_rows:
       return exact ? gpu::exact_nrm2(x, last, magnitude, scratch, stream)
                    : gpu::nrm2(x, last, magnitude, scratch, stream);
+    default:
+      if constexpr (!detail::kIsComplex<T>) run_statistic_on_gpu(step, x, y(), scratch, stream);
   }
 }
 

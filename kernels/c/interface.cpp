@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <string>
 
+#include "aligned_step.hpp"
 #include "arguments.hpp"
 #include "blas.hpp"
 #include "dimensions.hpp"
@@ -36,13 +37,14 @@ int status_of(const Work& work) noexcept {
   }
 }
 
-void check_operands(int operation, const dotbench_view& x, const dotbench_view* y, int axis) {
-  if (operation == DOTBENCH_DOT || operation == DOTBENCH_DOTC) {
+void check_operands(int operation, bool needs_y, const dotbench_view& x, const dotbench_view* y,
+                    int axis) {
+  if (needs_y) {
     check_elements("y", y);
     check_same_type(x, *y);
     check_same_shape(x, *y);
   } else if (y != nullptr) {
-    refuse("only a dot takes a y");
+    refuse("only a dot, a cosine and a distance take a y");
   }
   if (axis < DOTBENCH_ALL_AXES || axis >= x.rank) {
     refuse("x has " + std::to_string(x.rank) + " dimensions, so it has no axis " +
@@ -56,13 +58,13 @@ void reduce(int operation, const dotbench_view* x, const dotbench_view* y, int a
             const dotbench_options& options, NarrowResults narrow = {}) {
   check_elements("x", x);
   const Calls calls = calls_for(operation, x->type, options.exact != 0);
-  check_operands(operation, *x, y, axis);
+  Step step{calls.whole, options.exact != 0, {}, {}, {}, 0, nullptr, 1, calls.ddof};
+  check_operands(operation, reads_y(step), *x, y, axis);
   if (y == nullptr) y = x;
 
   // One step covers the inner dimensions, and there is a step for each position in the outer ones.
   Dimensions inner = dimensions_of(*x, *y);
   Dimensions outer;
-  Step step{calls.whole, options.exact != 0, {}, {}, {}, 0, nullptr};
   if (axis == DOTBENCH_ALL_AXES) {
     inner = fitted_to_view(std::move(inner));
   } else {
@@ -153,7 +155,9 @@ int dotbench_wait(const dotbench_options* options) {
 }
 
 int dotbench_result_type(int operation, int type) {
-  if (!is_element(type) || operation < DOTBENCH_DOT || operation > DOTBENCH_MEAN) return 0;
+  operation = kind_of(operation);
+  if (!is_element(type) || operation < DOTBENCH_DOT || operation > DOTBENCH_SQDIST) return 0;
+  if (is_complex(type) && operation >= DOTBENCH_VAR) return 0;
   if (operation == DOTBENCH_IAMAX || operation == DOTBENCH_IAMIN) return DOTBENCH_I64;
   if (is_complex(type) && operation != DOTBENCH_ASUM && operation != DOTBENCH_NRM2) return type;
   return type == DOTBENCH_F64 || type == DOTBENCH_C128 ? DOTBENCH_F64 : DOTBENCH_F32;

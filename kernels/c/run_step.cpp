@@ -33,7 +33,11 @@ class CpuCopies {
 }  // namespace
 
 Calls calls_for(int operation, int type, bool exact) {
-  switch (operation) {
+  if (kind_of(operation) >= DOTBENCH_VAR && kind_of(operation) <= DOTBENCH_SQDIST) {
+    if (exact) refuse("there is no exact variance, cosine or distance");
+    if (is_complex(type)) refuse("a variance, a cosine and a distance take real types");
+  }
+  switch (kind_of(operation)) {
     case DOTBENCH_DOTC:
       if (is_complex(type)) return {Routine::dotc, Routine::dotc, 0};
       [[fallthrough]];
@@ -46,8 +50,13 @@ Calls calls_for(int operation, int type, bool exact) {
     case DOTBENCH_NRM2:
       return {Routine::nrm2, Routine::nrm2_rows, kViewRank - 1};
     case DOTBENCH_MEAN:
-      if (exact) refuse("there is no exact mean. Divide an exact sum by the length");
       return {Routine::mean, Routine::mean_rows, kViewRank - 1};
+    case DOTBENCH_VAR:
+      return {Routine::var, Routine::var_rows, kViewRank - 1, operation / 256};
+    case DOTBENCH_COSINE:
+      return {Routine::cosine, Routine::cosine_rows, kViewRank - 1};
+    case DOTBENCH_SQDIST:
+      return {Routine::sqdist, Routine::sqdist_rows, kViewRank - 1};
     case DOTBENCH_IAMAX:
       return {Routine::iamax, Routine::iamax, 0};
     case DOTBENCH_IAMIN:

@@ -13,7 +13,13 @@ struct Calls {
   Routine whole;
   Routine rows;
   std::size_t most_kept;
+  Index ddof = 0;
 };
+
+// Without the ddof that DOTBENCH_VAR_DDOF adds.
+inline int kind_of(int operation) {
+  return operation % 256 == DOTBENCH_VAR ? DOTBENCH_VAR : operation;
+}
 
 Calls calls_for(int operation, int type, bool exact);
 

@@ -43,10 +43,16 @@ enum class Routine : std::uint8_t {
   asum,
   nrm2,
   mean,
+  var,
+  cosine,
+  sqdist,
   sum_rows,  // These reduce the last dimension.
   asum_rows,
   nrm2_rows,
   mean_rows,
+  var_rows,
+  cosine_rows,
+  sqdist_rows,
 };
 
 struct Step {
@@ -56,6 +62,7 @@ struct Step {
   Index base;
   void* result;
   Index results = 1;  // How many it writes there.
+  Index ddof = 0;
 };
 
 // What asum and nrm2 give.

@@ -49,7 +49,17 @@ endfunction()
 gpu_reduction(sum {sum,exact_sum} @R@)
 gpu_reduction(asum {asum,exact_asum} @M@)
 gpu_reduction(nrm2 {nrm2,exact_nrm2} @M@)
-gpu_reduction(mean mean @R@)
+gpu_reduction(mean {mean,exact_mean} @R@)
+
+set(real f32 f64 f16 bf16)
+dotbench_family(gpu var OPERATIONS var TYPES ${real} FUNCTIONS
+  "void gpu::var(${x}, @R@*, ${queue}, Index)"
+  "void gpu::var(${x}, int, @R@*, ${queue}, Index)")
+foreach(name IN ITEMS cosine sqdist)
+  dotbench_family(gpu ${name} OPERATIONS ${name} TYPES ${real} FUNCTIONS
+    "void gpu::${name}(${x}, ${x}, @R@*, ${queue})"
+    "void gpu::${name}(${x}, ${x}, int, @R@*, ${queue})")
+endforeach()
 
 # These share their loops. The public calls only choose the method.
 foreach(name IN ITEMS Tuned Exact)
@@ -62,10 +72,10 @@ foreach(name IN ITEMS Tuned Exact)
 endforeach()
 dotbench_family(cpu products OPERATIONS dot dotc gather batched gemm FUNCTIONS ${products})
 
-dotbench_family(cpu elements OPERATIONS iamax iamin sum asum nrm2 mean FUNCTIONS
+dotbench_family(cpu elements OPERATIONS iamax iamin sum asum nrm2 FUNCTIONS
   "Index cpu::{iamax,iamin}(${x}, int)"
-  "@R@ cpu::{sum,exact_sum,mean}(${x}, int)"
-  "void cpu::{sum,exact_sum,mean}(${x}, int, @R@*, int)"
+  "@R@ cpu::{sum,exact_sum}(${x}, int)"
+  "void cpu::{sum,exact_sum}(${x}, int, @R@*, int)"
   "@M@ cpu::{asum,exact_asum,nrm2,exact_nrm2}(${x}, int)"
   "void cpu::{asum,exact_asum,nrm2,exact_nrm2}(${x}, int, @M@*, int)")
 
@@ -75,3 +85,13 @@ set(served HEADER ragged OPERATIONS scatter segments spmv TYPES f32 f64 f16 bf16
 dotbench_family(gpu ragged ${served} FUNCTIONS
   "void detail::ragged::enqueue(${ragged}, const detail::ragged::Queue&)")
 dotbench_family(cpu ragged ${served} FUNCTIONS "void detail::ragged::run_on_host(${ragged}, int)")
+
+dotbench_family(cpu mean OPERATIONS mean FUNCTIONS
+  "@R@ cpu::{mean,exact_mean}(${x}, int)"
+  "void cpu::{mean,exact_mean}(${x}, int, @R@*, int)")
+
+dotbench_family(cpu statistics OPERATIONS var cosine sqdist TYPES ${real} FUNCTIONS
+  "@R@ cpu::var(${x}, Index, int)"
+  "void cpu::var(${x}, int, @R@*, Index, int)"
+  "@R@ cpu::{cosine,sqdist}(${x}, ${x}, int)"
+  "void cpu::{cosine,sqdist}(${x}, ${x}, int, @R@*, int)")

@@ -7,6 +7,9 @@ SUM: int
 MEAN: int
 ASUM: int
 NRM2: int
+VAR: int
+COSINE: int
+SQDIST: int
 
 def takes_y(operation: int, /) -> bool: ...
 def result_types(operation: int, /) -> dict[str, str]:

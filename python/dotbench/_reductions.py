@@ -1,9 +1,10 @@
 """The public reductions."""
 
+import operator
 from typing import Any, TypeVar
 
 from dotbench._frameworks import reduce as _reduce
-from dotbench._native import ASUM, DOT, DOTC, MEAN, NRM2, SUM
+from dotbench._native import ASUM, COSINE, DOT, DOTC, MEAN, NRM2, SQDIST, SUM, VAR
 from dotbench._shapes import Axis
 
 Array = TypeVar("Array")
@@ -116,6 +117,76 @@ def mean(
     help(dotbench) describes the arguments.
     """
     return _reduce(MEAN, False, x, None, axis, out, keepdims, dtype)
+
+
+def exact_mean(
+    x: Array,
+    axis: Axis = None,
+    out: Array | None = None,
+    *,
+    keepdims: bool = False,
+    dtype: Any = None,
+) -> Array:
+    """`mean`, correctly rounded: neither the sum nor the count is rounded.
+
+    help(dotbench) describes the arguments.
+    """
+    return _reduce(MEAN, True, x, None, axis, out, keepdims, dtype)
+
+
+def var_operation(ddof: int) -> int:
+    """DOTBENCH_VAR_DDOF of the C interface."""
+    if not 0 <= operator.index(ddof) < 2**23:
+        raise ValueError(f"ddof is {ddof}, and must be from 0 to {2**23 - 1}")
+    return VAR + 256 * operator.index(ddof)
+
+
+def var(
+    x: Array,
+    axis: Axis = None,
+    out: Array | None = None,
+    *,
+    ddof: int = 0,
+    keepdims: bool = False,
+    dtype: Any = None,
+) -> Array:
+    """The variance of real numbers, as in NumPy: it divides by n - ddof. It is never negative.
+
+    help(dotbench) describes the arguments.
+    """
+    return _reduce(var_operation(ddof), False, x, None, axis, out, keepdims, dtype)
+
+
+def cosine(
+    x: Array,
+    y: Array,
+    axis: Axis = None,
+    out: Array | None = None,
+    *,
+    keepdims: bool = False,
+    dtype: Any = None,
+) -> Array:
+    """The cosine of real x and y, within [-1, 1]. If either is zero throughout, it is 0.
+
+    help(dotbench) describes the arguments.
+    """
+    return _reduce(COSINE, False, x, y, axis, out, keepdims, dtype)
+
+
+def sqdist(
+    x: Array,
+    y: Array,
+    axis: Axis = None,
+    out: Array | None = None,
+    *,
+    keepdims: bool = False,
+    dtype: Any = None,
+) -> Array:
+    """The squared distance between real x and y: the sum of (x - y) ** 2.
+
+    help(dotbench) describes the arguments.
+    """
+    return _reduce(SQDIST, False, x, y, axis, out, keepdims, dtype)
 
 
 def asum(

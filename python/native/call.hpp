@@ -13,8 +13,11 @@ struct Operation {
 };
 
 inline constexpr Operation kOperations[] = {
-    {"DOT", DOTBENCH_DOT, true},    {"DOTC", DOTBENCH_DOTC, true},  {"SUM", DOTBENCH_SUM, false},
-    {"MEAN", DOTBENCH_MEAN, false}, {"ASUM", DOTBENCH_ASUM, false}, {"NRM2", DOTBENCH_NRM2, false},
+    {"DOT", DOTBENCH_DOT, true},       {"DOTC", DOTBENCH_DOTC, true},
+    {"SUM", DOTBENCH_SUM, false},      {"MEAN", DOTBENCH_MEAN, false},
+    {"ASUM", DOTBENCH_ASUM, false},    {"NRM2", DOTBENCH_NRM2, false},
+    {"VAR", DOTBENCH_VAR, false},      {"COSINE", DOTBENCH_COSINE, true},
+    {"SQDIST", DOTBENCH_SQDIST, true},
 };
 
 bool takes_y(int operation);

@@ -10,6 +10,7 @@ namespace {
 nb::dict result_types(int operation) {
   nb::dict names;
   for (const ElementType& element : kElementTypes) {
+    if (dotbench_result_type(operation, element.type) == 0) continue;
     names[element.name] = result_of(operation, element).name;
   }
   return names;

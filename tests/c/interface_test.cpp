@@ -219,7 +219,7 @@ TEST(BlasCall, RaisesTheFlagOfAResultThatLeavesTheRange) {
   EXPECT_EQ(flags_of_dot({1e308, 1e308, -1e308}, {1, 1, 1}, kExact), 0);
 }
 
-TEST(BlasCall, GivesAMeanButNoExactOne) {
+TEST(BlasCall, GivesAMeanPlainOrExact) {
   const double x[] = {1, 2, 6};
   double mean = 0;
   const auto call = [&](const dotbench_options* options) {
@@ -227,7 +227,30 @@ TEST(BlasCall, GivesAMeanButNoExactOne) {
   };
   EXPECT_EQ(call(nullptr), DOTBENCH_OK);
   EXPECT_EQ(mean, 3);
-  EXPECT_EQ(call(&kExact), DOTBENCH_BAD_ARGUMENT);
+  mean = 0;
+  EXPECT_EQ(call(&kExact), DOTBENCH_OK);
+  EXPECT_EQ(mean, 3);
+}
+
+TEST(BlasCall, GivesAVarianceACosineAndADistance) {
+  const double x[] = {1, 2, 2, 7}, y[] = {2, 1, 7, 2};
+  double result = 0;
+  const auto status = [&](int operation, int type, const dotbench_options* options) {
+    return dotbench_blas(operation, type, type == DOTBENCH_F64 ? 4 : 2, x, 1, y, 1, &result,
+                         options);
+  };
+  const auto value = [&](int operation) {
+    EXPECT_EQ(status(operation, DOTBENCH_F64, nullptr), DOTBENCH_OK);
+    return result;
+  };
+  EXPECT_EQ(value(DOTBENCH_VAR), 5.5);
+  EXPECT_EQ(value(DOTBENCH_VAR_DDOF(2)), 11);
+  EXPECT_EQ(value(DOTBENCH_VAR_DDOF(DOTBENCH_MOST_DDOF)), INFINITY);
+  EXPECT_EQ(value(DOTBENCH_COSINE), 32.0 / 58);
+  EXPECT_EQ(value(DOTBENCH_SQDIST), 52);
+  EXPECT_THAT(refusal(status(DOTBENCH_VAR, DOTBENCH_F64, &kExact)), HasSubstr("no exact"));
+  EXPECT_THAT(refusal(status(DOTBENCH_COSINE, DOTBENCH_C128, nullptr)), HasSubstr("real types"));
+  EXPECT_EQ(status(DOTBENCH_VAR_DDOF(-1), DOTBENCH_F64, nullptr), DOTBENCH_BAD_ARGUMENT);
 }
 
 TEST(BlasCall, NamesTheArgumentThatItRefuses) {

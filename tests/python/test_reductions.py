@@ -40,7 +40,7 @@ def check_every_function(place, host_x, host_y, x, y, axis):
         expected = np.asarray(reference(*wide, axis))
         usual = np.promote_types(host_x.dtype, "f4")
         dtype = np.finfo(usual).dtype if operation in ("asum", "nrm2") else usual
-        for name in [operation] if operation == "mean" else [operation, f"exact_{operation}"]:
+        for name in [operation, f"exact_{operation}"]:
             operands = (x, y) if "dot" in name else (x,)
             got = place.get(getattr(dotbench, name)(*operands, axis=axis))
             assert (got.dtype, got.shape) == (dtype, expected.shape), (name, axis)

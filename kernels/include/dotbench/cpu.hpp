@@ -4,10 +4,10 @@
 // the same bits for any number of them. Shapes that do not suit a call throw LayoutError.
 #pragma once
 
-#include "dotbench/core/mean.hpp"
 #include "dotbench/cpu/adapted.hpp"
 #include "dotbench/cpu/exact.hpp"
 #include "dotbench/cpu/operations.hpp"
+#include "dotbench/cpu/statistics.hpp"
 #include "dotbench/cpu/sums.hpp"
 #include "dotbench/cpu/tuned.hpp"
 
@@ -171,20 +171,6 @@ template <class Accumulator, class T>
 void reduce(const View<T>& x, int axis, detail::OutputOf<Accumulator>* results, int threads = 0) {
   detail::host::reduce_lines(x, axis, results, threads,
                              detail::host::reduce_adapted<Accumulator, T>);
-}
-
-// The sum, divided by the number of elements. With none it is NaN.
-template <class T, class Out = Result<T>>
-Out mean(const View<T>& x, int threads = 0) {
-  return detail::divided(sum<T, Out>(x, threads), x.size());
-}
-template <class T, class Out>
-void mean(const View<T>& x, int axis, Out* results, int threads = 0) {
-  sum(x, axis, results, threads);
-  const auto lines = detail::lines_along(x, axis);
-  for (Index i = 0, count = lines.starts.size(); i < count; ++i) {
-    results[i] = detail::divided(results[i], lines.first.size());
-  }
 }
 
 // The sum of term(i) for i below `count`. A term is a number or a Product. `term` runs exactly once

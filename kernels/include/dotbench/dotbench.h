@@ -41,8 +41,16 @@ enum {
   DOTBENCH_NRM2 = 5,
   DOTBENCH_IAMAX = 6,  // A position in a vector, counted from 1.
   DOTBENCH_IAMIN = 7,
-  DOTBENCH_MEAN = 8  // NaN of no elements. It cannot be exact.
+  DOTBENCH_MEAN = 8,  // NaN of no elements.
+  // These take real types, and cannot be exact.
+  DOTBENCH_VAR = 9,
+  DOTBENCH_COSINE = 10,  // 0 if x or y is zero throughout.
+  DOTBENCH_SQDIST = 11
 };
+
+// The operation of a variance that divides by n - ddof, for ddof from 0 to DOTBENCH_MOST_DDOF.
+#define DOTBENCH_VAR_DDOF(ddof) (DOTBENCH_VAR + 256 * (ddof))
+enum { DOTBENCH_MOST_DDOF = 8388607 };
 
 enum { DOTBENCH_CPU = 0, DOTBENCH_GPU = 1 };
 enum { DOTBENCH_CURRENT_GPU = -1 };
@@ -69,14 +77,14 @@ typedef struct dotbench_options {
 
 // Reduces the whole of x, or only its dimension `axis`. The results are then dense and row-major in
 // the other dimensions. They have dotbench_result_type(), and must share no memory with an element.
-// A dot needs a y of x's type and shape. For the other operations, y is null.
+// A dot, a cosine and a distance need a y of x's type and shape. For the others, y is null.
 int dotbench_reduce(int operation, const dotbench_view* x, const dotbench_view* y, int axis,
                     void* results, const dotbench_options* options);
 
 // The same for vectors as BLAS describes them. `x` and `y` are the lowest addresses, so with a
 // negative increment the first element is the last in memory. There are no elements if n <= 0, nor
-// for DOTBENCH_ASUM, _IAMAX and _IAMIN if incx <= 0. Only a dot reads y and incy. On the CPU,
-// nothing needs to be aligned.
+// for DOTBENCH_ASUM, _IAMAX and _IAMIN if incx <= 0. Only the operations that need a y read it and
+// incy. On the CPU, nothing needs to be aligned.
 int dotbench_blas(int operation, int type, int64_t n, const void* x, int64_t incx, const void* y,
                   int64_t incy, void* result, const dotbench_options* options);
 

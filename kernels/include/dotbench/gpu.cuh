@@ -6,7 +6,6 @@
 
 #include "dotbench/core/adapted.hpp"
 #include "dotbench/core/exact_sum.hpp"
-#include "dotbench/core/mean.hpp"
 #include "dotbench/core/merge_dimensions.hpp"
 #include "dotbench/core/view.hpp"
 #include "dotbench/gpu/computed.cuh"
@@ -14,6 +13,7 @@
 #include "dotbench/gpu/reduce_columns.cuh"
 #include "dotbench/gpu/reduce_rows.cuh"
 #include "dotbench/gpu/scratch.cuh"
+#include "dotbench/gpu/statistics.cuh"
 #include "dotbench/gpu/sums.cuh"
 
 namespace dotbench {
@@ -236,16 +236,6 @@ void reduce(const View<T>& x, int axis, detail::OutputOf<Accumulator>* results, 
   detail::with_lines(x, axis, scratch, [&](const auto& sources) {
     detail::reduce_rows<detail::Adapted<Accumulator>>(sources, results, scratch, stream);
   });
-}
-
-// The sum, divided by the number of elements. With none it is NaN.
-template <class T, class Out>
-void mean(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream) {
-  reduce<detail::Mean<Out>>(x, result, scratch, stream);
-}
-template <class T, class Out>
-void mean(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream) {
-  reduce<detail::Mean<Out>>(x, axis, results, scratch, stream);
 }
 
 // The sum of term(i) for i below `count`. A term is a number or a Product. `term` is copied to the

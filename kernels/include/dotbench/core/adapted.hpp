@@ -39,10 +39,14 @@ struct alignas(larger<std::size_t>(alignof(Accumulator), 4)) Adapted {
   }
 };
 
-// Ours are indifferent to a term of zero, and set all bits of a word only in a NaN.
+// Ours set all bits of a word only in a NaN.
 template <class Accumulator>
 inline constexpr bool kIsAdapted = false;
 template <class Accumulator>
 inline constexpr bool kIsAdapted<Adapted<Accumulator>> = true;
+
+// Whether a term of zero makes a difference, so that a source must not pad.
+template <class Accumulator>
+inline constexpr bool kCountsZeros = kIsAdapted<Accumulator>;
 
 }  // namespace dotbench::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
 #include "dotbench/core/merge_dimensions.hpp"
 
@@ -29,6 +30,21 @@ Lines<T> lines_along(const View<T>& x, int axis) {
   // An empty view may have any address and strides, so nothing is added to its address.
   if (x.size() == 0) return {{x.data(), line.size()}, Layout{1, {starts.size()}, {0}}};
   return {merge_dimensions(line, line).first, starts};
+}
+
+// Of two views of one shape, whose lines are turned together or not at all.
+template <class T>
+std::pair<Lines<T>, Lines<T>> lines_along(const View<T>& x, const View<T>& y, int axis) {
+  check_dot(x.layout(), y.layout());
+  std::pair both{lines_along(x, axis), lines_along(y, axis)};
+  if (x.size() == 0) return both;
+  const auto line_of = [axis](const View<T>& view) {
+    return View<T>(view.data(), view.layout().shape[axis], view.layout().strides[axis]);
+  };
+  const auto turned = merge_dimensions(line_of(x), line_of(y));
+  both.first.first = turned.first;
+  both.second.first = turned.second;
+  return both;
 }
 
 }  // namespace dotbench::detail

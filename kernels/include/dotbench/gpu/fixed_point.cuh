@@ -5,6 +5,7 @@
 
 #include "dotbench/core/accumulators.hpp"
 #include "dotbench/core/exact_sum.hpp"
+#include "dotbench/core/mean.hpp"
 #include "dotbench/core/norms.hpp"
 #include "dotbench/core/sources.hpp"
 #include "dotbench/gpu/mailbox.cuh"
@@ -150,9 +151,13 @@ __device__ void redo_exactly(const Source& source, Helpers helpers, ScratchState
                              Result<typename Source::Element>* result) {
   using Real = RealOf<typename Source::Element>;
   sum_exactly(second_reading(source), helpers, state, [&](int part, ExactSum<Real>& sum) {
-    reinterpret_cast<Real*>(result)[part] = kTakesRoot<Accumulator>
-                                                ? round_root_in_place<Real>(sum.words)
-                                                : FixedPoint<Real>::round_in_place(sum.words);
+    Real* const rounded = reinterpret_cast<Real*>(result) + part;
+    if constexpr (kIsDivided<Source>) {
+      *rounded = round_quotient_in_place<Real>(sum.words, source.by.count);
+    } else {
+      *rounded = kTakesRoot<Accumulator> ? round_root_in_place<Real>(sum.words)
+                                         : FixedPoint<Real>::round_in_place(sum.words);
+    }
     if (part == 0) atomicAdd(&state->report.fallbacks, Word{1});
   });
 }

@@ -83,17 +83,17 @@ __global__ void __launch_bounds__(kThreads, kMaxThreads / kThreads)
     if (threadIdx.x < grid.collectors) {
       post_total(total, threadIdx.x * grid.loaders + block, grid);
     } else if (threadIdx.x == 0) {
-      declined = deliver(total, true, result, grid.state);
+      declined = deliver(ending(total, source), true, result, grid.state);
     }
   } else if (grid.loaders > kPolledTogether<Accumulator> * kWarpSize) {
     const bool complete =
         __syncthreads_and(collect_totals(total, collector, block_threads<kThreads>(), grid));
     total = block_reduce<kThreads>(total);
-    if (threadIdx.x == 0) declined = deliver(total, complete, result, grid.state);
+    if (threadIdx.x == 0) declined = deliver(ending(total, source), complete, result, grid.state);
   } else if (threadIdx.x < kWarpSize) {  // One warp can collect them all, and needs no barrier.
     const bool complete = __all_sync(0xffffffff, collect_totals(total, collector, kWarpSize, grid));
     total = warp_reduce(total);
-    if (threadIdx.x == 0) declined = deliver(total, complete, result, grid.state);
+    if (threadIdx.x == 0) declined = deliver(ending(total, source), complete, result, grid.state);
   }
 
   if constexpr (kMayDecline<Accumulator>) {

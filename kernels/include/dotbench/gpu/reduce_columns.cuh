@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(kMaxThreads, 1)
   const Splits split(state, place.tile, splits);
 
   Accumulator totals[kWidth] = {};
-  rows.loads.template for_each<kInFlight, !kIsAdapted<Accumulator>>(
+  rows.loads.template for_each<kInFlight, !kCountsZeros<Accumulator>>(
       rows.bundle(place.tile, place.lane), place.slice, [&](int k, const auto& loaded) {
         Source::expand(loaded, [&](const auto& term) { totals[k].add(term); });
       });
@@ -73,7 +73,8 @@ __global__ void __launch_bounds__(kMaxThreads, 1)
       total = warp_reduce(total, lanes);
     }
     if (at >= partials || lane != 0) continue;
-    const bool declined = row >= 0 && deliver(total, complete, &results[row], state);
+    const bool declined =
+        row >= 0 && deliver(ending(total, rows.first), complete, &results[row], state);
     if constexpr (kMayDecline<Accumulator>) redo[local_row] = declined;
     any_declined |= declined;
   }

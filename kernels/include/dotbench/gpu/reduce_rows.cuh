@@ -38,8 +38,8 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
     complete = __syncthreads_and(split.collect(total, slot, threadIdx.x, kBlockThreads));
     total = block_reduce<kBlockThreads>(total);
   }
-  const bool declined =
-      leader && row < rows.count && deliver(total, complete, &results[row], state);
+  const bool declined = leader && row < rows.count &&
+                        deliver(ending(total, rows.first), complete, &results[row], state);
 
   if constexpr (kMayDecline<Accumulator>) {
     __shared__ bool redo[kBlockThreads];

@@ -1,0 +1,126 @@
+// Means, variances, cosines and distances on the GPU. gpu.cuh includes it, and says what holds for
+// every call. With an `axis`, the results are dense and row-major in the other dimensions.
+#pragma once
+
+#include "dotbench/core/statistics.hpp"
+#include "dotbench/gpu/sums.cuh"
+
+namespace dotbench {
+namespace detail {
+
+template <class Out, class Source>
+using DividedElements = Divided<Summands<Summand::value, Out, Source>>;
+
+template <class Total, class T, class Out>
+void divide_view(const View<T>& x, Index ddof, Out* result, gpu::Scratch& scratch,
+                 cudaStream_t stream) {
+  require_result_type<Summand::value, T, Out>();
+  with_elements(x, [&](auto loads) {
+    DividedElements<Out, decltype(loads)> source(loads);
+    source.by = divisor_of(x.size(), ddof);
+    reduce<Total>(source, result, scratch, stream);
+  });
+}
+
+template <class Total, class T, class Out>
+void divide_axis(const View<T>& x, int axis, Index ddof, Out* results, gpu::Scratch& scratch,
+                 cudaStream_t stream) {
+  require_result_type<Summand::value, T, Out>();
+  const Divisor by = divisor_of(lines_along(x, axis).first.size(), ddof);
+  with_lines(x, axis, scratch, [&](auto loads) {
+    auto sources = loads.template as<DividedElements<Out, decltype(loads.first)>>();
+    sources.first.by = by;
+    with_accumulator_for<Total>(ScratchAccess::gpu(scratch).slow_doubles, [&](auto chosen) {
+      reduce_rows<decltype(chosen)>(sources, results, scratch, stream);
+    });
+  });
+}
+
+template <class Total, class T>
+void reduce_pairs(const View<T>& x, const View<T>& y, Result<T>* result, gpu::Scratch& scratch,
+                  cudaStream_t stream) {
+  require_real<T>();
+  const auto merged = merge_dimensions(x, y);
+  with_source(merged.first, merged.second, false,
+              [&](const auto& source) { reduce<Total>(source, result, scratch, stream); });
+}
+
+template <class Total, class T>
+void reduce_pairs(const View<T>& x, const View<T>& y, int axis, Result<T>* results,
+                  gpu::Scratch& scratch, cudaStream_t stream) {
+  require_real<T>();
+  const auto lines = lines_along(x, y, axis);
+  if (lines.first.starts.size() == 0) return;
+  const Rows<T> rows{lines.first.first, lines.second.first, lines.first.starts,
+                     lines.second.starts};
+  with_row_sources(rows, ScratchAccess::gpu(scratch), [&](const auto& sources) {
+    reduce_rows<Total>(sources, results, scratch, stream);
+  });
+}
+
+}  // namespace detail
+
+namespace gpu {
+
+// The sum, divided by the number of elements, or NaN with none. A sum that overflows does no harm.
+// For the means and var, `Out` may be double where the usual result is float.
+template <class T, class Out>
+void mean(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream) {
+  detail::divide_view<detail::PlainMean<Out>>(x, 0, result, scratch, stream);
+}
+template <class T, class Out>
+void mean(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream) {
+  detail::divide_axis<detail::PlainMean<Out>>(x, axis, 0, results, scratch, stream);
+}
+
+// The true mean, rounded once.
+template <class T, class Out>
+void exact_mean(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream) {
+  using Total = detail::ProvenTotal<detail::Summand::value, Out>;
+  detail::divide_view<Total>(x, 0, result, scratch, stream);
+}
+template <class T, class Out>
+void exact_mean(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream) {
+  using Total = detail::ProvenTotal<detail::Summand::value, Out>;
+  detail::divide_axis<Total>(x, axis, 0, results, scratch, stream);
+}
+
+// The squared deviations from the mean, over n - ddof, as in NumPy. It is never negative.
+template <class T, class Out>
+void var(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream, Index ddof = 0) {
+  detail::require_real<T>();
+  detail::divide_view<detail::Variance<Out>>(x, ddof, result, scratch, stream);
+}
+template <class T, class Out>
+void var(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream,
+         Index ddof = 0) {
+  detail::require_real<T>();
+  detail::divide_axis<detail::Variance<Out>>(x, axis, ddof, results, scratch, stream);
+}
+
+// x . y / (|x| |y|), within [-1, 1], for finite elements of any size. With a zero vector it is 0.
+template <class T>
+void cosine(const View<T>& x, const View<T>& y, Result<T>* result, Scratch& scratch,
+            cudaStream_t stream) {
+  detail::reduce_pairs<detail::Cosine<T>>(x, y, result, scratch, stream);
+}
+template <class T>
+void cosine(const View<T>& x, const View<T>& y, int axis, Result<T>* results, Scratch& scratch,
+            cudaStream_t stream) {
+  detail::reduce_pairs<detail::Cosine<T>>(x, y, axis, results, scratch, stream);
+}
+
+// The sum of (x - y)^2.
+template <class T>
+void sqdist(const View<T>& x, const View<T>& y, Result<T>* result, Scratch& scratch,
+            cudaStream_t stream) {
+  detail::reduce_pairs<detail::SquaredDistance<T>>(x, y, result, scratch, stream);
+}
+template <class T>
+void sqdist(const View<T>& x, const View<T>& y, int axis, Result<T>* results, Scratch& scratch,
+            cudaStream_t stream) {
+  detail::reduce_pairs<detail::SquaredDistance<T>>(x, y, axis, results, scratch, stream);
+}
+
+}  // namespace gpu
+}  // namespace dotbench
