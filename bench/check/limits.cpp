@@ -8,6 +8,7 @@
 #include <map>
 
 #include "check/coverage.hpp"
+#include "support/bisect.hpp"
 #include "support/measuring.hpp"
 
 namespace dotbench::bench {
@@ -26,16 +27,6 @@ Index row_count(const Problem& problem) {
 void keep_rows(Problem& problem, Index rows) {
   problem.x.layout.shape[problem.axis == 0 ? 1 : 0] = rows;
   if (operation(problem.op).reads_y) problem.y.layout.shape[0] = rows;
-}
-
-// The least of low + 1 to high at which `holds` does. It does at `high`, and not at `low`.
-template <class Holds>
-Index bisect(Index low, Index high, const Holds& holds) {
-  while (high - low > 1) {
-    const Index middle = low + (high - low) / 2;
-    (holds(middle) ? high : low) = middle;
-  }
-  return high;
 }
 
 struct OutOfTime {};
@@ -106,8 +97,8 @@ class Search {
   // Where the case has no cause of its own, the ones before it have passed with a few rows.
   std::string most_rows() {
     if (!check_.cause.empty() || row_count(problem_) < 4 || !passes_with_rows(3)) return "";
-    const Index rows =
-        bisect(3, row_count(problem_), [&](Index count) { return !passes_with_rows(count); });
+    const Index rows = bisect(Index{3}, row_count(problem_),
+                              [&](Index count) { return !passes_with_rows(count); });
     return fmt::format("it is right for {} rows of this length, and not for {}: {}",
                        with_commas(rows - 1), with_commas(rows),
                        rows == 65536

@@ -23,10 +23,16 @@ auto parse_each(Text text, char separator, std::size_t most, const char* example
   return values;
 }
 
-Order parse_order(Text text) {
-  if (text == "row") return Order::row;
-  if (text == "col") return Order::col;
-  throw UsageError(files::excerpt(text) + " is neither row nor col");
+// Whether the text is the first of two words.
+bool is_first(Text text, Text first, Text second) {
+  if (text == first || text == second) return text == first;
+  throw UsageError(files::excerpt(text) + " is neither " + first + " nor " + second);
+}
+
+Order parse_order(Text text) { return is_first(text, "row", "col") ? Order::row : Order::col; }
+int parse_index_bits(Text text) { return is_first(text, "32", "64") ? 32 : 64; }
+files::DecimalMark parse_decimal_mark(Text text) {
+  return is_first(text, "point", "comma") ? files::DecimalMark::point : files::DecimalMark::comma;
 }
 
 Range parse_range(Text text) {
@@ -37,18 +43,6 @@ Range parse_range(Text text) {
   const Index step = ends.size() == 3 ? ends[2].value_or(1) : 1;
   if (step < 1) throw UsageError("the step of " + files::excerpt(text) + " must be positive");
   return {ends[0], ends[1], step};
-}
-
-files::DecimalMark parse_decimal_mark(Text text) {
-  if (text == "point") return files::DecimalMark::point;
-  if (text == "comma") return files::DecimalMark::comma;
-  throw UsageError(files::excerpt(text) + " is neither point nor comma");
-}
-
-int parse_index_bits(Text text) {
-  if (text != "32" && text != "64")
-    throw UsageError(files::excerpt(text) + " is neither 32 nor 64");
-  return text == "32" ? 32 : 64;
 }
 
 void read_device(Selection& selection, Text text) {

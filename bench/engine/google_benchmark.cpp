@@ -23,18 +23,16 @@ class VariantFixture final : public benchmark::Fixture {
 
  protected:
   void BenchmarkCase(benchmark::State& state) override {
-    std::vector<double>& samples = repetitions_.back().samples_us;
+    Measurement& measured = repetitions_.back();
     std::vector<double> host_us;
-    double checked = 0;
     while (state.KeepRunning()) {
       const Sample sample = take_sample_();
-      state.SetIterationTime(1e-6 * samples.emplace_back(sample.microseconds));
-      checked += sample.checked_calls;
+      state.SetIterationTime(1e-6 * measured.samples_us.emplace_back(sample.microseconds));
+      measured.checked_calls += sample.checked_calls;
       if (!std::isnan(sample.host_us)) host_us.push_back(sample.host_us);
     }
-    if (!host_us.empty()) repetitions_.back().host_us = median(host_us);
-    state.counters["checked_calls"] = checked;
-    state.counters["median_us"] = median(samples);
+    if (!host_us.empty()) measured.host_us = median(host_us);
+    measured.median_us = median(measured.samples_us);
   }
 
  private:
@@ -42,20 +40,17 @@ class VariantFixture final : public benchmark::Fixture {
   std::vector<Measurement>& repetitions_;
 };
 
-// Keeps the runs, and what the library would print.
+// Keeps what the library would print.
 struct Collector final : benchmark::BenchmarkReporter {
   Collector() {
     SetOutputStream(&output);
     SetErrorStream(&errors);
   }
   bool ReportContext(const Context& /*context*/) override { return true; }
-  void ReportRuns(const std::vector<Run>& more) override {
-    runs.insert(runs.end(), more.begin(), more.end());
-  }
+  void ReportRuns(const std::vector<Run>& /*runs*/) override {}
 
   std::ostringstream output;
   std::ostringstream errors;
-  std::vector<Run> runs;
 };
 
 // The library takes a unique_ptr from version 1.9.2, and a bare pointer before that.
@@ -93,11 +88,6 @@ std::vector<Measurement> run_fixture(const std::string& name, int repetitions, i
       ->UseManualTime();
   Collector collector;
   benchmark::RunSpecifiedBenchmarks(&collector);
-  for (std::size_t i = 0; i < measurements.size(); ++i) {
-    measurements[i].median_us = collector.runs.at(i).counters.at("median_us");
-    measurements[i].checked_calls =
-        static_cast<Index>(collector.runs[i].counters.at("checked_calls"));
-  }
   return measurements;
 }
 

@@ -29,9 +29,8 @@ constexpr double kExitSeconds = 10;
 
 // It repeats our command line, so that `ps` shows whose worker it is.
 Words worker_arguments() {
-  Words arguments = split(file_text("/proc/self/cmdline"), '\0');
+  Words arguments = this_command_line();
   arguments.insert(arguments.begin() + 1, kWorkerFlag);
-  arguments.pop_back();
   return arguments;
 }
 

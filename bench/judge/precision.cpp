@@ -7,6 +7,7 @@
 
 #include "judge/bound.hpp"
 #include "judge/judge.hpp"
+#include "support/bisect.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -34,12 +35,7 @@ double of_bits(int bits) {
 
 // The most bits, below `full`, that pass. One bit does.
 int most_bits(int full, const std::function<bool(int)>& passes) {
-  int low = 1;
-  for (int high = full; high - low > 1;) {
-    const int middle = (low + high) / 2;
-    (passes(middle) ? low : high) = middle;
-  }
-  return low;
+  return bisect(1, full, std::not_fn(passes)) - 1;
 }
 
 // Zeros cost no rounding.

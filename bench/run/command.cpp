@@ -125,26 +125,27 @@ ExitStatus run_command(const RunRequest& request) {
   if (!engine.gpu_unavailable().empty()) {
     description.gpu_unavailable = "The GPU variants did not run: " + engine.gpu_unavailable() + ".";
   }
-  Run run(std::move(plan), settings, description, engine, files);
+  RunResults results(std::move(plan));
+  require_something_to_time(results);
   if (request.list_only) {
-    for (const std::string& name : run.results().plan().row_names()) print(name + "\n");
+    for (const std::string& name : results.plan().row_names()) print(name + "\n");
     return kAllWell;
   }
   description.host = engine.describe_host(request.context);
-  run.carry_out();
+  const std::string json = carry_out(results, settings, description, engine, files);
 
   if (request.json_on_stdout) {
-    print(run.json(false));
+    print(json);
   } else {
-    print(ranking_text(run.results(), engine.gpu_state(), request.every_row) + "\n");
+    print(ranking_text(results, engine.gpu_state(), request.every_row) + "\n");
     if (!description.gpu_unavailable.empty()) print(description.gpu_unavailable + "\n");
     for (const ResultFile& file : files) print("The results are in " + file.saved_at() + ".\n");
     if (files.empty()) print("Nothing was saved. --out FILE keeps the results.\n");
   }
-  if (const std::string& problem = run.results().profile().problem; !problem.empty()) {
+  if (const std::string& problem = results.profile().problem; !problem.empty()) {
     fmt::print(stderr, "dotbench: --profile: {}\n", problem);
   }
-  return run.results().has_findings() ? kFinding : kAllWell;
+  return results.has_findings() ? kFinding : kAllWell;
 }
 
 }  // namespace dotbench::bench

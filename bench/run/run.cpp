@@ -29,110 +29,106 @@ int timed_cpu_threads(const RunResults& results) {
   return threads;
 }
 
-}  // namespace
-
-Run::Run(Plan plan, const Settings& settings, const RunDescription& description, Engine& engine,
-         std::vector<ResultFile>& files)
-    : results_(std::move(plan)),
-      settings_(settings),
-      json_(results_, description),
-      engine_(engine),
-      files_(files) {
-  require_something_to_time();
-}
-
-bool Run::has_results() const { return !results_.timings().empty() || results_.has_findings(); }
-
-void Run::require_something_to_time() const {
-  const Plan& plan = results_.plan();
-  if (plan.entries.empty()) {
-    throw UsageError("there is nothing to time: no variant and case match all of these flags.");
-  }
-  for (std::size_t entry = 0; entry < plan.entries.size(); ++entry) {
-    if (has_results() || results_.excluded(entry) == nullptr) return;
-  }
-  throw UsageError(fmt::format(
-      "there is nothing to time, because every case is skipped. {}: {}. Change the selection.",
-      plan.row_names()[0], results_.excluded(0)->reason()));
+bool has_rows(const RunResults& results) {
+  return !results.timings().empty() || results.has_findings();
 }
 
 // All the timing comes first, so that neither the seeds nor the profiler can disturb it.
-void Run::measure() {
-  Progress progress(results_, settings_.rounds);
+void measure(RunResults& results, const Settings& settings, Engine& engine,
+             const std::function<void()>& before_each_job) {
+  const Stopwatch clock;
+  Progress progress(results, settings.rounds);
   int round = 0;
   const char* later_work = nullptr;
   const RunJob run_job = [&](const Job& job) {
     if (later_work != nullptr) {
-      progress.show(later_work, job, clock_.seconds());
+      progress.show(later_work, job, clock.seconds());
     } else {
-      progress.show(round, clock_.seconds());
+      progress.show(round, clock.seconds());
     }
-    save_if_due();
-    return engine_.run(job);
+    before_each_job();
+    return engine.run(job);
   };
-  Rounds rounds(results_, settings_, run_job);
-  for (; round < settings_.rounds; ++round) {
+  Rounds rounds(results, settings, run_job);
+  for (; round < settings.rounds; ++round) {
     const CpuUse before = cpu_use();
     rounds.run(round);
-    engine_.end_worker();  // Each round has fresh processes, and another run gets its turn.
-    if (was_busy(before, cpu_use(), timed_cpu_threads(results_))) results_.note_busy_cpu();
-    require_something_to_time();
+    engine.end_worker();  // Each round has fresh processes, and another run gets its turn.
+    if (was_busy(before, cpu_use(), timed_cpu_threads(results))) results.note_busy_cpu();
+    require_something_to_time(results);
   }
-  if (clock_.seconds() < kShortRunSeconds && !results_.cpu_busy() &&
-      is_busy_now(timed_cpu_threads(results_))) {
-    results_.note_busy_cpu();
+  if (clock.seconds() < kShortRunSeconds && !results.cpu_busy() &&
+      is_busy_now(timed_cpu_threads(results))) {
+    results.note_busy_cpu();
   }
-  if (settings_.studies_errors) {
+  if (settings.studies_errors) {
     later_work = "other seeds";
     rounds.study_seeds();
-    engine_.end_worker();
+    engine.end_worker();
   }
-  if (settings_.profiles) {
+  if (settings.profiles) {
     later_work = "profiling";
-    collect_profile(results_, run_job,
-                    [this](Words launcher) { engine_.start_workers_under(std::move(launcher)); });
+    collect_profile(results, run_job,
+                    [&](Words launcher) { engine.start_workers_under(std::move(launcher)); });
   }
 }
 
-void Run::carry_out() {
+}  // namespace
+
+void require_something_to_time(const RunResults& results) {
+  const Plan& plan = results.plan();
+  if (plan.entries.empty()) {
+    throw UsageError("there is nothing to time: no variant and case match all of these flags.");
+  }
+  for (std::size_t entry = 0; entry < plan.entries.size(); ++entry) {
+    if (has_rows(results) || results.excluded(entry) == nullptr) return;
+  }
+  throw UsageError(fmt::format(
+      "there is nothing to time, because every case is skipped. {}: {}. Change the selection.",
+      plan.row_names()[0], results.excluded(0)->reason()));
+}
+
+std::string carry_out(RunResults& results, const Settings& settings,
+                      const RunDescription& description, Engine& engine,
+                      std::vector<ResultFile>& files) {
   const StopSignalsHeld held;
-  try {
-    measure();
-    throw_if_stopped();
-    json_.forget_rows();
-    const Words names = results_.plan().row_names();
-    for (ResultFile& file : files_) file.save_complete(json(false), {names.begin(), names.end()});
-  } catch (...) {
-    save_what_is_finished();
-    throw;
-  }
-}
-
-void Run::save_if_due() {
-  const double now = clock_.seconds();
-  if (now < next_save_ || results_.row_count() == saved_rows_ || !has_results()) return;
-  save_partial();
-  next_save_ = now + std::max(kLeastSaveInterval, (clock_.seconds() - now) / kSaveShare);
-}
-
-void Run::save_partial() {
-  saved_rows_ = results_.row_count();
-  if (files_.empty()) return;
-  const std::string text = json(true);
-  for (ResultFile& file : files_) file.save_partial(text);
-}
-
-void Run::save_what_is_finished() {
-  if (!has_results()) return;
-  json_.forget_rows();
-  try {
+  const Stopwatch clock;
+  ResultJson json(results, description);
+  const auto save_partial = [&] {
+    const std::string text = json.text(engine.gpu_state(), true, clock.seconds());
+    for (ResultFile& file : files) file.save_partial(text);
+  };
+  double next_save = 0;
+  std::size_t saved_rows = 0;
+  const auto save_if_due = [&] {
+    const double now = clock.seconds();
+    if (files.empty() || now < next_save || results.row_count() == saved_rows || !has_rows(results))
+      return;
+    saved_rows = results.row_count();
     save_partial();
-  } catch (const UsageError&) {
-    // The earlier save stands, and the first failure is the one to report.
-  }
-  for (const ResultFile& file : files_) {
-    if (file.saved_at().empty()) continue;
-    fmt::print(stderr, "The finished rows are in {}, marked as partial.\n", file.saved_at());
+    next_save = now + std::max(kLeastSaveInterval, (clock.seconds() - now) / kSaveShare);
+  };
+  try {
+    measure(results, settings, engine, save_if_due);
+    throw_if_stopped();
+    json.forget_rows();
+    std::string text = json.text(engine.gpu_state(), false, clock.seconds());
+    const Words names = results.plan().row_names();
+    for (ResultFile& file : files) file.save_complete(text, {names.begin(), names.end()});
+    return text;
+  } catch (...) {
+    if (!has_rows(results)) throw;
+    json.forget_rows();
+    try {
+      save_partial();
+    } catch (const UsageError&) {
+      // The earlier save stands, and the first failure is the one to report.
+    }
+    for (const ResultFile& file : files) {
+      if (file.saved_at().empty()) continue;
+      fmt::print(stderr, "The finished rows are in {}, marked as partial.\n", file.saved_at());
+    }
+    throw;
   }
 }
 

@@ -24,8 +24,7 @@ void require_bounded(std::string_view text, std::size_t most_bytes) {
     if (c == '"') in_string = !in_string;
     if (in_string) continue;
     if (c == ']' || c == '}') --depth;
-    if ((c == '[' || c == '{') && ++depth > kMostDepth)
-      throw UsageError(fmt::format("it is nested more than {} deep", kMostDepth));
+    if (c == '[' || c == '{') require_shallow(++depth);
     if (c == '[' || c == '{' || c == ',' || c == ':') ++values;
   }
   if (values > most_bytes / kBytesForEachValue) {
@@ -35,6 +34,11 @@ void require_bounded(std::string_view text, std::size_t most_bytes) {
 }
 
 }  // namespace
+
+void require_shallow(int depth) {
+  if (depth > kMostDepth)
+    throw UsageError(fmt::format("it is nested more than {} deep", kMostDepth));
+}
 
 nlohmann::json parse_json(std::string_view text, std::size_t most_bytes) {
   require_bounded(text, most_bytes);

@@ -13,6 +13,9 @@ namespace dotbench::bench {
 // hold.
 nlohmann::json parse_json(std::string_view text, std::size_t most_bytes);
 
+// Throws UsageError if JSON may not be nested so deep.
+void require_shallow(int depth);
+
 // The library's message without its number, short and safe to print.
 std::string reason_of(const std::exception& json_error);
 

@@ -1,6 +1,5 @@
 #include "support/parts.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sys/wait.h>
@@ -23,21 +22,13 @@ namespace fs = std::filesystem;
 
 constexpr const char* kThisProgram = "/proc/self/exe";
 
-struct Workers {
-  std::string program = kThisProgram;
-  Words parts = split(dotbench_linked_parts != nullptr ? dotbench_linked_parts : "cpu gpu", ' ');
-};
-
-Workers& workers() {
-  static Workers only;
-  return only;
-}
+std::string program_of_workers = kThisProgram;
+Words parts_of_workers =
+    split(dotbench_linked_parts != nullptr ? dotbench_linked_parts : "cpu gpu", ' ');
 
 [[noreturn]] void start_over(const fs::path& program) {
   std::fputs("dotbench: the sources have changed, so the new program starts over\n", stderr);
-  Words arguments = split(file_text("/proc/self/cmdline"), '\0');
-  arguments.pop_back();
-  execv(program.c_str(), pointers_to(arguments).data());
+  execv(program.c_str(), pointers_to(this_command_line()).data());
   throw std::system_error(errno, std::generic_category(), "cannot run " + program.string());
 }
 
@@ -45,7 +36,7 @@ Workers& workers() {
 
 bool has_part(const std::string& part) {
   const std::string device = part.substr(0, part.find('/'));
-  for (const std::string& has : workers().parts) {
+  for (const std::string& has : parts_of_workers) {
     if (has == part || has == device) return true;
   }
   return false;
@@ -63,19 +54,16 @@ bool build_parts(const Words& parts) {
   if (status != 0) throw UsageError(fmt::format("could not build {}.", fmt::join(parts, ", ")));
   if (dotbench_linked_parts == nullptr) return true;
 
-  // Held open, so that a later build cannot change the code between two rounds.
   const fs::path program = home / "dotbench";
-  const int file = open(program.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) throw std::system_error(errno, std::generic_category(), "cannot read the program");
+  program_of_workers = hold_open(program);  // A later build must not change it between two rounds.
   if (fs::last_write_time(home / "bench/libdotbench_bench.a") > fs::last_write_time(kThisProgram) &&
       !fs::equivalent(program, kThisProgram)) {
     start_over(program);
   }
-  workers().program = fmt::format("/proc/{}/fd/{}", getpid(), file);
-  workers().parts.insert(workers().parts.end(), parts.begin(), parts.end());
+  parts_of_workers.insert(parts_of_workers.end(), parts.begin(), parts.end());
   return true;
 }
 
-std::string worker_program() { return workers().program; }
+std::string worker_program() { return program_of_workers; }
 
 }  // namespace dotbench::bench

@@ -1,6 +1,7 @@
 #include "support/subprocess.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,10 +15,22 @@
 
 namespace dotbench::bench {
 
+std::string hold_open(const std::string& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
+  return fmt::format("/proc/{}/fd/{}", getpid(), file);
+}
+
 std::vector<char*> pointers_to(const Words& words) {
   std::vector<char*> pointers(words.size() + 1, nullptr);
   for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = const_cast<char*>(words[i].c_str());
   return pointers;
+}
+
+Words this_command_line() {
+  Words words = split(file_text("/proc/self/cmdline"), '\0');
+  words.pop_back();
+  return words;
 }
 
 Words this_environment() {

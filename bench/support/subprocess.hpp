@@ -21,10 +21,14 @@ struct Finished {
 // Throws UsageError if the program failed for want of disk space, so that nothing else is blamed.
 void require_disk_space(const Finished& program);
 
+Words this_command_line();
 Words this_environment();
 
 // Empty if it is not set.
 std::string environment_variable(const char* name);
+
+// A name under which other processes find this very file, for as long as this process lives.
+std::string hold_open(const std::string& path);
 
 // As exec takes them: pointers into `words`, and then a null one.
 std::vector<char*> pointers_to(const Words& words);

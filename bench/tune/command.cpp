@@ -89,17 +89,6 @@ void tune_row(const RunJob& run_job, const std::vector<Variant>& variants, int r
   }
 }
 
-LaunchTable tune(const RunJob& run_job, const std::vector<Variant>& variants,
-                 const Description& gpu) {
-  LaunchTable table{};
-  table.compute_capability = static_cast<int>(
-      std::lround(10 * std::stod(std::get<std::string>(gpu.at("compute_capability")))));
-  table.multiprocessors = static_cast<int>(std::get<std::int64_t>(gpu.at("sm_count")));
-  const auto l2_bytes = static_cast<double>(std::get<std::int64_t>(gpu.at("l2_bytes")));
-  for (int row = 0; row < kLaunchRows; ++row) tune_row(run_job, variants, row, l2_bytes, table);
-  return table;
-}
-
 // The tables of this build, with the measured one in its GPU's place or at the end.
 std::string table_file(const LaunchTable& measured) {
   std::vector<LaunchTable> tables(std::begin(detail::kLaunchTables),
@@ -124,7 +113,13 @@ std::string table_file(const LaunchTable& measured) {
 
 std::string tuned_table_file(const RunJob& run_job, const std::vector<Variant>& variants,
                              const Description& gpu) {
-  return table_file(tune(run_job, variants, gpu));
+  LaunchTable table{};
+  table.compute_capability = static_cast<int>(
+      std::lround(10 * std::stod(std::get<std::string>(gpu.at("compute_capability")))));
+  table.multiprocessors = static_cast<int>(std::get<std::int64_t>(gpu.at("sm_count")));
+  const auto l2_bytes = static_cast<double>(std::get<std::int64_t>(gpu.at("l2_bytes")));
+  for (int row = 0; row < kLaunchRows; ++row) tune_row(run_job, variants, row, l2_bytes, table);
+  return table_file(table);
 }
 
 ExitStatus tune_command(const TuneRequest& request) {

@@ -50,10 +50,10 @@ void forward_signals() {
 }
 
 // Waits until the parent is ready for signals. If exec fails, it sends back the cause.
-[[noreturn]] void become_program(char* const* arguments, char* const* environment, int parent) {
+[[noreturn]] void become_program(char* const* arguments, int parent) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // That is the one signal which cannot be handed on.
   char go = 0;
-  if (TEMP_FAILURE_RETRY(read(parent, &go, 1)) == 1) execvpe(arguments[0], arguments, environment);
+  if (TEMP_FAILURE_RETRY(read(parent, &go, 1)) == 1) execvp(arguments[0], arguments);
   const int error = errno;
   send(parent, &error, sizeof error, MSG_NOSIGNAL);
   _exit(127);
@@ -61,14 +61,14 @@ void forward_signals() {
 
 }  // namespace
 
-int run_child(const Words& arguments, const Words& environment) {
-  const std::vector<char*> argv = pointers_to(arguments), envp = pointers_to(environment);
+int run_child(const Words& arguments) {
+  const std::vector<char*> argv = pointers_to(arguments);
   int ends[2];
   require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0, "socketpair");
   const pid_t child = fork();
   require(child >= 0, "fork");
   close(ends[child == 0 ? 0 : 1]);
-  if (child == 0) become_program(argv.data(), envp.data(), ends[1]);
+  if (child == 0) become_program(argv.data(), ends[1]);
 
   running_child = child;
   forward_signals();

@@ -7,7 +7,7 @@ namespace dotbench::bench {
 
 // Looks for it on PATH, hands it the signals that we are sent, and returns the status of waitpid().
 // Throws UsageError if it cannot be started.
-int run_child(const Words& arguments, const Words& environment);
+int run_child(const Words& arguments);
 
 // Exits with that status, or dies by that signal.
 [[noreturn]] void end_as(int wait_status);

@@ -1,13 +1,8 @@
 #include "with/command.hpp"
 
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <unistd.h>
-
-#include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
-#include <system_error>
 
 #include "support/parts.hpp"
 #include "support/shared_memory.hpp"
@@ -37,18 +32,13 @@ fs::path library_folder() {
 
 // The loader splits LD_PRELOAD at spaces and colons, expands $, and has no way to escape them.
 std::string name_for_loader(const std::string& path) {
-  if (path.find_first_of(" :$") == std::string::npos) return path;
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
-  return fmt::format("/proc/{}/fd/{}", getpid(), file);
+  return path.find_first_of(" :$") == std::string::npos ? path : hold_open(path);
 }
 
-Words environment_for(const WithRequest& request, int session_id) {
-  Words variables = this_environment();
-  const auto set = [&](const std::string& name, const std::string& value) {
-    const auto is_old = [&](const std::string& entry) { return entry.rfind(name + "=", 0) == 0; };
-    variables.erase(std::remove_if(variables.begin(), variables.end(), is_old), variables.end());
-    variables.push_back(name + "=" + value);
+// This process is loaded already, so only the program that it starts is affected.
+void prepare_environment(const WithRequest& request, int session_id) {
+  const auto set = [](const char* name, const std::string& value) {
+    if (unsetenv(name) != 0 || setenv(name, value.c_str(), 1) != 0) throw std::bad_alloc();
   };
   const auto prepend = [&](const char* name, const std::string& value) {
     const std::string old = environment_variable(name);
@@ -62,7 +52,6 @@ Words environment_for(const WithRequest& request, int session_id) {
   set(preload::kLibraryVariable, name_for_loader(folder / "libdotbench.so"));
   set(preload::kExactVariable, request.exact ? "1" : "0");
   set(preload::kSessionVariable, std::to_string(session_id));
-  return variables;
 }
 
 }  // namespace
@@ -76,8 +65,8 @@ void with_command(const WithRequest& request) {
   auto& session = *static_cast<preload::Session*>(memory.get());
   session.mark = preload::Session::kMark;
 
-  const int status =
-      run_child(request.program, environment_for(request, shared_id(memory).value_or(-1)));
+  prepare_environment(request, shared_id(memory).value_or(-1));
+  const int status = run_child(request.program);
   std::fputs(summary_of(session, request.exact).c_str(), stderr);
   end_as(status);
 }

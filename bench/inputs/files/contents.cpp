@@ -40,10 +40,7 @@ double to_odd_double(long double value) {
 
 }  // namespace
 
-std::size_t Element::scalar_bytes() const {
-  if (scalar == Scalar::f16 || scalar == Scalar::bf16) return 2;
-  return scalar == Scalar::f32 || scalar == Scalar::i32 ? 4 : 8;
-}
+std::size_t Element::scalar_bytes() const { return size_of(scalar); }
 
 std::string Element::name() const {
   if (is_index()) return "an index";

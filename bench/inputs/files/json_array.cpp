@@ -24,7 +24,7 @@ struct JsonLists final : nlohmann::json::json_sax_t {
     return true;
   }
   bool open(const char* text) {
-    if (++depth > 64) throw UsageError("it is nested more than 64 deep");
+    require_shallow(++depth);
     return put(text);
   }
   bool close(const char* text) { return put(text) && depth-- > 0; }

@@ -169,11 +169,8 @@ NpyHeader read_npy_header(std::istream& in, std::size_t size) {
   if (version < 1 || version > 3) {
     throw UsageError(fmt::format("the .npy format version is {}, and 1 to 3 are known", version));
   }
-  const std::string field = read_part(version == 1 ? 2 : 4);
-  std::size_t length = 0;
-  for (auto byte = field.rbegin(); byte != field.rend(); ++byte) {
-    length = length * 256 + static_cast<unsigned char>(*byte);
-  }
+  std::size_t length = 0;  // Little-endian, as this machine is.
+  read_part(version == 1 ? 2 : 4).copy(reinterpret_cast<char*>(&length), sizeof length);
   if (length > kMaxNpyHeaderBytes) {
     throw UsageError(fmt::format("the .npy header claims {} bytes, and the limit is {}", length,
                                  kMaxNpyHeaderBytes));

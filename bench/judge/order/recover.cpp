@@ -7,6 +7,7 @@
 
 #include "judge/precision.hpp"
 #include "judge/reference.hpp"
+#include "support/bisect.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -24,12 +25,7 @@ struct NoTree {};
 // The most bits, up to `most`, that `keeps` says are kept. It tries the guess first.
 int kept_bits(int guess, int most, const std::function<bool(int)>& keeps) {
   if (keeps(guess) && (guess == most || !keeps(guess + 1))) return guess;
-  int low = 1;
-  for (int high = most + 1; high - low > 1;) {
-    const int middle = (low + high) / 2;
-    (keeps(middle) ? low : high) = middle;
-  }
-  return low;
+  return bisect(1, most + 1, std::not_fn(keeps)) - 1;
 }
 
 // 1, and the last of that many bits.
