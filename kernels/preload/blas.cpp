@@ -4,12 +4,11 @@
 // return numbers. So each original is first tried on a tiny vector, and its callers are then served
 // in the convention that it showed. Every argument travels in an integer register, which lets one
 // definition with six words stand for all the conventions.
-#include <algorithm>
 #include <array>
 #include <cstring>
-#include <limits>
 #include <type_traits>
 
+#include "infinity.hpp"
 #include "originals.hpp"
 #include "process.hpp"
 
@@ -159,16 +158,6 @@ struct Answer {
   alignas(16) char bytes[16];
 };
 
-// The largest of the parts' bits without their signs, counted from infinity's. Bits raise no flag.
-template <class Part, class Bits>
-Bits beyond_infinity(const void* result, int parts) {
-  constexpr Bits kSize = std::numeric_limits<Bits>::max();
-  Bits bits[2] = {};
-  std::memcpy(bits, result, parts * sizeof(Bits));
-  return std::max(bits[0] & kSize, bits[1] & kSize) -
-         bits_as<Bits>(std::numeric_limits<Part>::infinity());
-}
-
 // Whether our answer hides nothing that the original's shows. Ours replaces an infinity that came
 // only from the order of addition, whose flag stays raised.
 bool may_replace(const Answer& ours, const void* theirs, const HostRoutine& routine,
@@ -176,8 +165,8 @@ bool may_replace(const Answer& ours, const void* theirs, const HostRoutine& rout
   if (routine.operation == DOTBENCH_IAMAX) return std::memcmp(&ours, theirs, 4) == 0;
   const int parts = routine.gives_complex() ? 2 : 1;
   const auto excess = [parts](const void* result, bool is_double) -> std::int64_t {
-    return is_double ? beyond_infinity<double, std::int64_t>(result, parts)
-                     : beyond_infinity<float, std::int32_t>(result, parts);
+    return is_double ? beyond_infinity(kDoubleInfinity, result, parts)
+                     : beyond_infinity(kFloatInfinity, result, parts);
   };
   return excess(&ours, routine.is_double()) < 0 &&
          excess(theirs, routine.is_double() || (flags & kDoubleForFloat) != 0) <= 0;

@@ -1,7 +1,6 @@
 // The routines of cuBLAS. They carry no symbol version, so they stand in for those of any release.
 // Whatever we cannot do, wrong arguments included, goes to cuBLAS, which gives its own status.
-#include <cstring>
-
+#include "infinity.hpp"
 #include "originals.hpp"
 #include "process.hpp"
 
@@ -63,27 +62,19 @@ Convention library_of(const Routine& /*routine*/, void* function) {
           symbol_beside(function, "cublasGetPointerMode_v2")};
 }
 
-// By its bits, which raise no floating-point flag.
-template <class Bits>
-bool has_all(Bits exponent, const void* result, int parts) {
-  Bits bits[2] = {};
-  std::memcpy(bits, result, parts * sizeof(Bits));
-  return (bits[0] & exponent) == exponent || (bits[1] & exponent) == exponent;
-}
-
 bool is_infinite_or_nan(const void* result, int type) {
   const int parts = type == DOTBENCH_C64 || type == DOTBENCH_C128 ? 2 : 1;
   switch (type) {
     case DOTBENCH_F16:
-      return has_all<std::uint16_t>(0x7c00, result, parts);
+      return beyond_infinity<std::int16_t>(0x7c00, result, parts) >= 0;
     case DOTBENCH_BF16:
-      return has_all<std::uint16_t>(0x7f80, result, parts);
+      return beyond_infinity<std::int16_t>(0x7f80, result, parts) >= 0;
     case DOTBENCH_F32:
     case DOTBENCH_C64:
-      return has_all<std::uint32_t>(0x7f800000, result, parts);
+      return beyond_infinity(kFloatInfinity, result, parts) >= 0;
     case DOTBENCH_F64:
     case DOTBENCH_C128:
-      return has_all<std::uint64_t>(0x7ff0000000000000, result, parts);
+      return beyond_infinity(kDoubleInfinity, result, parts) >= 0;
     default:
       return false;
   }
