@@ -81,32 +81,49 @@ struct MeasuredCells {
 inline constexpr int kAtomicThreads = 512;
 inline constexpr int kAtomicBlocksEach = 3;
 
-// Lives in shared memory. With very few cells, each has several copies, to spread a warp's lanes.
+// How much of a block's cache a call uses. With very few cells, each has several copies, to spread
+// a warp's lanes.
+struct CacheUse {
+  int slot_bits;  // 0 for no cache.
+  int copy_bits;
+};
+
+// Lives in shared memory.
 template <class Sum>
 class CellCache {
-  static constexpr int kSlotBits = sizeof(Sum) <= 16 ? 11 : 10;
-  static constexpr int kSlotCount = 1 << kSlotBits;
+  static constexpr int kMostSlotBits = sizeof(Sum) <= 16 ? 11 : 10;
   static constexpr unsigned kFree = ~0U;
 
  public:
-  // The whole block must call. Returns the logarithm of the number of copies.
-  __device__ int clear(Index cells) {
-    int copy_bits = 0;
-    while (copy_bits < 5 && cells << (copy_bits + 1) <= kSlotCount) ++copy_bits;
-    for (int slot = threadIdx.x; slot < kSlotCount; slot += kAtomicThreads) {
-      owners_[slot] = copy_bits > 0 && slot >> copy_bits < cells ? slot >> copy_bits : kFree;
+  static constexpr int kMostSlots = 1 << kMostSlotBits;
+
+  // Each slot costs an atomic at the end, so a block with few numbers to add has few slots.
+  static CacheUse use_for(Index cells, Index numbers) {
+    const Index wanted =
+        larger(numbers / 16, cells <= smaller<Index>(numbers, kMostSlots) ? cells : 0);
+    CacheUse use{5, 0};
+    while (use.slot_bits < kMostSlotBits && (1 << use.slot_bits) < wanted) ++use.slot_bits;
+    while (use.copy_bits < 5 && cells << (use.copy_bits + 1) <= 1 << use.slot_bits) ++use.copy_bits;
+    return use;
+  }
+
+  // The whole block must call.
+  __device__ void clear(CacheUse use, Index cells) {
+    for (int slot = threadIdx.x; slot < 1 << use.slot_bits; slot += kAtomicThreads) {
+      owners_[slot] =
+          use.copy_bits > 0 && slot >> use.copy_bits < cells ? slot >> use.copy_bits : kFree;
       sums_[slot] = {};
     }
     __syncthreads();
-    return copy_bits;
   }
 
   // Null if the cell's slot belongs to another.
-  __device__ Sum* find(Index cell, int copy, int copy_bits) {
-    if (cell >= kFree) return nullptr;
+  __device__ Sum* find(CacheUse use, Index cell, int copy) {
+    if (use.slot_bits == 0 || cell >= kFree) return nullptr;
     const auto key = static_cast<unsigned>(cell);
-    const unsigned hash = key ^ key >> kSlotBits ^ key >> 2 * kSlotBits;
-    const unsigned slot = (hash << copy_bits | (copy & ((1 << copy_bits) - 1))) % kSlotCount;
+    const unsigned hash = key ^ key >> use.slot_bits ^ key >> 2 * use.slot_bits;
+    const unsigned slot =
+        (hash << use.copy_bits | (copy & ((1 << use.copy_bits) - 1))) & ((1 << use.slot_bits) - 1);
     unsigned owner = static_cast<volatile unsigned*>(owners_)[slot];
     if (owner == kFree) owner = atomicCAS(&owners_[slot], kFree, key);
     return owner == key || owner == kFree ? &sums_[slot] : nullptr;
@@ -114,27 +131,29 @@ class CellCache {
 
   // The whole block must call.
   template <class Cells>
-  __device__ void merge_into(const Cells& cells, int copy_bits) {
+  __device__ void merge_into(CacheUse use, const Cells& cells) {
+    if (use.slot_bits == 0) return;
     __syncthreads();
-    for (int slot = threadIdx.x; slot < kSlotCount; slot += kAtomicThreads) {
-      const Sum sum = warp_reduce(sums_[slot], 1 << copy_bits);
-      if (slot % (1 << copy_bits) == 0 && owners_[slot] != kFree) cells.merge(owners_[slot], sum);
+    for (int slot = threadIdx.x; slot < 1 << use.slot_bits; slot += kAtomicThreads) {
+      const Sum sum = warp_reduce(sums_[slot], 1 << use.copy_bits);
+      const bool is_first_copy = (slot & ((1 << use.copy_bits) - 1)) == 0;
+      if (is_first_copy && owners_[slot] != kFree) cells.merge(owners_[slot], sum);
     }
   }
 
  private:
-  Sum sums_[kSlotCount];
-  unsigned owners_[kSlotCount];
+  Sum sums_[kMostSlots];
+  unsigned owners_[kMostSlots];
 };
 
 // Neighbouring threads take the numbers of one term, which has 2^width_bits places.
 template <bool kProduct, class T, class Cells>
 __global__ void __launch_bounds__(kAtomicThreads)
-    atomic_kernel(Scatter<T> scatter, int width_bits, Cells cells, Status status) {
+    atomic_kernel(Scatter<T> scatter, int width_bits, CacheUse use, Cells cells, Status status) {
   constexpr int kInFlight = 2;
   __shared__ CellCache<typename Cells::Sum> cache;
   const RowTerms<T>& terms = scatter.terms;
-  const int copy_bits = cache.clear(scatter.outputs * terms.width);
+  cache.clear(use, scatter.outputs * terms.width);
   wait_for_earlier_kernels();
 
   const int lane = threadIdx.x % Cells::kLanes, place = threadIdx.x / Cells::kLanes;
@@ -162,23 +181,28 @@ __global__ void __launch_bounds__(kAtomicThreads)
       }
       const auto factor = factor_of<kProduct>(y[u]);
       const Index cell = outputs[u] * terms.width + column;
-      if (auto* const cached = cache.find(cell, place >> width_bits, copy_bits)) {
+      if (auto* const cached = cache.find(use, cell, place >> width_bits)) {
         Cells::of(*cached).add(0, widen(x[u]), factor, lane);
       } else {
         cells.add(cell, widen(x[u]), factor, lane);
       }
     }
   }
-  cache.merge_into(cells, copy_bits);
+  cache.merge_into(use, cells);
 }
 
 template <class T, class Cells>
 void add_atomically(Chain& chain, const Scatter<T>& scatter, const Cells& cells) {
   const int width_bits = lane_bits_for(scatter.terms.width);
   const Index items = (scatter.terms.count << width_bits) * Cells::kLanes;
+  const Shape shape = chain.shape_for(items / 2, kAtomicBlocksEach, kAtomicThreads);
+  using Cache = CellCache<typename Cells::Sum>;
+  const Index width = scatter.terms.width, count = scatter.outputs * width;
+  CacheUse use = Cache::use_for(count, scatter.terms.count * width / shape.blocks);
+  // The memory takes a row's atomics several at a time, and faster than the cache can be asked.
+  if (width > kWidestAtomicRow && count > 4 * Cache::kMostSlots) use = {};
   chain.launch(scatter.terms.has_y ? atomic_kernel<true, T, Cells> : atomic_kernel<false, T, Cells>,
-               chain.shape_for(items / 4, kAtomicBlocksEach, kAtomicThreads), scatter, width_bits,
-               cells, chain.status());
+               shape, scatter, width_bits, use, cells, chain.status());
 }
 
 // `counts` has a place for each output, which is cleared if any of its results is declined.
@@ -188,9 +212,7 @@ __global__ void round_kernel(MeasuredCells<Real> cells, Index count, Index width
   wait_for_earlier_kernels();
 #pragma unroll 2
   for (Index cell = grid_rank(); cell < count; cell += grid_size()) {
-    if (round_or_decline(cells.read(cell), results[cell])) continue;
-    counts[cell / width] = 0;
-    status.progress->declined = 1;
+    if (!status.finish(cells.read(cell), results, cell)) counts[cell / width] = 0;
   }
 }
 

@@ -12,15 +12,19 @@ namespace dotbench::detail::ragged {
 
 // Zero at the start of a call.
 struct Progress {
-  Word chunks;  // Of the long segments.
+  Word chunks;    // Of the long segments.
+  Word declined;  // Results. The count may stop once it is past kMostListed.
   unsigned grouped_terms;
   unsigned faulty;
-  unsigned declined;
 };
+
+// Up to this many declined results are listed, which spares a search for them.
+inline constexpr int kMostListed = 2048;
 
 // Passed to every kernel.
 struct Status {
   Progress* progress;
+  Index* declined;
   Report* report;
 
   __device__ void fail(RaggedFault fault) const {
@@ -28,9 +32,14 @@ struct Status {
     atomicMax(&report->ragged_fault, fault.code());
   }
 
+  // Returns false if it declines.
   template <class Sum, class Real>
-  __device__ void finish(const Sum& sum, Real* result) const {
-    if (!round_or_decline(sum, *result)) progress->declined = 1;
+  __device__ bool finish(const Sum& sum, Real* results, Index position) const {
+    if (round_or_decline(sum, results[position])) return true;
+    if (progress->declined > kMostListed) return false;
+    const Word slot = atomicAdd(&progress->declined, 1);
+    if (slot < kMostListed) declined[slot] = position;
+    return false;
   }
 };
 
@@ -73,7 +82,8 @@ class Chain {
       throw LayoutError("this call needs a workspace of " + std::to_string(needed_bytes) +
                         " bytes, and was given one of " + std::to_string(queue.workspace_bytes));
     }
-    status_ = {take<Progress>(1), &ScratchAccess::state(queue.scratch)->report};
+    status_ = {take<Progress>(1), take<Index>(kMostListed),
+               &ScratchAccess::state(queue.scratch)->report};
   }
 
   const Status& status() const { return status_; }

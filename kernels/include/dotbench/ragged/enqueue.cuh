@@ -39,7 +39,7 @@ void enqueue(const Scatter<T>& scatter, bool exact, Result<T>* results, const Qu
   Chain chain(queue, scatter_bytes(terms, outputs, width));
   const Groups groups(chain, terms, outputs);
 
-  if (width > kWidestAtomicRow) {
+  if (width > (exact ? kWidestAtomicRow : kWarpSize)) {
     chain.begin(groups.ends, outputs * sizeof(int));
     group(chain, AllOutputs{}, scatter.index, outputs, groups);
     return add_and_finish(chain, groups.of(scatter), exact, results);

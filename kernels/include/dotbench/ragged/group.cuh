@@ -93,14 +93,15 @@ __global__ void place_kernel(Wanted wanted, Indices index, Groups groups, Status
   }
 }
 
+inline constexpr int kGroupBlocksEach = 4;
+
 template <class Wanted>
 void group(Chain& chain, const Wanted& wanted, const Indices& index, Index outputs,
            const Groups& groups) {
-  constexpr int kBlocksEach = 8;
-  const Shape over_terms = chain.shape_for(index.size, kBlocksEach);
+  const Shape over_terms = chain.shape_for(index.size, kGroupBlocksEach);
   chain.launch(count_kernel<Wanted>, over_terms, wanted, index, outputs, groups, chain.status());
-  chain.launch(allot_kernel<Wanted>, chain.shape_for(outputs, kBlocksEach), wanted, outputs, groups,
-               chain.status());
+  chain.launch(allot_kernel<Wanted>, chain.shape_for(outputs, kGroupBlocksEach), wanted, outputs,
+               groups, chain.status());
   chain.launch(place_kernel<Wanted>, over_terms, wanted, index, groups, chain.status());
 }
 

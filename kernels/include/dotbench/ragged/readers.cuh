@@ -16,11 +16,14 @@ struct Share {
   int members;
 };
 
+inline constexpr bool kPrefetch = true;
+
 // Dense vectors.
 template <class T, bool kProduct>
 struct NumberReader {
   using Element = T;
   static constexpr int kPack = 1;
+  static constexpr bool kHasRows = false;
 
   template <class Sum>
   __device__ static void add(Sum* sum, const RowTerms<T>& terms, Index /*column*/, Share share,
@@ -43,11 +46,64 @@ struct NumberReader {
   }
 };
 
+// The same in loads of 16 bytes, for a whole warp. x and y must be aligned alike.
+template <class T, bool kProduct>
+struct LongNumberReader {
+  using Element = T;
+  static constexpr int kPack = 1;
+  static constexpr bool kHasRows = false;
+
+  template <class Sum>
+  __device__ static void add(Sum* sum, const RowTerms<T>& terms, Index /*column*/, Share share,
+                             const Status& /*status*/) {
+    constexpr int kInFlight = kProduct ? 2 : 4, kEach = sizeof(uint4) / sizeof(T);
+    struct alignas(sizeof(uint4)) Run {
+      T of[kEach];
+    };
+    const T* const x_first = terms.x.first + share.begin;
+    const T* const y_first = terms.y.first + (kProduct ? share.begin : 0);
+    const int head = smaller<int>(
+        -reinterpret_cast<std::uintptr_t>(x_first) % sizeof(Run) / sizeof(T), share.length);
+    const int runs = (share.length - head) / kEach;
+
+    // What lies before and after the whole runs is less than a warp.
+    const int loose = share.member < head ? share.member : share.member + runs * kEach;
+    T x_loose{}, y_loose{};
+    if (loose < share.length) x_loose = load(x_first + loose);
+    if (kProduct && loose < share.length) y_loose = load(y_first + loose);
+#pragma unroll 1
+    for (int first = share.member; first < runs; first += kInFlight * kWarpSize) {
+      Run x[kInFlight] = {}, y[kInFlight] = {};
+#pragma unroll
+      for (int u = 0; u < kInFlight; ++u) {
+        const int r = first + u * kWarpSize;
+        if (r < runs) x[u] = load_once(reinterpret_cast<const Run*>(x_first + head) + r);
+        if (kProduct && r < runs)
+          y[u] = load_once(reinterpret_cast<const Run*>(y_first + head) + r);
+      }
+      // The next turn's loads then find their data on its way, and cost no registers meanwhile.
+      if (const int r = first - share.member + kInFlight * kWarpSize + share.member * kInFlight;
+          kPrefetch && r < runs) {
+        prefetch(reinterpret_cast<const Run*>(x_first + head) + r);
+        if (kProduct) prefetch(reinterpret_cast<const Run*>(y_first + head) + r);
+      }
+#pragma unroll
+      for (int u = 0; u < kInFlight; ++u) {
+#pragma unroll
+        for (int i = 0; i < kEach; ++i)
+          sum->add(widen(x[u].of[i]), factor_of<kProduct>(y[u].of[i]));
+      }
+    }
+    sum->add(widen(x_loose), factor_of<kProduct>(y_loose));
+  }
+};
+
 // A matrix of dense lists times a dense vector.
 template <class T, class I>
 struct SparseReader {
   using Element = T;
   static constexpr int kPack = 1;
+  static constexpr bool kHasRows = false;
 
   template <class Sum>
   __device__ static void add(Sum* sum, const RowTerms<T>& terms, Index /*column*/, Share share,
@@ -92,6 +148,7 @@ class RowReader {
  public:
   using Element = T;
   static constexpr int kPack = kColumns;
+  static constexpr bool kHasRows = true;
 
   static bool can_load(const Matrix<T>& matrix) {
     return matrix.column_stride == 0 ||

@@ -1,5 +1,6 @@
 // The last launch of a call. After a fault it makes every result NaN. Otherwise it redoes the
-// declined results in fixed point: a short one by one thread, and a long one by a block.
+// declined results in fixed point: each by a block, or if there are many, the short ones by a
+// thread each.
 #pragma once
 
 #include "dotbench/gpu/fixed_point.cuh"
@@ -85,8 +86,21 @@ __global__ void __launch_bounds__(kBlockThreads)
   const Index count = job.segments.size() * job.terms.width;
   if (spoil_after_fault(results, count, status) || status.progress->declined == 0) return;
 
-  // The two loops agree on which results are long, and each writes only its own.
   Word redone = 0;
+  const auto redo_by_block = [&](Index i) {
+    storage.of_block.accumulate(ResultTerms<T>(job, i), 0,
+                                {static_cast<int>(threadIdx.x), kBlockThreads, 0, 1, 1});
+    if (threadIdx.x != 0) return;
+    results[i] = FixedPoint<Real>::round_in_place(storage.of_block.sum.words);
+    ++redone;
+  };
+  if (const Word listed = status.progress->declined; listed <= kMostListed) {
+    for (Word l = blockIdx.x; l < listed; l += gridDim.x) redo_by_block(status.declined[l]);
+    if (grid_rank() == 0) atomicAdd(&status.report->fallbacks, listed);
+    return;
+  }
+
+  // The two loops agree on which results are long, and each writes only its own.
   for (Index i = Index{blockIdx.x} * kOwners + threadIdx.x; threadIdx.x < kOwners && i < count;
        i += Index{gridDim.x} * kOwners) {
     if (!is_declined(results[i])) continue;
@@ -111,13 +125,7 @@ __global__ void __launch_bounds__(kBlockThreads)
       if (source.end - source.begin > kLongestAlone) long_results[atomicAdd(&long_count, 1)] = i;
     }
     __syncthreads();
-    for (int l = 0; l < long_count; ++l) {
-      storage.of_block.accumulate(ResultTerms<T>(job, long_results[l]), 0,
-                                  {static_cast<int>(threadIdx.x), kBlockThreads, 0, 1, 1});
-      if (threadIdx.x != 0) continue;
-      results[long_results[l]] = FixedPoint<Real>::round_in_place(storage.of_block.sum.words);
-      ++redone;
-    }
+    for (int l = 0; l < long_count; ++l) redo_by_block(long_results[l]);
   }
   if (redone != 0) atomicAdd(&status.report->fallbacks, redone);
 }

@@ -7,18 +7,18 @@
 
 namespace dotbench::detail::ragged {
 
-// Wider rows are grouped by output, and added in registers.
+// An exact scatter groups wider rows by output, and adds them in registers.
 inline constexpr int kWidestAtomicRow = 8;
 // No segment of up to this many terms is cut into chunks.
 inline constexpr int kLeastChunk = 64;
 
 // Both grow with each argument, so a workspace also serves every smaller call.
 inline Index segment_bytes(Index terms, Index width) {
-  if (terms < 0 || width < 0 || terms > (Index{1} << 56) / (width + 1)) {
+  if (terms < 0 || width < 0 || width > INT32_MAX || terms > (Index{1} << 56) / (width + 1)) {
     throw LayoutError("a call cannot have " + std::to_string(terms) + " terms of width " +
                       std::to_string(width));
   }
-  return 4096 + terms * (width + 1);
+  return 32768 + terms * (width + 1);
 }
 
 inline Index scatter_bytes(Index terms, Index outputs, Index width) {
