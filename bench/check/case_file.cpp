@@ -145,15 +145,42 @@ std::pair<Array, Numbers> operand(const Json& object, Type type) {
   return {array, data};
 }
 
+int base_of(const Json& object) {
+  const Index base = object.contains("base") ? field(object, "base", integer) : 0;
+  if (base != 0 && base != 1) throw UsageError("`base` must be 0 or 1");
+  return static_cast<int>(base);
+}
+
 IndexArray indices(const Json& object) {
   IndexArray index;
   index.data = std::make_shared<std::vector<Index>>(field(object, "index", list<integer>));
-  const Index base = object.contains("base") ? field(object, "base", integer) : 0;
-  if (base != 0 && base != 1) throw UsageError("`base` must be 0 or 1");
-  index.base = static_cast<int>(base);
+  index.base = base_of(object);
   const auto needs_64_bits = [](Index i) { return i > INT32_MAX; };
   if (std::any_of(index.data->begin(), index.data->end(), needs_64_bits)) index.bits = 64;
   return index;
+}
+
+void read_pattern(const Json& object, Problem& problem) {
+  const Operation& op = operation(problem.op);
+  PatternRecipe recipe;
+  recipe.rows = problem.x.layout.shape[0];
+  if (op.takes_index) {
+    recipe.index = field(object, "index", list<integer>);
+    if (static_cast<Index>(recipe.index.size()) != recipe.rows) {
+      throw UsageError(
+          fmt::format("`index` has {} entries, and x needs {}", recipe.index.size(), recipe.rows));
+    }
+  }
+  if (op.takes_starts) {
+    recipe.starts = field(object, "starts", list<integer>);
+    if (recipe.starts.empty()) throw UsageError("`starts` is empty");
+  }
+  if (op.takes_sparse_matrix) recipe.columns = problem.y.layout.size();
+  const Index width = problem.x.layout.rank == 2 ? problem.x.layout.shape[1] : 1;
+  recipe.outputs =
+      static_cast<Index>(field(object, "expect", list<number>).size()) / std::max<Index>(width, 1);
+  problem.index.base = base_of(object);
+  problem.pattern = stored_pattern(std::move(recipe), problem.index.base);
 }
 
 Expected expected(const Json& object, const Problem& problem) {
@@ -181,13 +208,18 @@ Check read_case(const Json& object) {
   if (!object.is_object()) wrong_kind(object, "an object");
   Problem problem;
   problem.op = field(object, "op", [](const Json& op) { return parse_op(text(op)); });
+  if (object.contains("y")) problem.op = operation(problem.op).with_y.value_or(problem.op);
   problem.type = field(object, "type", [](const Json& type) { return parse_type(text(type)); });
   const auto read_operand = [&](const Json& value) { return operand(value, problem.type); };
   Numbers x;
   Numbers y;
   std::tie(problem.x, x) = field(object, "x", read_operand);
   if (operation(problem.op).reads_y) std::tie(problem.y, y) = field(object, "y", read_operand);
-  if (operation(problem.op).takes_index) problem.index = indices(object);
+  if (operation(problem.op).is_ragged) {
+    read_pattern(object, problem);
+  } else if (operation(problem.op).takes_index) {
+    problem.index = indices(object);
+  }
   if (operation(problem.op).takes_axis) {
     if (object.contains("y")) throw UsageError(name_of(problem.op) + " takes no `y`");
     if (object.contains("axis")) {
@@ -200,10 +232,9 @@ Check read_case(const Json& object) {
   if (const auto excess = too_many_terms(extent_of(problem).terms()))
     throw UsageError("it " + *excess);
 
-  Check check{
-      field(object, "name", text), Method::rounding, {extent_of(problem).length}, [problem](Index) {
-        return problem;
-      }};
+  Check check{field(object, "name", text), Method::rounding, {size_of(problem)}, [problem](Index) {
+                return problem;
+              }};
   check.store = [x, y](Problem& filled) {
     filled.x.data = x.store(filled.type);
     filled.y.data = y.store(filled.type);

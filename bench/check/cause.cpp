@@ -243,6 +243,10 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
   const Finding& failure = row.finding;
   const Verdict& verdict = failure.verdict;
   if (verdict.status() != Status::wrong) return cause_of_crash(check, verdict);
+  if (verdict.kind == Kind::wrote_past_result && check.problem(failure.length).pattern) {
+    return "it writes outside its outputs" +
+           (check.cause.empty() || check.expected ? "" : "; perhaps " + check.cause);
+  }
   if (verdict.kind == Kind::skips_terms) return "a few terms of a long sum are left out";
   if (std::string cause = cause_of_damage(verdict.kind); !cause.empty()) return cause;
   if (check.method == Method::batches) return check.cause;
@@ -267,6 +271,8 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
                           !(std::fabs(again.value[0]) < 1e15) && clean.value[0] == 0;
   }
   if (always_fails && passes_when_clean) {
+    if (check.problem(failure.length).pattern)
+      return "some outputs are never cleared: each must be written, and one without terms is 0";
     return "the result is never cleared: it is right only when it starts at zero";
   }
   if (keeps_what_it_finds) return "the result is never written";

@@ -89,7 +89,7 @@ Job Checker::job_for(const Variant& variant, const Check& check, Index length) {
   return job;
 }
 
-std::vector<Test> Checker::tests_of(const Check& check, const Variant& variant,
+std::vector<Test> Checker::tests_of(const Check& check, const Variant& variant, Index length,
                                     bool clears_result) const {
   const bool thorough = options_.depth == Depth::thorough;
   StructureTest structure;
@@ -115,7 +115,8 @@ std::vector<Test> Checker::tests_of(const Check& check, const Variant& variant,
     auto& rounding = tests.emplace_back().emplace<RoundingTest>();
     rounding.skips_known_limits = true;
     if (check.expected) rounding.expected = check.expected->value;
-    if (repeats && variant.repeatable) rounding.calls += structure.repeats;
+    if (repeats && variant.repeats_in(check.problem(length).op))
+      rounding.calls += structure.repeats;
   }
   return tests;
 }
@@ -167,7 +168,7 @@ Finding Checker::attempt(const Variant& variant, const Check& check, Index lengt
   }
   if (check.method == Method::batches) return compare_batches(job);
   Finding finding{{}, length};
-  for (const Test& test : tests_of(check, variant, clears_result)) {
+  for (const Test& test : tests_of(check, variant, length, clears_result)) {
     Outcome outcome = run_job_(job.with(test));
     finding.verdict = std::move(outcome.verdict);
     finding.calls += outcome.calls;
@@ -184,7 +185,8 @@ Finding Checker::attempt(const Variant& variant, const Check& check, Index lengt
       job.call_seconds = std::min(job.call_seconds, outcome.cost.seconds);
   }
   Verdict& verdict = finding.verdict;
-  if (check.expected && check.expected->binds_all && !same_numbers(verdict.value, verdict.exact)) {
+  if (check.expected && check.expected->binds_all &&
+      !same_numbers(verdict.value, check.expected->value)) {
     verdict.kind = Kind::wrong_value;
     verdict.evidence = "the case allows no rounding error";
   }
@@ -214,8 +216,7 @@ Refusal Checker::out_of_scope(const Variant& variant, const Check& check, Index 
     return "only --thorough tries this case";
   }
   const Extent extent = extent_of(problem);
-  if (extent.outputs > 1 &&
-      length > (takes_large ? kMostLargeTerms : kMostShapeTerms) / extent.outputs)
+  if (extent.outputs > 1 && extent.terms() > (takes_large ? kMostLargeTerms : kMostShapeTerms))
     return "so many rows of this length would take too long";
   return std::nullopt;
 }

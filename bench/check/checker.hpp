@@ -37,7 +37,8 @@ class Checker {
   Finding compare_batches(const Job& whole);
   // Throws UsageError or LayoutError if the check has no problem of this length.
   Job job_for(const Variant& variant, const Check& check, Index length);
-  std::vector<Test> tests_of(const Check& check, const Variant& variant, bool clears_result) const;
+  std::vector<Test> tests_of(const Check& check, const Variant& variant, Index length,
+                             bool clears_result) const;
 
   RunJob run_job_;
   CheckOptions options_;

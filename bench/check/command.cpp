@@ -10,6 +10,7 @@
 #include "check/report.hpp"
 #include "check/sanitizer.hpp"
 #include "engine/engine.hpp"
+#include "inputs/pattern_files.hpp"
 #include "support/output.hpp"
 #include "support/subprocess.hpp"
 
@@ -23,10 +24,28 @@ Depth depth_of(const CheckRequest& request) {
   return request.in_sanitizer ? Depth::light : request.thorough ? Depth::thorough : Depth::usual;
 }
 
+std::vector<Check> checks_of_pattern(const CheckRequest& request) {
+  const std::vector<Op>& ops = request.selection.ops;
+  Case c;
+  c.op = ops.empty() ? implied_op(request.input) : ops[0];
+  if (ops.size() > 1 || !operation(c.op).is_ragged) {
+    throw UsageError("with --index, --starts or --matrix, check takes one --op of " +
+                     listed(ops_with(&Operation::is_ragged)) + ".");
+  }
+  use_pattern_files(request.input, c);
+  return pattern_checks(request.selection, c, request.shapes);
+}
+
 std::vector<Check> choose_checks(const CheckRequest& request) {
   const Selection& selection = request.selection;
   std::vector<Check> checks;
-  if (!request.shapes.empty()) {
+  const Input& input = request.input;
+  if (input.has_pattern_files() || !input.matrix.empty()) {
+    checks = checks_of_pattern(request);
+  } else if (input.base || input.index_bits || !input.outputs.empty()) {
+    throw UsageError(
+        "here --outputs, --base and --index-bits describe --index, --starts or --matrix.");
+  } else if (!request.shapes.empty()) {
     checks = shape_checks(selection, request.shapes, request.axis);
   } else if (request.case_files.empty()) {
     checks = battery(selection, depth_of(request));
@@ -34,7 +53,7 @@ std::vector<Check> choose_checks(const CheckRequest& request) {
   for (const std::string& file : request.case_files) {
     for (Check& check : read_case_file(file)) {
       const Problem problem = check.problem(check.lengths[0]);
-      if (admits(selection.ops, problem.op) && admits(selection.types, problem.type) &&
+      if (admits(selection.ops, named(problem.op)) && admits(selection.types, problem.type) &&
           admits(selection.sizes, check.lengths[0])) {
         checks.push_back(std::move(check));
       }

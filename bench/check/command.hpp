@@ -4,12 +4,14 @@
 #include <optional>
 
 #include "check/check.hpp"
+#include "inputs/input.hpp"
 #include "support/text.hpp"
 
 namespace dotbench::bench {
 
 struct CheckRequest {
   Selection selection;
+  Input input;  // Only the files of a pattern.
   Words case_files;
   Words only;
   std::vector<Shape> shapes;

@@ -29,6 +29,13 @@ Words common_words(const CheckRequest& request, const std::string& program,
   for (const std::string& file : request.case_files) add(words, "--cases", file);
   for (const Shape& shape : request.shapes)
     add(words, "--shape", fmt::to_string(fmt::join(shape, "x")));
+  const Input& input = request.input;
+  if (!input.index_file.empty()) add(words, "--index", input.index_file);
+  if (!input.starts_file.empty()) add(words, "--starts", input.starts_file);
+  if (!input.matrix.empty()) add(words, "--matrix", input.matrix);
+  for (const Index outputs : input.outputs) add(words, "--outputs", outputs);
+  if (input.base) add(words, "--base", *input.base);
+  if (input.index_bits) add(words, "--index-bits", *input.index_bits);
   if (request.axis) add(words, "--axis", *request.axis);
   if (!selection.gpu.empty()) add(words, "--device", selection.gpu);
   if (variants[0]->device == DeviceKind::cpu) add(words, "--threads", selection.threads);

@@ -19,13 +19,20 @@ constexpr const char* kMisaligned = "misaligned starts";
 constexpr const char* kSpecialValues = "special values";
 constexpr const char* kSameBits = "the same bits on every run";
 constexpr const char* kAnyBatch = "the same bits in any batch";
+constexpr const char* kBaseOne = "indices from 1";
+
+// In the order of the sentences.
+enum class Form : std::uint8_t { vectors, rows, ragged, ragged_rows };
 
 using Features = std::set<std::string>;
+
+std::string described(Type type) { return name_of(type); }
+std::string described(Op op) { return name_of(op) + (operation(op).without_y ? " with a y" : ""); }
 
 template <class Set>
 std::string names_in(const Set& set) {
   Words names;
-  for (const auto each : set) names.push_back(name_of(each));
+  for (const auto each : set) names.push_back(described(each));
   return listed(names);
 }
 
@@ -35,7 +42,13 @@ std::string range_of(const std::set<Index>& counts) {
 }
 
 bool has_rows(const Problem& problem) {
-  return operation(problem.op).takes_batch || (problem.axis && problem.x.layout.rank > 1);
+  return operation(problem.op).takes_batch ||
+         ((problem.axis || problem.pattern) && problem.x.layout.rank > 1);
+}
+
+Form form_of(const Problem& problem) {
+  if (problem.pattern) return has_rows(problem) ? Form::ragged_rows : Form::ragged;
+  return has_rows(problem) ? Form::rows : Form::vectors;
 }
 
 Features features_of(const Check& check, const Problem& problem) {
@@ -49,6 +62,7 @@ Features features_of(const Check& check, const Problem& problem) {
     if (!backwards && array.offset * size_of(problem.type) % 16 != 0) features.insert(kMisaligned);
     if (array.capacity > INT32_MAX) features.insert(kFarOffsets);
   }
+  if (problem.pattern && problem.index.base == 1) features.insert(kBaseOne);
   if (check.store && !check.expected) features.insert(kSpecialValues);
   if (check.method == Method::repeats) features.insert(kSameBits);
   if (check.method == Method::batches) features.insert(kAnyBatch);
@@ -64,7 +78,8 @@ struct Covered {
   Index most_terms = 0;
 
   void add(const Problem& problem) {
-    const Extent extent = extent_of(problem);
+    Extent extent = extent_of(problem);
+    if (problem.pattern) extent = {problem.pattern->outputs(), problem.pattern->rows()};
     types[problem.op].insert(problem.type);
     rows.insert(extent.outputs);
     lengths.insert(extent.length);
@@ -82,11 +97,15 @@ struct Covered {
     return fmt::format("{}", fmt::join(groups, "; "));
   }
 
-  std::string sizes(bool of_rows) const {
+  std::string sizes(Form form) const {
+    if (form >= Form::ragged) {
+      return fmt::format("{} {}, into {} outputs", range_of(lengths),
+                         form == Form::ragged ? "terms" : "whole rows", range_of(rows));
+    }
     const std::string elements =
         range_of(lengths) + " elements" +
         (lengths.size() > 2 ? fmt::format(" ({} lengths)", lengths.size()) : "");
-    return of_rows ? range_of(rows) + " rows, of " + elements : elements;
+    return form == Form::rows ? range_of(rows) + " rows, of " + elements : elements;
   }
 
   void add_limits(bool of_rows, Words& untried) const {
@@ -106,7 +125,7 @@ class Coverage {
       for (const Index length : row->finding.passed_lengths) {
         const Problem problem = row->check->problem(length);
         // Large batches are only compared with themselves.
-        if (row->check->method != Method::batches) by_form_[has_rows(problem)].add(problem);
+        if (row->check->method != Method::batches) by_form_[form_of(problem)].add(problem);
         tried_.merge(features_of(*row->check, problem));
       }
     }
@@ -122,16 +141,17 @@ class Coverage {
     Words untried;
     Words unclaimed;
     Words tried;
-    for (const auto& [of_rows, covered] : by_form_) {
-      sentences.push_back("passed: " + covered.operations() + ": " + covered.sizes(of_rows));
-      covered.add_limits(of_rows, untried);
+    for (const auto& [form, covered] : by_form_) {
+      sentences.push_back("passed: " + covered.operations() + ": " + covered.sizes(form));
+      if (form < Form::ragged) covered.add_limits(form == Form::rows, untried);
     }
-    for (const char* feature : {kMisaligned, kStrides, kNegativeStrides, kFarOffsets,
+    for (const char* feature : {kMisaligned, kStrides, kNegativeStrides, kFarOffsets, kBaseOne,
                                 kSpecialValues, kSameBits, kAnyBatch}) {
       const bool needs_strides = feature == kNegativeStrides || feature == kFarOffsets;
       if (tried_.count(feature) > 0) {
         tried.emplace_back(feature);
-      } else if ((feature != kAnyBatch || by_form_.count(true) > 0) &&
+      } else if ((feature != kAnyBatch || by_form_.count(Form::rows) > 0) &&
+                 (feature != kBaseOne || by_form_.lower_bound(Form::ragged) != by_form_.end()) &&
                  (!needs_strides || tried_.count(kStrides) > 0)) {
         (unclaimed_.count(feature) > 0 ? unclaimed : untried).emplace_back(feature);
       }
@@ -163,7 +183,7 @@ class Coverage {
   void add_refusal(const CheckRow& row) {
     const Check& check = *row.check;
     const Problem problem = check.problem(check.lengths.back());
-    const auto covered = by_form_.find(has_rows(problem));
+    const auto covered = by_form_.find(form_of(problem));
     if (covered == by_form_.end() || covered->second.longest.count({problem.op, problem.type}) == 0)
       return;
     const bool is_view = problem.x.layout.rank != (has_rows(problem) ? 2 : 1);
@@ -176,7 +196,7 @@ class Coverage {
   }
 
   const std::vector<const CheckRow*>& rows_;
-  std::map<bool, Covered> by_form_;  // Vectors, and then rows.
+  std::map<Form, Covered> by_form_;
   Features tried_;
   Features unclaimed_;
   std::map<std::string, std::string> refused_shapes_;

@@ -44,7 +44,7 @@ class Search {
 
   // Each hang would cost a timeout.
   bool can_search() const {
-    return check_.method == Method::structure && check_.fills_gaps && n_ > 0 &&
+    return check_.method == Method::structure && check_.fills_gaps && n_ > 0 && !problem_.pattern &&
            failure_.kind != Kind::timed_out && problem_.x.layout.rank <= 2 &&
            (!operation(problem_.op).reads_y || operation(problem_.op).y_follows_x);
   }

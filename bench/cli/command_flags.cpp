@@ -90,10 +90,11 @@ void add_flags(CLI::App& app, RunRequest& r) {
         "Exit status: 0 all is well, 1 a wrong result, a crash or a hang, 2 the call "
         "cannot be used."}});
   CaseChoice& choice = r.choice;
-  add_value(app, "--suite", "NAME",
-            "A set of cases: quick, default, classic, accuracy, ops, reductions, matrix, in_use, "
-            "full or gate. `dotbench list` describes them.",
-            choice.suite, [](Text text) { return &find_suite(text); });
+  add_value(
+      app, "--suite", "NAME",
+      "A set of cases: quick, default, classic, accuracy, ops, reductions, matrix, ragged, in_use, "
+      "full or gate. `dotbench list` describes them.",
+      choice.suite, [](Text text) { return &find_suite(text); });
   add_value(app, "--out", "FILE",
             "Save the results as JSON, for `dotbench render` and `dotbench compare`", r.out,
             as_file);
@@ -108,8 +109,12 @@ void add_flags(CLI::App& app, RunRequest& r) {
            "How badly ill_conditioned data cancels, as 2 * sum|xy| / |result| (default: 1e8)",
            choice.conditions, parse_positive);
   add_list(app, "--index-order", "ORDER,..",
-           "The order of a gather's generated indices: ascending or random", choice.index_orders,
-           parse_index_order);
+           "The order of generated indices: ascending, random, or skewed, which gives index j a "
+           "share of about 1 / (j + 1)",
+           choice.index_orders, parse_index_order);
+  add_list(app, "--lengths", "KIND,..", "The lengths of generated ranges: equal or skewed",
+           choice.lengths, parse_lengths);
+  add_switch(app, "--with-y", "Generate a y too, where it is optional", choice.with_y);
   add_list(app, "--timing", "MODE,..",
            "call times one call at a time (the default), stream many calls back to back, and graph "
            "many calls from a CUDA graph",
@@ -175,6 +180,8 @@ void add_flags(CLI::App& app, CheckRequest& r) {
   add_value(app, "--axis", "K", "The only dimension of --shape to reduce, counted from 0", r.axis,
             integer_from(0, detail::kMaxRank - 1));
   app.get_option("--axis")->needs("--shape");
+  add_pattern_flags(app, r.input);
+  app.get_option("--cases")->excludes("--index", "--starts", "--matrix");
   start_group(app, "Limits");
   add_value(app, "--timeout", "SECONDS",
             "A call counts as hung after this long (default: 20), plus 2 microseconds a term",

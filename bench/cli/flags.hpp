@@ -56,6 +56,7 @@ Shape parse_shape(Text text);  // 2x3
 
 void add_variant_flags(CLI::App& app, Selection& selection);
 void add_case_flags(CLI::App& app, Selection& selection);
+void add_pattern_flags(CLI::App& app, Input& input);
 void add_input_flags(CLI::App& app, Input& input);
 
 void add_flags(CLI::App& app, RunRequest& request);

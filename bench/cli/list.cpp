@@ -20,7 +20,7 @@ std::string bits_promised(const Variant& variant) {
 }
 
 void list_variants() {
-  constexpr const char* kRow = "  {:<17} {:<6} {:<10} {:<11} {}\n";
+  constexpr const char* kRow = "  {:<18} {:<6} {:<10} {:<11} {}\n";
   print("Variants\n");
   print(fmt::format(kRow, "name", "device", "role", "bits", "method"));
   for (const Variant& variant : variant_table()) {

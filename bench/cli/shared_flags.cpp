@@ -121,7 +121,7 @@ void add_case_flags(CLI::App& app, Selection& s) {
   add_list(app, "--type", "TYPE,..", "The elements' type: " + listed_types(), s.types, parse_type);
   add_list(app, "--size", "N,..",
            "The length of one sum, as 1000000, 1e6 or 2^20; for a matrix product, the side of the "
-           "matrices",
+           "matrices; with --outputs, all the terms",
            s.sizes, parse_size);
   add_list(app, "--stride", "K,..",
            "The step of both x and y, in elements. It may be 0 or negative.", s.strides,
@@ -143,6 +143,27 @@ void add_case_flags(CLI::App& app, Selection& s) {
             "Skip cases that need more than this, such as 512M or 8GiB", s.max_memory, parse_bytes);
 }
 
+void add_pattern_flags(CLI::App& app, Input& input) {
+  start_group(app, "Indices and sparse matrices");
+  add_value(app, "--index", "FILE[:NAME]",
+            "The index of each term: into y, or into the outputs of a scatter-add",
+            input.index_file, as_file);
+  add_value(app, "--starts", "FILE[:NAME]", "Where each range of terms starts, and then their end",
+            input.starts_file, as_file);
+  add_value(
+      app, "--matrix", "FILE|NAME",
+      "A sparse matrix: a MatrixMarket file, or in run 5-point, 27-point, random or power-law",
+      input.matrix, as_file);
+  add_list(
+      app, "--outputs", "M,..",
+      "The number of outputs (default: up to the largest index, or one for 16 generated terms)",
+      input.outputs, parse_count);
+  add_value(app, "--base", "0|1", "What the indices and the starts count from (default: 0)",
+            input.base, integer_from(0, 1));
+  add_value(app, "--index-bits", "32|64", "The width of the indices and the starts",
+            input.index_bits, parse_index_bits);
+}
+
 void add_input_flags(CLI::App& app, Input& input) {
   start_group(app, "Your own data");
   add_value(app, "--x", "FILE[:NAME]",
@@ -152,8 +173,6 @@ void add_input_flags(CLI::App& app, Input& input) {
   add_value(app, "--y", "FILE[:NAME]",
             "The file that holds y (default: the second column of x's file, or x itself)",
             input.y_file, as_file);
-  add_value(app, "--index", "FILE[:NAME]", "The file that holds the indices of a gather",
-            input.index_file, as_file);
   add_value(app, "--decimal", "point|comma",
             "The decimal mark of a text file in which 1,5 could be one number or two",
             input.decimal, parse_decimal_mark);
@@ -186,10 +205,7 @@ void add_input_flags(CLI::App& app, Input& input) {
             "The only dimension that " + listed(ops_with(&Operation::takes_axis), "or") +
                 " reduces, counted from 0 (default: all)",
             input.axis, integer_from(0, detail::kMaxRank - 1));
-  add_value(app, "--base", "0|1", "The index of y's first element in a gather (default: 0)",
-            input.base, integer_from(0, 1));
-  add_value(app, "--index-bits", "32|64", "The width of a gather's indices", input.index_bits,
-            parse_index_bits);
+  add_pattern_flags(app, input);
 }
 
 }  // namespace dotbench::bench

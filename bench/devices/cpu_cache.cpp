@@ -56,7 +56,7 @@ bool has_clflushopt() {
   return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ebx & bit_CLFLUSHOPT) != 0;
 }
 
-void flush(const std::array<Lines, 3>& operands) {
+void flush(const std::array<Lines, 4>& operands) {
   static const bool unordered = has_clflushopt();
   for (const Lines& lines : operands) {
     for (Index i = 0; i < lines.count; ++i) {
@@ -72,7 +72,7 @@ void flush(const std::array<Lines, 3>& operands) {
 
 #elif defined(__aarch64__)
 
-void flush(const std::array<Lines, 3>& operands) {
+void flush(const std::array<Lines, 4>& operands) {
   for (const Lines& lines : operands) {
     for (Index i = 0; i < lines.count; ++i) {
       asm volatile("dc civac, %0" : : "r"(lines.first + i * lines.step) : "memory");
@@ -83,7 +83,7 @@ void flush(const std::array<Lines, 3>& operands) {
 
 #else
 
-void flush(const std::array<Lines, 3>& /*operands*/) {
+void flush(const std::array<Lines, 4>& /*operands*/) {
   static const std::vector<char> other(static_cast<std::size_t>(3 * last_level_bytes()), 1);
   const volatile char* bytes = other.data();
   for (std::size_t i = 0; i < other.size(); i += kLineBytes) static_cast<void>(bytes[i]);
@@ -91,11 +91,13 @@ void flush(const std::array<Lines, 3>& /*operands*/) {
 
 #endif
 
-std::array<Lines, 3> lines_of(const Call& call) {
+std::array<Lines, 4> lines_of(const Call& call) {
   const auto element_bytes = static_cast<Index>(size_of(call.type));
-  return {lines_of(call.x.data, call.x.layout, element_bytes),
-          lines_of(call.y.data, call.y.layout, element_bytes),
-          lines_of(call.index.data, Layout{1, {call.x.layout.size()}, {1}}, call.index.bits / 8)};
+  return {
+      lines_of(call.x.data, call.x.layout, element_bytes),
+      lines_of(call.y.data, call.y.layout, element_bytes),
+      lines_of(call.index.data, Layout{1, {call.x.layout.shape[0]}, {1}}, call.index.bits / 8),
+      lines_of(call.index.starts, Layout{1, {call.index.outputs + 1}, {1}}, call.index.bits / 8)};
 }
 
 }  // namespace
@@ -104,11 +106,11 @@ void reread_small_inputs(const Call& call) {
   constexpr Index kMostBytes = 128 << 10;
   // The cache's order of replacement is only roughly by age, so one pass leaves other lines in it.
   constexpr int kPasses = 4;
-  const auto [x, y, index] = lines_of(call);
+  const auto [x, y, index, starts] = lines_of(call);
   if ((x.count + y.count) * kLineBytes > kMostBytes + 2 * kLineBytes) return;
   for (int pass = 0; pass < kPasses; ++pass) {
-    for (Index i = 0; i < std::max({x.count, y.count, index.count}); ++i) {
-      for (const Lines* lines : {&x, &y, &index}) {
+    for (Index i = 0; i < std::max({x.count, y.count, index.count, starts.count}); ++i) {
+      for (const Lines* lines : {&x, &y, &index, &starts}) {
         const volatile char* bytes = lines->first;
         if (i < lines->count) static_cast<void>(bytes[i * lines->step]);
       }
@@ -117,7 +119,7 @@ void reread_small_inputs(const Call& call) {
 }
 
 void evict_inputs(const Call& call) {
-  const std::array<Lines, 3> operands = lines_of(call);
+  const std::array<Lines, 4> operands = lines_of(call);
   // A call reads all of x, and perhaps only a little of y.
   const Index lines_read = std::min(operands[0].count, distinct_elements(call.x.layout)) +
                            std::min(operands[1].count, operands[0].count);

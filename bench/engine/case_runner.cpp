@@ -6,6 +6,7 @@
 #include <cfenv>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "judge/bound.hpp"
 #include "judge/judge.hpp"
@@ -255,6 +256,7 @@ Verdict CaseRunner::run_passes(const StructureTest& test, const ErrorModel& mode
       if (verdict.kind == Kind::wrong_on_integers && call > 0)
         verdict.kind = Kind::wrong_on_second_call;
       if (verdict.failed()) return verdict;
+      recycle_if_long(verdict.value);
     }
     placed_.passed_by.insert(job_.variant);
   }
@@ -336,9 +338,14 @@ Verdict CaseRunner::run(const RoundingTest& test) {
     if (calls > 1) tally.add(verdict.value);
   }
   outcome_.spread = tally.spread(problem_.type, reference.exact);
-  if (!reshapes && job_.variant->repeatable && outcome_.spread.distinct > 1) {
+  if (!reshapes && job_.variant->repeats_in(problem_.op) && outcome_.spread.distinct > 1) {
     verdict.kind = Kind::bits_vary;
     verdict.evidence = fmt::format("{} runs gave {} results", calls, outcome_.spread.distinct);
+  }
+  if (test.abridges && verdict.passed()) {
+    outcome_.digest = digest(verdict.value);
+    Values whole = std::exchange(verdict.value, first_entries(verdict.value));
+    recycle_if_long(whole);
   }
   return verdict;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "judge/judged_operation.hpp"
+#include "support/long_arrays.hpp"
 #include "support/text.hpp"
 
 namespace dotbench::bench {
@@ -71,6 +72,8 @@ DeviceProblem::DeviceProblem(Device& device, const Problem& problem, const CallO
   call_.x.data = place(Side::x, x_);
   if (operation(problem.op).reads_y) call_.y.data = place(Side::y, y_);
   if (operation(problem.op).takes_index) load_indices(problem);
+  if (operation(problem.op).takes_starts)
+    call_.index.starts = load_list(problem.pattern->starts(), problem.index.base, starts_);
   result_ = allocate(watched_bytes(Scalar::f64, slots_), options.result_on);
 }
 
@@ -140,24 +143,45 @@ void DeviceProblem::load_operand(const Problem& problem, Side side, Slab& slab) 
       !may_overlap(array.layout) && distinct_elements(array.layout) == array.capacity;
   if (!dense && !slab.surrounded && options_.fills_gaps) surround(start + guard, bytes);
   slab.surrounded = true;
-  if (array.layout.size() > 0) {
-    device_.fill(first_element(problem, side, slab), element_fill(problem, side));
-  }
+  if (array.layout.size() == 0) return;
+  if (is_filled_by_host(problem)) return fill_from_host(problem, side, slab);
+  device_.fill(first_element(problem, side, slab), element_fill(problem, side));
+}
+
+void DeviceProblem::fill_from_host(const Problem& problem, Side side, const Slab& slab) {
+  const Array& array = array_of(problem, side);
+  if (may_overlap(array.layout) || distinct_elements(array.layout) < array.layout.size())
+    throw Unsupported("terms that share their memory cannot cancel within each output");
+  std::vector<std::uint8_t> bytes(buffer_bytes(problem, side), judged(problem.op).guard_byte);
+  for_each_entry(array.layout.size(), [&](Index i) {
+    store_part(problem.type, bytes.data(), array.offset + array.layout.offset_of(i),
+               (*slab.values)[i].re);
+  });
+  device_.copy(bytes_of(slab.buffer) + options_.guard_bytes, bytes.data(), bytes.size());
+}
+
+const void* DeviceProblem::load_list(const std::vector<Index>& list, int base, Slab& slab) {
+  const auto count = static_cast<Index>(list.size());
+  slab.buffer = allocate(slab.bytes = list.size() * (call_.index.bits / 8));
+  const auto copy_as = [&](auto integers) {
+    for_each_entry(count, [&](Index i) { integers[i] = list[i] + base; });
+    if (count > 0) device_.copy(slab.buffer.get(), integers.data(), slab.bytes);
+  };
+  if (call_.index.bits == 32) copy_as(zeros<std::int32_t>(count));
+  if (call_.index.bits == 64) copy_as(zeros<std::int64_t>(count));
+  return slab.buffer.get();
 }
 
 void DeviceProblem::load_indices(const Problem& problem) {
   const IndexArray& index = problem.index;
-  const auto bytes = static_cast<std::size_t>(problem.x.layout.size() * (index.bits / 8));
-  index_.buffer = allocate(index_.bytes = bytes);
-  call_.index.data = index_.buffer.get();
-  if (bytes == 0) return;
-  if (!index.data) {
-    device_.fill(index_.buffer.get(), index_fill(problem));
-  } else if (index.bits == 64) {
-    device_.copy(index_.buffer.get(), index.data->data(), bytes);
+  if (problem.pattern) {
+    call_.index.data = load_list(problem.pattern->index(), index.base, index_);
+  } else if (index.data) {
+    call_.index.data = load_list(*index.data, 0, index_);
   } else {
-    const std::vector<std::int32_t> narrow(index.data->begin(), index.data->end());
-    device_.copy(index_.buffer.get(), narrow.data(), bytes);
+    index_.buffer = allocate(index_.bytes = problem.x.layout.size() * (index.bits / 8));
+    call_.index.data = index_.buffer.get();
+    if (index_.bytes > 0) device_.fill(index_.buffer.get(), index_fill(problem));
   }
 }
 
@@ -207,7 +231,7 @@ void DeviceProblem::edit(const Edits& edits) { make_edits(edits, edits.size()); 
 std::uint64_t DeviceProblem::checksum() {
   edit({});
   std::uint64_t sum = 0;
-  for (const Slab* slab : {&x_, &y_, &index_}) {
+  for (const Slab* slab : {&x_, &y_, &index_, &starts_}) {
     // Gaps that were left untouched can be larger than the memory.
     if (slab->bytes > 0 && options_.fills_gaps && !options_.in_place) {
       sum = scramble(sum) + device_.checksum(slab->buffer.get(), slab->bytes);
@@ -227,9 +251,13 @@ std::size_t DeviceProblem::watched_bytes(Scalar scalar, int calls) const {
          (result_bytes(entries_, scalar) + 2 * kResultGuardBytes) / 16 * 16;
 }
 
-TimerGuard DeviceProblem::set_up_timing(const Edits& edits, Scalar scalar, int calls) {
+void DeviceProblem::make_result_copy() const {
   if (!result_copy_)
     result_copy_ = device_.allocate_reused(watched_bytes(Scalar::f64, slots_), ResultOn::host);
+}
+
+TimerGuard DeviceProblem::set_up_timing(const Edits& edits, Scalar scalar, int calls) {
+  make_result_copy();
   make_edits(edits, edits.empty() ? 0 : edits.size() - 1);
   spoil_result(scalar, false, calls);
   TimerGuard guard{{}, result_.get(), result_copy_.get(), watched_bytes(scalar, calls)};
@@ -262,6 +290,12 @@ std::optional<Values> DeviceProblem::result_when_timer_stopped(Scalar scalar, in
 }
 
 std::optional<Values> DeviceProblem::read_result(Scalar scalar, int slot) const {
+  if (entries_ >= kLongArray) {
+    make_result_copy();
+    device_.copy(bytes_of(result_copy_) + slot * slot_bytes_,
+                 bytes_of(result_) + slot * slot_bytes_, watched_bytes(scalar));
+    return result_when_timer_stopped(scalar, slot);
+  }
   std::vector<std::uint8_t> bytes(watched_bytes(scalar));
   device_.copy(bytes.data(), bytes_of(result_) + slot * slot_bytes_, bytes.size());
   return result_in(bytes.data(), scalar);

@@ -72,7 +72,10 @@ class DeviceProblem {
   Buffer allocate(std::size_t bytes, ResultOn where = ResultOn::device) const;
   char* first_element(const Problem& problem, Side side, const Slab& slab) const;
   void load_operand(const Problem& problem, Side side, Slab& slab);
+  void fill_from_host(const Problem& problem, Side side, const Slab& slab);
   void load_indices(const Problem& problem);
+  const void* load_list(const std::vector<Index>& list, int base, Slab& slab);
+  void make_result_copy() const;
   std::vector<Write> writes_for(const Edit& edit, bool undoes) const;
   void make_edits(const Edits& edits, std::size_t count);
   std::uint64_t checksum();
@@ -87,8 +90,9 @@ class DeviceProblem {
   Slab x_;
   Slab y_;
   Slab index_;
+  Slab starts_;
   Buffer result_;
-  Buffer result_copy_;
+  mutable Buffer result_copy_;  // In host memory, from when it is first needed.
   Call call_;
   std::optional<Problem> loaded_;
   Edits edits_;

@@ -19,7 +19,7 @@ constexpr double kFirstCallsSeconds = 2;
 // With random signs, so many times more ones still keep every sum within a bfloat16's 256.
 constexpr Index kDenserWithSigns = 8;
 
-// The terms first, first + step and so on, of every sum.
+// The terms first, first + step and so on, of every sum that has them.
 struct Ones {
   Index first = 0;
   Index step = 1;
@@ -27,16 +27,19 @@ struct Ones {
   bool has_signs = false;
 
   double value(Index i) const { return has_signs && scramble(first + i * step) % 2 == 0 ? -1 : 1; }
+  Index count_within(Index length) const {
+    return std::min(count, detail::divide_up(std::max<Index>(length - first, 0), step));
+  }
   Ones lower_half() const { return {first, step, count / 2, has_signs}; }
   Ones upper_half() const { return {first + count / 2 * step, step, count - count / 2, has_signs}; }
 };
 
 Edits edits_for(const Problem& problem, const Ones& ones) {
   const Operation& op = operation(problem.op);
-  const Index outputs = extent_of(problem).outputs;
+  const Extent extent = extent_of(problem);
   Edits edits;
-  for (Index output = 0; output < outputs; ++output) {
-    for (Index i = 0; i < ones.count; ++i) {
+  for (Index output = 0; output < extent.outputs; ++output) {
+    for (Index i = 0; i < ones.count_within(extent.length_of(output)); ++i) {
       const TermPositions at = op.term(problem, output, ones.first + i * ones.step);
       edits.push_back({Side::x, at.x, {ones.value(i), 0}});
       if (op.reads_y) edits.push_back({Side::y, at.y, {1, 0}});
@@ -46,12 +49,17 @@ Edits edits_for(const Problem& problem, const Ones& ones) {
 }
 
 Reference reference_for(const Problem& problem, const Ones& ones) {
-  const auto entries = static_cast<std::size_t>(result_entries(problem));
-  double sum = 0;
-  for (Index i = 0; i < ones.count; ++i) sum += ones.value(i);
-  const double exact = finish_of(problem)->in_double(sum);
-  return {Values(entries, exact), std::vector<long double>(entries, exact),
-          std::vector<long double>(entries, std::fabs(sum))};
+  const Extent extent = extent_of(problem);
+  const auto finish = finish_of(problem);
+  std::vector<double> sums = {0};  // Of the first so many.
+  for (Index i = 0; i < ones.count; ++i) sums.push_back(sums.back() + ones.value(i));
+  Reference reference;
+  for (Index entry = 0, entries = result_entries(problem); entry < entries; ++entry) {
+    const double sum = sums[ones.count_within(extent.length_of(entry))];
+    reference.kahan.push_back(reference.exact.emplace_back(finish->in_double(sum)));
+    reference.magnitude.push_back(std::fabs(sum));
+  }
+  return reference;
 }
 
 // The first k calls leave no gap wider than 2 * spacing / k, so a run of lost terms shows early.
@@ -73,7 +81,7 @@ Verdict CaseRunner::count_every_term(const ErrorModel& model, double seconds) {
       return judge_integers(zeros, reference_for(zeros, ones), model, std::move(value));
     });
   };
-  const Index length = extent_of(problem_).length;
+  const Index length = extent_of(problem_).longest();
   const bool has_signs = model.result == Scalar::bf16 && !model.lower &&
                          operation(problem_.op).has_signed_terms && is_unshared(problem_, Side::x);
   const Index spacing =

@@ -50,6 +50,7 @@ struct RoundingTest {
   std::optional<Values> expected = std::nullopt;  // In place of our own exact answer.
   bool skips_known_limits = false;
   std::string profiled_as = {};  // A name for the last call, in a range within kProfiledRange.
+  bool abridges = false;         // A result that passes comes back as its digest and first entries.
 };
 
 inline constexpr const char* kProfiledRange = "profiled";
@@ -116,6 +117,7 @@ struct Outcome {
   double reference_rel_error = kNotMeasured;
   Spread spread = {};
   std::optional<int> granted_threads = std::nullopt;
+  std::string digest = {};
 
   std::vector<Measurement> measurements = {};
   RecoveredOrder order = {};

@@ -64,6 +64,12 @@ struct adl_serializer<std::shared_ptr<const std::vector<T>>> {
   }
 };
 
+template <>
+struct adl_serializer<dotbench::bench::SharedPattern> {
+  static void to_json(json& to, const dotbench::bench::SharedPattern& from);
+  static void from_json(const json& from, dotbench::bench::SharedPattern& to);
+};
+
 }  // namespace nlohmann
 
 #define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
@@ -82,7 +88,8 @@ void from_json(const nlohmann::json& /*from*/, Empty& /*to*/) {}
 FIELDS(Array, layout, offset, capacity, data)
 FIELDS(IndexArray, bits, base, order, seed, data)
 FIELDS(Recipe, data, seed, condition, magnitude, period_bits, pass, sparse_y)
-FIELDS(Problem, op, type, x, y, index, recipe, axis)
+FIELDS(PatternRecipe, arrangement, rows, outputs, columns, order, seed, index, starts)
+FIELDS(Problem, op, type, x, y, index, recipe, axis, pattern)
 FIELDS(LaunchShape, blocks, threads)
 FIELDS(CallOptions, result_on, launch, threads, guard_bytes, fills_gaps, in_place, reuses_buffers,
        timing)
@@ -91,7 +98,7 @@ FIELDS(Forecast, budget_seconds, known)
 FIELDS(StructureTest, first_pass, passes, narrow_passes, narrow_seconds, repeats, clears_result,
        late_inputs)
 FIELDS(PrecisionTest, probes)
-FIELDS(RoundingTest, calls, launches, expected, skips_known_limits, profiled_as)
+FIELDS(RoundingTest, calls, launches, expected, skips_known_limits, profiled_as, abridges)
 FIELDS(Timing, name, cache, repetitions, samples, leading, sampling_seconds, round, keeps_sums)
 FIELDS(JobRequest, variant, problem, options, call_seconds, test)
 FIELDS(Reference, exact, kahan, magnitude, condition, kahan_rel_error, saw_nan)
@@ -108,11 +115,11 @@ FIELDS(Tree::Addition, left, right, bits)
 FIELDS(Tree, additions, fused, input_bits, input_rounding)
 FIELDS(RecoveredOrder, finding, tree, input_bits, accumulator_bits, trials, same_bits)
 FIELDS(Outcome, verdict, calls, cost, ignores_stream, terms_untested, condition,
-       reference_rel_error, spread, granted_threads, measurements, order)
+       reference_rel_error, spread, granted_threads, digest, measurements, order)
 FIELDS(LowerPrecision, input_bits, accumulator_bits)
 FIELDS(KernelDeclaration, name, parameters, op, type, device, min_length, max_length,
        length_multiple, alignment, strided, row_wise, shared_y, repeatable, batch_invariant, lower,
-       framework)
+       framework, any_base, wide_indices)
 FIELDS(Reply, outcome, learned, kernels, gpu, host, names, usage_error, no_usable_gpu)
 
 namespace {
@@ -156,3 +163,14 @@ template std::optional<Request> receive_message(int);
 template std::optional<Reply> receive_message(int);
 
 }  // namespace dotbench::bench
+
+// Only its recipe travels.
+void nlohmann::adl_serializer<dotbench::bench::SharedPattern>::to_json(
+    json& to, const dotbench::bench::SharedPattern& from) {
+  to = from ? json(from->recipe()) : json();
+}
+
+void nlohmann::adl_serializer<dotbench::bench::SharedPattern>::from_json(
+    const json& from, dotbench::bench::SharedPattern& to) {
+  if (!from.is_null()) to = make_pattern(from.get<dotbench::bench::PatternRecipe>());
+}

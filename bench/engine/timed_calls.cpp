@@ -91,7 +91,10 @@ Verdict CaseRunner::judge_timed_call(const Changes& changes, const Change& chang
   std::optional<Values> value = placed_.result_when_timer_stopped(kernel_.model.result, slot);
   if (!value) return {Kind::wrote_past_result};
   Verdict verdict = changes.judge(change, std::move(*value));
-  if (verdict.passed()) return verdict;
+  if (verdict.passed()) {
+    recycle_if_long(verdict.value);
+    return verdict;
+  }
   if (device_.kind() == DeviceKind::cpu) std::this_thread::sleep_for(kLateThreadsWait);
   collect();
   value = placed_.read_result(kernel_.model.result, slot);

@@ -24,7 +24,9 @@ Input input_of(const ExplainRequest& request) {
     if (!place.empty()) throw UsageError("there are more than two files for x and y");
     place = file;
   }
-  if (input.x_file.empty()) {
+  if (input.x_file.empty() && (input.matrix.empty() || input.y_file.empty())) {
+    if (!input.matrix.empty())
+      throw UsageError("explain needs the file of the vector beside --matrix");
     throw UsageError("explain needs your data, as in `dotbench explain x.npy y.npy --got 1.25`");
   }
   return input;

@@ -33,6 +33,10 @@ std::string describe_problem(const LoadedProblem& loaded) {
   std::string text = fmt::format("{} in {}{}\n", name_of(problem.op), name_of(problem.type), axis);
   text += describe_view("x", problem.x);
   if (operation(problem.op).reads_y) text += describe_view("y", problem.y);
+  if (const SharedPattern& pattern = problem.pattern; pattern && pattern->outputs() > 0) {
+    text += fmt::format("  {} outputs, of {} to {} terms\n", pattern->outputs(),
+                        pattern->lengths().front(), pattern->lengths().back());
+  }
   for (const std::string& note : loaded.notes) text += "  " + note + "\n";
   return text;
 }
@@ -150,7 +154,7 @@ std::string explanation_json(const Explanation& explanation) {
   const bool is_index = operation(problem.op).gives_index;
   Json json = {{"op", name_of(problem.op)},
                {"type", name_of(problem.type)},
-               {"n", extent.length},
+               {"n", size_of(problem)},
                {"batch", extent.outputs},
                {"notes", explanation.loaded.notes},
                {"leaves_buffer", !explanation.loaded.overrun.empty()},

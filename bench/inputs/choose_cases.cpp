@@ -9,6 +9,7 @@
 #include <map>
 #include <utility>
 
+#include "inputs/pattern_files.hpp"
 #include "model/names.hpp"
 
 namespace dotbench::bench {
@@ -19,6 +20,12 @@ using Cases = std::vector<Case>;
 constexpr double kUsualCondition = 1e8;
 
 bool takes_batch(const Case& c) { return operation(c.op).takes_batch; }
+
+bool has_indices(const Operation& op) { return op.takes_index || op.takes_starts; }
+bool has_index_order(const Operation& op) { return op.takes_index && !op.takes_starts; }
+bool has_lengths(const Operation& op) { return op.takes_starts && !op.takes_index; }
+bool has_outputs(const Operation& op) { return op.is_ragged && !op.takes_sparse_matrix; }
+bool has_optional_y(const Operation& op) { return op.with_y || op.without_y; }
 
 // Gives a case the value numbered `i` of a flag, and says whether it had that value already.
 using Assign = std::function<bool(Case&, std::size_t i)>;
@@ -44,7 +51,7 @@ void narrow(Cases& cases, std::size_t values, const Assign& assign) {
 }
 
 bool assign_size(Case& c, Index n) {
-  const Index had = c.shapes.empty() ? c.n : extent_of(problem_of(c)).length;
+  const Index had = c.shapes.empty() ? c.n : size_of(problem_of(c));
   if (c.on_cpu == OnCpu::never && c.result_on == ResultOn::device) c.on_cpu = OnCpu::without_gpu;
   if (had == n) return true;
   if (n > kCpuTerms) c.on_cpu = std::max(c.on_cpu, OnCpu::without_gpu);
@@ -117,13 +124,17 @@ void apply_layout_flags(const Input& input, Case& c) {
 // A flag that changed nothing would let the user believe in a case that never ran.
 void reject_idle_flags(const CaseChoice& choice, const Cases& cases) {
   const Input& input = choice.input;
-  const auto need = [&](bool given, bool Operation::*property, const char* flags) {
-    const auto applies = [&](const Case& c) { return operation(c.op).*property; };
+  const auto need = [&](bool given, const Property& property, const char* flags) {
+    const auto applies = [&](const Case& c) { return property(operation(c.op)); };
     if (given && std::none_of(cases.begin(), cases.end(), applies))
       throw UsageError(fmt::format("{} to --op {}.", flags, listed(ops_with(property))));
   };
-  need(input.base || input.index_bits || !choice.index_orders.empty(), &Operation::takes_index,
-       "--base, --index-bits and --index-order belong");
+  need(input.base || input.index_bits, has_indices, "--base and --index-bits belong");
+  need(!choice.index_orders.empty(), has_index_order, "--index-order belongs");
+  need(!choice.lengths.empty(), has_lengths, "--lengths belongs");
+  need(!input.outputs.empty(), has_outputs, "--outputs belongs");
+  need(!input.matrix.empty(), &Operation::takes_sparse_matrix, "--matrix belongs");
+  need(choice.with_y, has_optional_y, "--with-y belongs");
   need(input.axis.has_value(), &Operation::takes_axis, "--axis belongs");
   need(!choice.batches.empty(), &Operation::takes_batch, "--batch belongs");
   const auto is_conditioned = [](const Case& c) { return c.recipe.data == Data::ill_conditioned; };
@@ -156,9 +167,62 @@ void narrow_by_data(const CaseChoice& choice, Cases& cases) {
   }
 }
 
+void narrow_by_pattern(const CaseChoice& choice, Cases& cases) {
+  const Input& input = choice.input;
+  narrow(cases, choice.index_orders.size(), [&](Case& c, std::size_t i) {
+    return !operation(c.op).takes_starts && replace(c.index.order, choice.index_orders[i]);
+  });
+  narrow(cases, choice.lengths.size(), [&](Case& c, std::size_t i) {
+    return has_lengths(operation(c.op)) && replace(c.lengths, choice.lengths[i]);
+  });
+  narrow(cases, input.has_pattern_files() ? 0 : input.outputs.size(), [&](Case& c, std::size_t i) {
+    return has_outputs(operation(c.op)) && replace(c.outputs, input.outputs[i]);
+  });
+  const std::optional<Arrangement> matrix = generated_matrix(input.matrix);
+  narrow(cases, matrix ? 1 : 0, [&](Case& c, std::size_t /*i*/) {
+    return operation(c.op).takes_sparse_matrix && replace(c.matrix, *matrix);
+  });
+  for (Case& c : cases) c.op = choice.with_y ? operation(c.op).with_y.value_or(c.op) : c.op;
+}
+
+std::string file_names(const Input& input) {
+  std::vector<std::string> names;
+  for (const std::string& path : input.files()) {
+    if (!path.empty()) names.push_back(std::filesystem::path(path).filename());
+  }
+  return fmt::format("{}", fmt::join(names, ","));
+}
+
+std::vector<Op> ops_for_files(const CaseChoice& choice) {
+  const std::vector<Op>& ops = choice.selection.ops;
+  return ops.empty() ? std::vector<Op>{implied_op(choice.input)} : ops;
+}
+
+// The user's indices or starts, with generated values.
+Cases cases_on_pattern(const CaseChoice& choice) {
+  if (choice.suite != nullptr || !choice.selection.sizes.empty() || choice.input.n ||
+      !choice.index_orders.empty() || !choice.lengths.empty()) {
+    throw UsageError(
+        "--index and --starts give the size and the order. Leave out --suite, --size, --n, "
+        "--index-order and --lengths. --shape gives x rows.");
+  }
+  Cases cases;
+  for (const Op op : ops_for_files(choice)) {
+    if (!operation(op).is_ragged) throw UsageError("the file that holds x is missing");
+    Case c;
+    c.op = op;
+    c.files = file_names(choice.input);
+    use_pattern_files(choice.input, c);
+    for (const Type type : {Type::f32, Type::f64}) cases.emplace_back(c).type = type;
+  }
+  return cases;
+}
+
 Cases generated_cases(const CaseChoice& choice) {
   const Selection& s = choice.selection;
-  Cases cases = describes_own_cases(choice) ? own_cases(s.ops) : suite_cases(choice);
+  Cases cases = choice.input.has_pattern_files() ? cases_on_pattern(choice)
+                : describes_own_cases(choice)    ? own_cases(s.ops)
+                                                 : suite_cases(choice);
   if (choice.input.axis && choice.input.shapes.empty()) {
     narrow(cases, 1, [&](Case& c, std::size_t /*i*/) { return c.axis == choice.input.axis; });
   }
@@ -174,23 +238,14 @@ Cases generated_cases(const CaseChoice& choice) {
   });
   narrow(cases, choice.batches.size(),
          [&](Case& c, std::size_t i) { return replace(c.batch, choice.batches[i]); });
-  narrow(cases, choice.index_orders.size(),
-         [&](Case& c, std::size_t i) { return replace(c.index.order, choice.index_orders[i]); });
+  narrow_by_pattern(choice, cases);
   for (Case& c : cases) apply_layout_flags(choice.input, c);
   reject_idle_flags(choice, cases);
   return cases;
 }
 
 bool has_files(const Input& input) {
-  return !input.x_file.empty() || !input.y_file.empty() || !input.index_file.empty();
-}
-
-std::string file_names(const Input& input) {
-  std::vector<std::string> names;
-  for (const std::string& path : input.files()) {
-    if (!path.empty()) names.push_back(std::filesystem::path(path).filename());
-  }
-  return fmt::format("{}", fmt::join(names, ","));
+  return !input.x_file.empty() || !input.y_file.empty() || !input.matrix_file().empty();
 }
 
 Cases stored_cases(const CaseChoice& choice) {
@@ -202,14 +257,17 @@ Cases stored_cases(const CaseChoice& choice) {
         "--suite, --size, --stride, --data, --batch, --condition and --index-order describe "
         "generated data. With --x, use --n, --incx, --incy, --shape and --slice.");
   }
+  if (!choice.lengths.empty() || choice.with_y)
+    throw UsageError(
+        "--lengths and --with-y describe generated data. With --x, use --starts and --y.");
   std::vector<std::optional<Type>> types(s.types.begin(), s.types.end());
   if (types.empty()) types.emplace_back();
   Cases cases;
-  for (const Op op : s.ops.empty() ? std::vector<Op>{implied_op(input)} : s.ops) {
+  for (const Op op : ops_for_files(choice)) {
     for (const std::optional<Type>& type : types) {
       Case& c = cases.emplace_back();
       c.stored = std::make_shared<const Problem>(load_problem(input, op, type));
-      c.op = op;
+      c.op = c.stored->op;
       c.type = c.stored->type;
       c.files = file_names(input);
       apply_layout_flags(input, c);
@@ -245,9 +303,10 @@ bool describes_own_cases(const CaseChoice& choice) {
   const Selection& s = choice.selection;
   const Input& input = choice.input;
   return choice.suite == nullptr &&
-         (has_files(input) || !s.sizes.empty() || !s.strides.empty() || !s.data.empty() ||
-          input.n || input.incx || input.incy || !input.offsets.empty() || !input.shapes.empty() ||
-          !input.slices.empty() || !choice.batches.empty() || !choice.conditions.empty());
+         (has_files(input) || input.has_pattern_files() || !input.outputs.empty() ||
+          !s.sizes.empty() || !s.strides.empty() || !s.data.empty() || input.n || input.incx ||
+          input.incy || !input.offsets.empty() || !input.shapes.empty() || !input.slices.empty() ||
+          !choice.batches.empty() || !choice.conditions.empty());
 }
 
 std::vector<Case> choose_cases(const CaseChoice& choice) {

@@ -19,6 +19,8 @@ struct CaseChoice {
   std::vector<double> conditions;
   std::vector<IndexOrder> index_orders;
   std::vector<TimingMode> timings;
+  std::vector<Arrangement> lengths;
+  bool with_y = false;
 };
 
 // Whether the flags describe cases of their own, in place of a suite's.

@@ -7,6 +7,8 @@
 #include <filesystem>
 
 #include "inputs/files/array_file.hpp"
+#include "inputs/generator.hpp"
+#include "inputs/pattern_files.hpp"
 #include "model/names.hpp"
 #include "support/host_limits.hpp"
 #include "support/paths.hpp"
@@ -84,7 +86,11 @@ class Loader {
 
   LoadedProblem load(std::optional<Type> type) && {
     reject_idle_flags();
-    read_operands(type);
+    if (input_.matrix.empty()) {
+      read_operands(type);
+    } else {
+      read_matrix_and_vector(type);
+    }
     problem_.x = view_of(x_, Side::x);
     if (operation_.reads_y) problem_.y = view_of(y_, Side::y);
     if (is_blas_call()) {
@@ -92,7 +98,11 @@ class Loader {
     } else {
       reconcile_shapes();
     }
-    if (operation_.takes_index) read_indices();
+    if (operation_.is_ragged) {
+      read_pattern();
+    } else if (operation_.takes_index) {
+      read_indices();
+    }
     validate(problem_);
     if (const auto excess = too_many_terms(extent_of(problem_).terms()))
       throw UsageError("this call " + *excess + ".");
@@ -114,6 +124,11 @@ class Loader {
   }
 
  private:
+  // The index chooses among its elements.
+  bool y_is_a_table() const {
+    return operation_.reads_y && operation_.takes_index && !operation_.y_follows_x;
+  }
+
   bool describes_a_view() const { return !input_.shapes.empty() || !input_.slices.empty(); }
 
   bool is_blas_call() const {
@@ -131,20 +146,23 @@ class Loader {
   // A flag that changed nothing would let the user believe in a call that was never judged.
   void reject_idle_flags() const {
     const std::string op = name_of(problem_.op);
-    if (input_.x_file.empty()) throw UsageError("the file that holds x is missing");
+    reject_idle_pattern_flags(input_, problem_.op);
+    if (input_.x_file.empty() && input_.matrix.empty())
+      throw UsageError("the file that holds x is missing");
     if (!operation_.reads_y) reject_flags_of_y(input_, problem_.op);
     if (input_.axis && !operation_.takes_axis) {
       throw UsageError(fmt::format("--axis belongs to --op {}, not to {}",
                                    listed(ops_with(&Operation::takes_axis)), op));
     }
-    if (operation_.takes_index && (input_.index_file.empty() || input_.y_file.empty())) {
-      throw UsageError(op + " needs three files: x, y and --index");
+    if (y_is_a_table() && input_.matrix.empty() &&
+        (input_.index_file.empty() || input_.y_file.empty())) {
+      throw UsageError(op + (operation_.takes_sparse_matrix
+                                 ? " needs --matrix, or else its values, the vector, --index and "
+                                   "--starts"
+                                 : " needs three files: x, y and --index"));
     }
-    if (!operation_.takes_index &&
-        (!input_.index_file.empty() || input_.base || input_.index_bits)) {
-      throw UsageError(fmt::format("--index, --base and --index-bits belong to --op {}, not to {}",
-                                   listed(ops_with(&Operation::takes_index)), op));
-    }
+    if (!input_.matrix.empty() && (describes_a_view() || is_blas_call()))
+      throw UsageError("with --matrix, the vector is a whole file. Leave out the layout's flags.");
     const bool has_increment = input_.incx.value_or(1) != 1 || input_.incy.value_or(1) != 1;
     if ((has_increment && describes_a_view()) ||
         ((has_increment || input_.n) && operation_.takes_matrices)) {
@@ -184,7 +202,42 @@ class Loader {
       reject_column_of_totals(*source);
     }
     reject_a_doubtful_zero();
-    if (y && !operation_.takes_index) reject_shifted_pairs(x_, y_);
+    if (y && !y_is_a_table()) reject_shifted_pairs(x_, y_);
+  }
+
+  Source source_of(const std::string& name, const std::vector<double>& values) const {
+    const auto contents = std::make_shared<Contents>();
+    const files::Element element = files::element_of(problem_.type);
+    contents->shape = {static_cast<Index>(values.size())};
+    contents->bytes.resize(values.size() * element.bytes());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (files::store(element.scalar, values[i], &contents->bytes[i * element.bytes()])) continue;
+      throw UsageError(fmt::format("{}: {} is too large for {}", name, values[i], element.name()));
+    }
+    return {name, contents};
+  }
+
+  // The one other file is the vector.
+  void read_matrix_and_vector(std::optional<Type> type) {
+    if (!input_.x_file.empty() && !input_.y_file.empty())
+      throw UsageError("--matrix takes one more file, which holds the vector");
+    matrix_ = load_pattern(input_, problem_.op);
+    const std::string& name = input_.x_file.empty() ? input_.y_file : input_.x_file;
+    if (name.empty()) {
+      problem_.type = type.value_or(operation_.usual_type);
+      std::vector<double> vector(matrix_->pattern->recipe().columns);
+      for (std::size_t i = 0; i < vector.size(); ++i)
+        vector[i] = Generator{}.value(static_cast<Index>(i), 0);
+      y_ = source_of("the vector", vector);
+      add_note(input_.matrix, "its vector is generated, from -1 to 1. --x FILE gives yours");
+    } else {
+      ArrayFile file(name);
+      problem_.type = type ? *type : choose_type(file, file, problem_.op);
+      y_ = {name,
+            std::make_shared<Contents>(read(std::move(file), files::element_of(problem_.type)))};
+      reject_row_numbers(y_);
+    }
+    x_ = source_of(input_.matrix, matrix_->values);
   }
 
   void reject_column_of_totals(const Source& source) const {
@@ -198,11 +251,10 @@ class Loader {
 
   // A header read as 0 changes the result only where positions count, or the lengths differ.
   void reject_a_doubtful_zero() const {
-    const bool is_harmless = !operation_.gives_index && !operation_.takes_index;
+    const bool is_harmless = !operation_.gives_index && !y_is_a_table();
     for (const auto& [source, other] : {std::pair(&x_, &y_), std::pair(&y_, &x_)}) {
       const Contents& column = *source->contents;
-      const bool is_one_longer = !operation_.takes_index && !describes_a_view() &&
-                                 !is_blas_call() &&
+      const bool is_one_longer = !y_is_a_table() && !describes_a_view() && !is_blas_call() &&
                                  other->contents->shape == Shape{column.shape[0] - 1};
       if (!column.doubt_about_first_zero.empty() && (!is_harmless || is_one_longer))
         throw UsageError(source->name + ": " + column.doubt_about_first_zero);
@@ -290,9 +342,9 @@ class Loader {
     const Index incy = input_.incy.value_or(1);
     const Index x_reach = reach(problem_.x, incx);
     const Index y_reach = operation_.reads_y ? reach(problem_.y, incy) : INT64_MAX;
-    const bool y_limits = !operation_.takes_index && y_reach < x_reach;
+    const bool y_limits = !y_is_a_table() && y_reach < x_reach;
     const Index most = y_limits ? y_reach : x_reach;
-    if ((!input_.n && most == INT64_MAX) || (operation_.takes_index && incy == 0)) {
+    if ((!input_.n && most == INT64_MAX) || (y_is_a_table() && incy == 0)) {
       throw UsageError("an increment of 0 leaves the length open. Pass --n, or another increment.");
     }
     const Index n = std::min(input_.n.value_or(most), most);
@@ -307,13 +359,32 @@ class Loader {
       notes_.push_back(fmt::format("took n = {}, the most that both buffers hold", n));
     }
     make_vector(problem_.x, n, incx);
-    if (operation_.reads_y) make_vector(problem_.y, operation_.takes_index ? y_reach : n, incy);
+    if (operation_.reads_y) make_vector(problem_.y, y_is_a_table() ? y_reach : n, incy);
   }
 
   static void squeeze(Layout& layout) {
     const int longest = std::max_element(layout.shape, layout.shape + layout.rank) - layout.shape;
     if (layout.shape[longest] != layout.size()) return;
     layout = detail::make_layout({layout.shape[longest]}, {layout.strides[longest]});
+  }
+
+  // One row of a ragged sum's x is a vector, unless there is only one term for it.
+  void read_pattern() {
+    Layout& x = problem_.x.layout;
+    const auto columns = y_is_a_table() ? std::optional(problem_.y.layout.size()) : std::nullopt;
+    LoadedPattern loaded =
+        matrix_ ? std::move(*matrix_) : load_pattern(input_, problem_.op, columns);
+    if (loaded.index) reject_shifted_pairs(x_, {input_.index_file, loaded.index});
+    if (loaded.pattern->rows() == 1 && x_.contents->shape == Shape{1, x.size()} && x.size() > 1) {
+      x = detail::make_layout({1, x.size()}, {x.size(), x.strides[0]});
+      if (operation_.y_follows_x) problem_.y.layout = x;
+    }
+    problem_.pattern = loaded.pattern;
+    problem_.index.base = loaded.base;
+    problem_.index.bits = loaded.bits;
+    overrun_ = loaded.overrun;
+    overrun_by_base_ = !overrun_.empty();
+    for (const auto& [name, note] : loaded.notes) add_note(name, note);
   }
 
   void reconcile_shapes() {
@@ -336,29 +407,10 @@ class Loader {
     }
   }
 
-  std::vector<Index> read_index_file() {
-    ArrayFile file(input_.index_file);
-    if (file.is_raw() && !input_.index_bits) {
-      throw UsageError(file.name() + ": raw indices need --index-bits 32 or 64");
-    }
-    const bool narrow = file.is_raw() && input_.index_bits == 32;
-    const auto indices =
-        std::make_shared<Contents>(read(std::move(file), {narrow ? Scalar::i32 : Scalar::i64}));
-    reject_shifted_pairs(x_, {input_.index_file, indices});
-    const Contents& contents = *indices;
-    Layout layout = dense_layout(contents.shape, Order::row);
-    squeeze(layout);
-    if (layout.rank != 1) throw UsageError(input_.index_file + ": the indices must be one list");
-    if (narrow) {
-      const auto* first = reinterpret_cast<const std::int32_t*>(contents.bytes.data());
-      return {first, first + layout.size()};
-    }
-    const auto* first = reinterpret_cast<const Index*>(contents.bytes.data());
-    return {first, first + layout.size()};
-  }
-
   void read_indices() {
-    std::vector<Index> indices = read_index_file();
+    auto [indices, contents] = read_index_list(input_.index_file, input_);
+    for (const std::string& note : contents->notes) add_note(input_.index_file, note);
+    reject_shifted_pairs(x_, {input_.index_file, contents});
     const auto n = static_cast<std::size_t>(problem_.x.layout.size());
     if (indices.size() < n || (indices.size() > n && !input_.n)) {
       throw UsageError(fmt::format("{}: there are {} indices for the {} elements of x",
@@ -390,6 +442,7 @@ class Loader {
   const Operation& operation_;
   Source x_;
   Source y_;
+  std::optional<LoadedPattern> matrix_;
   Problem problem_;
   std::string overrun_;
   bool overrun_by_base_ = false;
@@ -397,6 +450,22 @@ class Loader {
 };
 
 }  // namespace
+
+std::string Input::matrix_file() const { return generated_matrix(matrix) ? "" : matrix; }
+
+Op implied_op(const Input& input) {
+  const bool has_index = !input.index_file.empty() || !input.matrix.empty();
+  const bool has_starts = !input.starts_file.empty() || !input.matrix.empty();
+  const bool is_ragged = has_starts || !input.outputs.empty() || input.x_file.empty();
+  for (const Op op : has_index || has_starts ? all_ops() : std::vector<Op>{}) {
+    const Operation& stated = operation(op);
+    if (stated.takes_index == has_index && stated.takes_starts == has_starts &&
+        stated.is_ragged == is_ragged) {
+      return op;
+    }
+  }
+  return kDefaultOp;
+}
 
 std::vector<std::string> Input::paths() const {
   std::vector<std::string> paths;
@@ -417,7 +486,7 @@ void reject_flags_of_y(const Input& input, Op op) {
 }
 
 LoadedProblem load_input(const Input& input, Op op, std::optional<Type> type) {
-  return Loader(input, op).load(type);
+  return Loader(input, input.y_file.empty() ? op : operation(op).with_y.value_or(op)).load(type);
 }
 
 Problem load_problem(const Input& input, Op op, std::optional<Type> type) {

@@ -16,6 +16,9 @@ struct Input {
   std::string x_file;
   std::string y_file;
   std::string index_file;
+  std::string starts_file;
+  std::string matrix;  // A file, or the name of a generated one.
+  std::vector<Index> outputs;
   std::optional<int> base;
   std::optional<int> index_bits;
   std::optional<Index> n;
@@ -28,14 +31,18 @@ struct Input {
   std::optional<int> axis;
   files::DecimalMark decimal = files::DecimalMark::detect;
 
-  std::vector<std::string> files() const { return {x_file, y_file, index_file}; }
+  std::string matrix_file() const;
+  bool has_pattern_files() const {
+    return !index_file.empty() || !starts_file.empty() || !matrix_file().empty();
+  }
+  std::vector<std::string> files() const {
+    return {matrix_file(), x_file, y_file, index_file, starts_file};
+  }
   std::vector<std::string> paths() const;  // The same without the :NAME of an array.
 };
 
 // The operation that the files imply, where none is named.
-inline Op implied_op(const Input& input) {
-  return input.index_file.empty() ? kDefaultOp : ops_with(&Operation::takes_index).front();
-}
+Op implied_op(const Input& input);
 
 // For an operation that has no y. Throws UsageError.
 void reject_flags_of_y(const Input& input, Op op);

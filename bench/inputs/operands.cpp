@@ -61,16 +61,29 @@ std::string key_of(const Layout& layout, std::optional<int> axis = std::nullopt)
                      fmt::join(keys.strides, keys.strides + keys.rank, ","));
 }
 
+std::string key_of(const SharedPattern& pattern) {
+  if (!pattern) return {};
+  const PatternRecipe& recipe = pattern->recipe();
+  return fmt::format("{} {} {} {}", name_of(recipe.arrangement), recipe.outputs,
+                     name_of(recipe.order), recipe.seed);
+}
+
 }  // namespace
+
+bool is_filled_by_host(const Problem& problem) {
+  const Data data = problem.recipe.data;
+  return problem.pattern && (data == Data::ill_conditioned || data == Data::whole_range);
+}
 
 std::string answer_key(const Problem& problem) {
   if (problem.x.data || problem.y.data || problem.index.data) return {};
+  if (problem.pattern && problem.pattern->is_stored()) return {};
   const Recipe& recipe = problem.recipe;
-  return fmt::format("{} {}; {}; {}; {} {}; {} {} {} {} {} {} {}", name_of(problem.op),
-                     name_of(problem.type), key_of(problem.x.layout, problem.axis),
-                     key_of(problem.y.layout), name_of(problem.index.order), problem.index.seed,
-                     static_cast<int>(recipe.data), recipe.seed, recipe.condition, recipe.magnitude,
-                     recipe.period_bits, recipe.pass, recipe.sparse_y);
+  return fmt::format(
+      "{} {} {}; {}; {}; {} {}; {} {} {} {} {} {} {}", name_of(problem.op), name_of(problem.type),
+      key_of(problem.pattern), key_of(problem.x.layout, problem.axis), key_of(problem.y.layout),
+      name_of(problem.index.order), problem.index.seed, static_cast<int>(recipe.data), recipe.seed,
+      recipe.condition, recipe.magnitude, recipe.period_bits, recipe.pass, recipe.sparse_y);
 }
 
 Fill element_fill(const Problem& problem, Side side) {
@@ -82,9 +95,13 @@ Fill element_fill(const Problem& problem, Side side) {
   generator.data = recipe.data;
   generator.type = problem.type;
   generator.is_y = side == Side::y;
-  generator.alone = !operation(problem.op).reads_y;
+  const Operation& op = operation(problem.op);
+  generator.alone = !op.reads_y || op.takes_sparse_matrix;
   generator.seed = scramble(recipe.seed);
-  generator.length = std::max<Index>(extent_of(problem).length, 1);
+  // The keys of a pattern's sum are not consecutive, so to small integers all of x is one sum.
+  const bool as_one_sum = problem.pattern && !is_filled_by_host(problem);
+  const Extent extent = extent_of(problem);
+  generator.length = std::max<Index>(as_one_sum ? extent.terms() : extent.length, 1);
   generator.magnitude = recipe.magnitude;
   generator.period_bits = recipe.sparse_y == generator.is_y ? recipe.period_bits : 0;
   generator.pass = recipe.pass;
@@ -104,6 +121,18 @@ Fill index_fill(const Problem& problem) {
 ElementReader::ElementReader(const Problem& problem, Side side)
     : fill_(element_fill(problem, side)),
       data_(array_of(problem, side).data.get()),
-      offset_(array_of(problem, side).offset) {}
+      offset_(array_of(problem, side).offset),
+      pattern_(is_filled_by_host(problem) ? problem.pattern : nullptr) {}
+
+// Where the terms share the elements of y, those are 1, and the terms are the elements of x.
+double ElementReader::within_its_output(Index position) const {
+  Generator generator = fill_.elements;
+  if (generator.alone && generator.is_y) return 1;
+  const Index width = fill_.layout.rank == 2 ? fill_.layout.shape[1] : 1;
+  const auto [output, k] = pattern_->place_of(position / width);
+  generator.length = pattern_->length_of(output);
+  generator.seed = random_bits(generator.seed, output * width + position % width);
+  return generator.value(k, 0);
+}
 
 }  // namespace dotbench::bench

@@ -97,6 +97,21 @@ class Sweep {
   Sweep& indices(int bits, IndexOrder order, int base = 0) {
     return ops({Op::gather}).with([&](Case& c) { c.index = {bits, base, order, 0, nullptr}; });
   }
+  Sweep& scattered(const Sizes& outputs, IndexOrder order = IndexOrder::random) {
+    return ops({Op::scatter}).times(outputs.size(), [&](Case& c, std::size_t i) {
+      c.outputs = outputs[i];
+      c.index.order = order;
+    });
+  }
+  Sweep& in_ranges(const Sizes& means, Arrangement lengths) {
+    return ops({Op::segments}).times(means.size(), [&](Case& c, std::size_t i) {
+      c.outputs = c.n / means[i];
+      c.lengths = lengths;
+    });
+  }
+  Sweep& sparse(Arrangement matrix) {
+    return ops({Op::spmv}).with([&](Case& c) { c.matrix = matrix; });
+  }
   // How many terms the CPU takes beside a GPU, and alone.
   Sweep& cpu_up_to(Index beside_gpu, Index alone = kCpuTerms) {
     return with([&](Case& c) {
@@ -241,6 +256,33 @@ std::vector<Case> matrix_cases() {
   return all.orders({{Order::row}, {Order::col}}).cpu_up_to(0).cases();
 }
 
+std::vector<Case> ragged_cases() {
+  const Sizes terms = {two_to(24)};
+  Sweep all = Sweep({two_to(20)}).scattered({two_to(16)});
+  all += Sweep(terms).scattered({16, 1024, two_to(16), two_to(20), two_to(24)});
+  all += Sweep(terms).scattered({two_to(20)}, IndexOrder::skewed);
+  const auto rows = [](Index count, Index width) {
+    return Sweep({count}, {Type::f32}).shaped({{count, width}});
+  };
+  all += rows(two_to(20), 16).scattered({two_to(16)});
+  all += rows(two_to(20), 128).scattered({two_to(16)});
+  all += rows(two_to(20), 128).scattered({two_to(16)}, IndexOrder::skewed);
+  all += rows(two_to(16), 4096).scattered({two_to(13)});
+  all += rows(two_to(15), 768).scattered({two_to(15)}, IndexOrder::skewed);
+  for (const Arrangement lengths : {Arrangement::equal, Arrangement::skewed})
+    all += Sweep(terms).in_ranges({4, 64, 4096}, lengths);
+  all += Sweep({two_to(22)}).sparse(Arrangement::five_point);
+  all += Sweep({two_to(21)}).sparse(Arrangement::twenty_seven_point);
+  all += Sweep({two_to(18)}).sparse(Arrangement::random);
+  all += Sweep({two_to(20)}).sparse(Arrangement::power_law);
+  // With 64 terms or more that span every exponent, no fast pass can settle an output.
+  Sweep hostile = Sweep(terms).scattered({1024, two_to(16)});
+  hostile += Sweep(terms, {Type::f32}).in_ranges({4096}, Arrangement::equal);
+  hostile += Sweep({two_to(18)}, {Type::f64}).sparse(Arrangement::random);
+  all += hostile.data({Data::whole_range});
+  return all.cpu_up_to(two_to(20), two_to(25)).cases();
+}
+
 std::vector<Case> in_use_cases() {
   return Sweep(powers_of_four(10, 20)).hot_in_each_timing().cpu_up_to(0).cases();
 }
@@ -281,6 +323,8 @@ const std::vector<Suite>& all_suites() {
       {"reductions", "sum, asum and nrm2 of 2^12 to 2^28 elements", reduction_cases, 5, kBrief},
       {"matrix", "matrices times a vector, and their sums along each axis, in both orders",
        matrix_cases, 3, kBrief},
+      {"ragged", "scatter-adds, sums of ranges and sparse products, even and skewed", ragged_cases,
+       2, kBrief},
       {"in_use", "short hot dots: alone, back to back and in a graph", in_use_cases, 5, kBrief,
        true},
       {"full", "a dense default that goes past 2^31 elements", full_cases, 5, 0.1},

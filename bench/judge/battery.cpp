@@ -25,18 +25,9 @@ constexpr Index kManyRows = 600;    // More than the multiprocessors of any GPU.
 // Three elements so far apart pass an int, and five an unsigned. The gaps stay untouched.
 constexpr Index kFar = (Index{1} << 30) + 1;
 
-constexpr const char* kAlignmentCause =
-    "it assumes that x and y are aligned, as a wide load needs them to be";
 constexpr const char* kFarCause = "an offset is computed in 32 bits: index times stride needs 64";
-constexpr const char* kLongCause =
-    "the grid or the scratch does not cover a long vector, or blocks race with each other";
-constexpr const char* kRepeatCause =
-    "a race, state left from an earlier call, or atomics in a kernel that claims to repeat";
 constexpr const char* kBatchCause =
     "it splits a row among more threads or blocks when there are few rows";
-constexpr const char* kStreamCause =
-    "some of its work is on another stream than the one that it was given, and ran before the "
-    "inputs were ready";
 
 // For an array that is dense, or repeats one row.
 void store(Array& array, Type type, const std::vector<double>& parts) {
@@ -134,26 +125,51 @@ void Battery::add_vectors() {
   add_long_vectors();
 }
 
-void Battery::add_shape(const Shape& shape, Index elements, std::optional<int> axis) {
+void Battery::add_all_tests(const Shape& shape, const std::string& form, Index n,
+                            const Arrange& arrange) {
   const std::string asked = fmt::format("{}", fmt::join(shape, "x"));
-  const auto add_all_tests = [&](const std::string& form, Index n, const Arrange& arrange) {
-    const auto test = [&](const char* name, Method method, const char* cause) {
-      add(fmt::format("shape={}{}{}", asked, form, name), method, {n}, arrange, cause).asked_shape =
-          asked;
-    };
-    test("", Method::structure, "");
-    test("-busy-stream", Method::late_inputs, kStreamCause);
-    test("-timed", Method::timed, "");
-    test("-rounding", Method::rounding, kAccuracyCause);
-    test("-repeats", Method::repeats, kRepeatCause);
-    if (!form.empty()) test("-batch-sizes", Method::batches, kBatchCause);
+  const auto test = [&](const char* name, Method method, const char* cause) {
+    add(fmt::format("shape={}{}{}", asked, form, name), method, {n}, arrange, cause).asked_shape =
+        asked;
   };
+  test("", Method::structure, "");
+  test("-busy-stream", Method::late_inputs, kStreamCause);
+  test("-timed", Method::timed, "");
+  test("-rounding", Method::rounding, kAccuracyCause);
+  test("-repeats", Method::repeats, kRepeatCause);
+  if (!form.empty() && !operation(op_).is_ragged)
+    test("-batch-sizes", Method::batches, kBatchCause);
+}
+
+void Battery::add_ragged_shape(const Shape& shape, Case c) {
   const Operation& op = operation(op_);
+  if (parts_of(type_) != 1 || shape.size() > (op.takes_sparse_matrix ? 1 : 2)) return;
+  c.type = type_;
+  op.adapt(c);
+  for (const Op form : std::set{op_, op.with_y.value_or(op_)}) {
+    c.op = form;
+    add_all_tests(shape, form == op_ ? "" : "-y", shape[0], [c, shape](Problem& problem, Index n) {
+      Case sized = c;
+      sized.recipe = problem.recipe;
+      sized.n = n;
+      if (shape.size() == 2) sized.shapes = {{n, shape[1]}};
+      problem = problem_of(sized);
+      if (size_of(problem) != n) throw UsageError("the files fix the size, so leave out --size.");
+    });
+  }
+}
+
+void Battery::add_shape(const Shape& shape, Index elements, std::optional<int> axis) {
+  const Operation& op = operation(op_);
+  if (op.is_ragged) {
+    if (!axis) add_ragged_shape(shape, {});
+    return;
+  }
   const int last = static_cast<int>(shape.size()) - 1;
   const Index rows = std::accumulate(shape.begin(), shape.end() - 1, Index{1}, std::multiplies<>());
   if (axis.value_or(last) != last) {
     if (!op.takes_axis) return;
-    return add_all_tests(fmt::format("-axis={}", *axis), shape[*axis],
+    return add_all_tests(shape, fmt::format("-axis={}", *axis), shape[*axis],
                          [shape, axis](Problem& problem, Index n) {
                            Shape resized = shape;
                            resized[*axis] = n;
@@ -161,10 +177,10 @@ void Battery::add_shape(const Shape& shape, Index elements, std::optional<int> a
                            problem.axis = axis;
                          });
   }
-  if (op.takes_batch || op.takes_axis) add_all_tests("-rows", shape.back(), rows_of(rows));
-  if (op.takes_batch) add_all_tests("-shared-y", shape.back(), rows_of(rows, true));
+  if (op.takes_batch || op.takes_axis) add_all_tests(shape, "-rows", shape.back(), rows_of(rows));
+  if (op.takes_batch) add_all_tests(shape, "-shared-y", shape.back(), rows_of(rows, true));
   if (!op.takes_matrices && !op.takes_index && (!axis || last == 0))
-    add_all_tests("", elements, vectors());
+    add_all_tests(shape, "", elements, vectors());
 }
 
 bool Battery::main_case() const {
@@ -187,8 +203,11 @@ Check& Battery::add(const std::string& name, Method method, Lengths lengths, con
     shape(made, n);
     return made;
   };
-  const std::string full_name = fmt::format("{}/{}/{}", name_of(op_), name_of(type_), name);
-  return checks_.emplace_back(Check{full_name, method, lengths, problem, nullptr, cause});
+  const std::string full_name =
+      fmt::format("{}/{}/{}{}", name_of(op_), name_of(type_), prefix_, name);
+  Check& check = checks_.emplace_back(Check{full_name, method, lengths, problem, nullptr, cause});
+  check.scope = scope_;
+  return check;
 }
 
 // The sanitizer has time only for the basic ones.
@@ -272,8 +291,11 @@ void Battery::add_special_values(const std::string& prefix, const Arrange& shape
   for (const SpecialInput& input : special_inputs(judged(op_), type_)) {
     add(prefix + input.name, Method::rounding, input.lengths, shape, input.cause).store =
         [input](Problem& problem) {
-          std::vector<double> parts(problem.x.layout.size() * parts_of(problem.type), input.fill);
-          if (operation(problem.op).reads_y) store(problem.y, problem.type, parts);
+          const auto filled = [&](const Array& array) {
+            return std::vector<double>(array.layout.size() * parts_of(problem.type), input.fill);
+          };
+          if (operation(problem.op).reads_y) store(problem.y, problem.type, filled(problem.y));
+          std::vector<double> parts = filled(problem.x);
           if (!parts.empty()) input.change_x(parts);
           store(problem.x, problem.type, parts);
         };
@@ -428,6 +450,28 @@ std::vector<Check> battery(const Selection& selection, Depth depth) {
       if (!admits(selection.ops, op) || !admits(selection.types, type)) continue;
       Battery of_op(selection, depth, op, type, checks);
       judged(op).add_checks(of_op);
+    }
+  }
+  const auto is_too_slow = [depth](const Check& check) {
+    return depth == Depth::light && check.scope != Scope::basic;
+  };
+  checks.erase(std::remove_if(checks.begin(), checks.end(), is_too_slow), checks.end());
+  return checks;
+}
+
+std::vector<Check> pattern_checks(const Selection& selection, const Case& c,
+                                  const std::vector<Shape>& shapes) {
+  constexpr Index kNarrowRows = 8;
+  for (const Shape& shape : shapes) {
+    if (shape.size() <= 2 && shape[0] == c.n) continue;
+    throw UsageError(fmt::format("with these files, --shape must be {0} or {0}xWIDTH.", c.n));
+  }
+  std::vector<Check> checks;
+  for (const Shape& shape :
+       shapes.empty() ? std::vector<Shape>{{c.n}, {c.n, kNarrowRows}} : shapes) {
+    for (const Type type : kAllTypes) {
+      if (admits(selection.types, type))
+        Battery(selection, Depth::usual, c.op, type, checks).add_ragged_shape(shape, c);
     }
   }
   return checks;

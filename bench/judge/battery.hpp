@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "model/problem.hpp"
+#include "model/case.hpp"
 #include "model/selection.hpp"
 #include "model/values.hpp"
 
@@ -67,6 +67,11 @@ std::vector<Check> battery(const Selection& selection, Depth depth);
 std::vector<Check> shape_checks(const Selection& selection, const std::vector<Shape>& shapes,
                                 std::optional<int> axis);
 
+// Checks of generated values on the pattern of this case, in those shapes or else as a vector and
+// as narrow rows.
+std::vector<Check> pattern_checks(const Selection& selection, const Case& c,
+                                  const std::vector<Shape>& shapes);
+
 // The rest is for the operations, which say what their batteries hold.
 
 using Lengths = std::vector<Index>;
@@ -76,6 +81,15 @@ inline constexpr Index kManyBlocks = 20011;  // A prime, and too long for one bl
 inline constexpr const char* kAccuracyCause =
     "it is less accurate than it claims: a narrower type on the way, or a compensated sum that the "
     "compiler has fused or reordered";
+inline constexpr const char* kAlignmentCause =
+    "it assumes that x and y are aligned, as a wide load needs them to be";
+inline constexpr const char* kLongCause =
+    "the grid or the scratch does not cover a long vector, or blocks race with each other";
+inline constexpr const char* kRepeatCause =
+    "a race, state left from an earlier call, or atomics in a kernel that claims to repeat";
+inline constexpr const char* kStreamCause =
+    "some of its work is on another stream than the one that it was given, and ran before the "
+    "inputs were ready";
 
 Arrange vectors(Index incx = 1, Index incy = 1, Index x_lead = 0, Index y_lead = 0);
 // Dense rows, with a result for each.
@@ -105,7 +119,13 @@ class Battery {
       : selection_(selection), depth_(depth), op_(op), type_(type), checks_(checks) {}
 
   bool is_foremost = false;  // It gets more lengths, strides and offsets.
+  Op op() const { return op_; }
   Type type() const { return type_; }
+  // The checks that follow have this before their names, and are for those variants.
+  void start_group(std::string prefix, Scope scope) {
+    prefix_ = std::move(prefix);
+    scope_ = scope;
+  }
 
   // All that suits an operation on vectors or views, starting with add_lengths_and_steps.
   void add_vectors();
@@ -114,13 +134,17 @@ class Battery {
              const std::string& cause);
   void add_timed(const Lengths& lengths, const Arrange& shape);
   void add_rounding(const Arrange& shape);
+  void add_special_values(const std::string& prefix, const Arrange& shape);
   // What a vector gets, for a kernel that takes only rows.
   void add_row_edges(const std::string& prefix, bool shared_y);
   void add_batch_sizes(const std::string& name, bool shared_y);
   // `elements` is the product of the shape.
   void add_shape(const Shape& shape, Index elements, std::optional<int> axis);
+  // The same for a ragged operation, whose pattern is usual unless the case has one.
+  void add_ragged_shape(const Shape& shape, Case c);
 
  private:
+  void add_all_tests(const Shape& shape, const std::string& form, Index n, const Arrange& arrange);
   bool main_case() const;
   void add_more(Scope scope, const std::string& name, Method method, const Lengths& lengths,
                 const Arrange& shape, const std::string& cause = "", bool fills_gaps = true);
@@ -128,7 +152,6 @@ class Battery {
   Lengths aligned_leads() const;
   void add_offsets();
   void add_strides();
-  void add_special_values(const std::string& prefix, const Arrange& shape);
   void add_far_rows(const std::string& prefix, Index count, bool shared_y);
   void add_views();
   void add_axes();
@@ -139,6 +162,8 @@ class Battery {
   Op op_;
   Type type_;
   std::vector<Check>& checks_;
+  std::string prefix_;
+  Scope scope_ = Scope::basic;
 };
 
 }  // namespace dotbench::bench

@@ -108,4 +108,21 @@ std::optional<long double> ErrorBound::of(long double magnitude, double exact) c
   return per_magnitude_ * magnitude + per_result_ * std::fabs(exact) + floor_;
 }
 
+EntryBounds::EntryBounds(const ErrorModel& model, const Problem& problem)
+    : extent_(extent_of(problem)) {
+  if (!extent_.pattern) {
+    by_length_.emplace_back(model, problem);
+    return;
+  }
+  for (const Index length : extent_.pattern->lengths())
+    by_length_.emplace_back(model, problem, length);
+}
+
+const ErrorBound& EntryBounds::operator[](Index entry) const {
+  if (!extent_.pattern) return by_length_[0];
+  const std::vector<Index>& lengths = extent_.pattern->lengths();
+  return by_length_[std::lower_bound(lengths.begin(), lengths.end(), extent_.length_of(entry)) -
+                    lengths.begin()];
+}
+
 }  // namespace dotbench::bench

@@ -44,4 +44,15 @@ class ErrorBound {
   long double floor_;
 };
 
+// The bound of each entry, which follows from its own number of terms.
+class EntryBounds {
+ public:
+  EntryBounds(const ErrorModel& model, const Problem& problem);
+  const ErrorBound& operator[](Index entry) const;
+
+ private:
+  Extent extent_;
+  std::vector<ErrorBound> by_length_;
+};
+
 }  // namespace dotbench::bench

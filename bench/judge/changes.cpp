@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "judge/judge.hpp"
+#include "support/long_arrays.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -49,13 +50,13 @@ Changes::Changes(const Problem& problem, const Reference& reference, const Error
       extent_(extent_of(problem)),
       parts_(result_parts(problem)),
       model_(model),
-      bound_(model, problem),
+      bounds_(model, problem),
       x_(problem, Side::x),
       y_(problem, second_side(problem)),
       x_unshared_(is_unshared(problem, Side::x)),
       y_unshared_(is_unshared(problem, Side::y)),
       random_(seed),
-      tolerances_(reference.exact.size(), 0) {
+      tolerances_(zeros<double>(static_cast<Index>(reference.exact.size()))) {
   if (op_.gives_index) return;
   terms_per_call_ = static_cast<int>(
       std::clamp<Index>(extent_.terms() / kTermsPerPlanted, kFewestTerms, kMostTerms));
@@ -64,10 +65,10 @@ Changes::Changes(const Problem& problem, const Reference& reference, const Error
     terms_per_call_ /= 2;
   }
   if (model.summation == Summation::correctly_rounded) return;
-  for (std::size_t i = 0; i < tolerances_.size(); ++i) {
+  for_each_entry(static_cast<Index>(tolerances_.size()), [&](Index i) {
     tolerances_[i] = static_cast<double>(
-        bound_.of(reference.magnitude[i], reference.exact[i]).value_or(HUGE_VALL));
-  }
+        bounds_[i].of(reference.magnitude[i], reference.exact[i]).value_or(HUGE_VALL));
+  });
 }
 
 Changes::Number Changes::element(Side side, Index position) const {
@@ -119,8 +120,8 @@ Changes::Number Changes::shrunk(Number number) {
 
 std::optional<Changes::Place> Changes::unused_term(const Change& change,
                                                    std::optional<Index> output) {
-  if (!output) output = random_.below(extent_.outputs);
-  const Index k = random_.position(extent_.length);
+  if (!output) output = random_.output(extent_);
+  const Index k = random_.position(extent_.length_of(*output));
   const TermPositions at = op_.term(problem_, *output, k);
   const auto is_edited = [&](const Edit& edit) {
     return edit.position == (edit.side == Side::x ? at.x : at.y);
@@ -134,7 +135,9 @@ long double Changes::tolerance(Index entry, long double answer, long double adde
                                int terms) const {
   const double old_answer = reference_.exact[entry];
   const long double magnitude = reference_.magnitude[entry];
-  const long double background = background_factor(model_, products_per_sum(problem_)) * magnitude;
+  const Index products =
+      extent_.length_of(entry / parts_) * op_.products_per_term(parts_of(problem_.type));
+  const long double background = background_factor(model_, products) * magnitude;
   const long double peak = finish_->rescales ? finish(background + added) : background + added;
   if (!std::isfinite(old_answer) ||
       !(peak < std::ldexp(1.0L, narrower_format(model_).greatest_exponent))) {
@@ -152,7 +155,7 @@ long double Changes::tolerance(Index entry, long double answer, long double adde
   // The old answer was rounded, and the new one is worked out in long double.
   const long double old_rounding =
       ulp_of(old_answer, format) * finish_->carried(old_answer, answer);
-  return std::min(any_order, bound_.of(magnitude + added, rounded).value_or(HUGE_VALL)) +
+  return std::min(any_order, bounds_[entry].of(magnitude + added, rounded).value_or(HUGE_VALL)) +
          old_rounding + ulp_of(rounded, format) + slope * added * 0x1p-57L;
 }
 
@@ -166,7 +169,7 @@ std::optional<int> Changes::planted_exponent(Index output, bool huge) const {
 
   const int most = std::min({(sums.greatest_exponent - headroom) * finish_->degree,
                              op_.factors * largest_factor_exponent(inputs), kLargestExponent});
-  const int usual = magnitude > 0 ? std::ilogb(magnitude / extent_.length) : 0;
+  const int usual = magnitude > 0 ? std::ilogb(magnitude / extent_.length_of(output)) : 0;
   for (int exponent = std::max(usual, std::max(sums.least_exponent / 2, inputs.least_exponent));
        exponent <= most; ++exponent) {
     const long double size = std::ldexp(1.0L, exponent);
@@ -369,23 +372,30 @@ Change Changes::for_timing(Keeps keeps) {
 }
 
 Verdict Changes::judge(const Change& change, Values value) const {
-  auto changed = change.answers.begin();
-  for (std::size_t i = 0; i < value.size(); ++i) {
-    Change::Answer answer{reference_.exact[i], tolerances_[i]};
-    if (changed != change.answers.end() && changed->first == static_cast<Index>(i))
-      answer = (changed++)->second;
+  const auto misses = [&](Index i, const Change::Answer& answer) {
     const auto exact = static_cast<double>(answer.value);
-    if (std::fabs(value[i] - answer.value) <= answer.tolerance && std::isfinite(exact)) continue;
-    if (std::isinf(answer.tolerance) || identical(value[i], exact)) continue;
-    Verdict verdict{Kind::wrong_when_timed, "", std::move(value), reference_.exact};
-    const Type format = op_.gives_index ? Type::f64 : type_of(natural_scalar(problem_.type));
-    for (const auto& [entry, known] : change.answers) {
-      verdict.exact[entry] = round_to(format, static_cast<double>(known.value));
-    }
-    verdict.evidence = describe_mismatch(problem_, verdict, i);
-    return verdict;
+    if (std::fabs(value[i] - answer.value) <= answer.tolerance && std::isfinite(exact))
+      return false;
+    return !std::isinf(answer.tolerance) && !identical(value[i], exact);
+  };
+  const auto entries = static_cast<Index>(value.size());
+  Index wrong = first_entry_where(entries, [&](Index i) {
+    const double exact = reference_.exact[i];
+    if (value[i] == exact || std::fabs(value[i] - exact) < tolerances_[i]) return false;
+    return misses(i, {exact, tolerances_[i]}) && change.answers.count(i) == 0;
+  });
+  for (const auto& [entry, answer] : change.answers) {
+    if (entry < wrong && misses(entry, answer)) wrong = entry;
   }
-  return {Kind::right, "", std::move(value)};
+  if (wrong == entries) return {Kind::right, "", std::move(value)};
+
+  Verdict verdict{Kind::wrong_when_timed, "", std::move(value), reference_.exact};
+  const Type format = op_.gives_index ? Type::f64 : type_of(natural_scalar(problem_.type));
+  for (const auto& [entry, known] : change.answers) {
+    verdict.exact[entry] = round_to(format, static_cast<double>(known.value));
+  }
+  verdict.evidence = describe_mismatch(problem_, verdict, wrong);
+  return verdict;
 }
 
 }  // namespace dotbench::bench

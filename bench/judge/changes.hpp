@@ -89,7 +89,7 @@ class Changes {
   const Extent extent_;
   const int parts_;  // Of an output.
   const ErrorModel model_;
-  const ErrorBound bound_;
+  const EntryBounds bounds_;
   const ElementReader x_;
   const ElementReader y_;
   const bool x_unshared_;

@@ -40,6 +40,13 @@ class Random {
     const Index from_end = below(std::max<Index>(length >> between(0, std::ilogb(length)), 1));
     return coin() ? from_end : length - 1 - from_end;
   }
+  // One that has terms. Where their numbers differ, long and short ones both get their turn.
+  Index output(const Extent& extent) {
+    const Index any = below(extent.outputs);
+    if (!extent.pattern || (extent.length_of(any) > 0 && coin())) return any;
+    return extent.pattern->place_of(position(extent.pattern->rows())).output * extent.width +
+           any % extent.width;
+  }
   // In [1, 2), of exactly that many bits: the first and the last are set.
   double significand(int bits) {
     return std::ldexp(static_cast<double>(below(Index{1} << bits) | Index{1} << (bits - 1) | 1),

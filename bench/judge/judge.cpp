@@ -7,12 +7,20 @@
 #include <utility>
 
 #include "judge/bound.hpp"
+#include "support/long_arrays.hpp"
 
 namespace dotbench::bench {
 namespace {
 
 double relative_to(long double error, long double size) {
   return error == 0 ? 0 : static_cast<double>(error / std::fabs(size));
+}
+
+bool is_long(const Values& values) { return static_cast<Index>(values.size()) >= kLongArray; }
+
+// Only a failure needs all of a long one.
+Values kept_of(const Reference& reference) {
+  return is_long(reference.exact) ? first_entries(reference.exact) : reference.exact;
 }
 
 void fail(Verdict& verdict, std::string evidence) {
@@ -25,42 +33,81 @@ void judge_index(const Problem& problem, Verdict& verdict) {
   verdict.errors = {0, 0, 0, 0, 0};
 }
 
-void judge_sums(const Problem& problem, const Reference& reference, const ErrorModel& model,
-                Verdict& verdict) {
-  const ErrorBound bound_of(model, problem);
+// What a stretch of entries shows, as far as its first failure.
+struct Stretch {
+  Errors errors;
+  double worst_ulps = -1;
+  bool may_overflow = false;
+  bool has_a_tight_bound = false;
+  std::optional<std::size_t> failure;
+  bool needed_same = false;  // The failure did.
+
+  bool is_outdone_by(double ulps) const { return !(ulps <= worst_ulps) && !std::isnan(worst_ulps); }
+};
+
+Stretch judge_stretch(const Problem& problem, const Reference& reference, const ErrorModel& model,
+                      const EntryBounds& bounds, const Values& values, std::size_t begin,
+                      std::size_t end) {
   const FloatFormat format = format_of(natural_scalar(problem.type));
   const bool to_the_bit = model.summation == Summation::correctly_rounded;
   const JudgedOperation& op = judged(problem.op);
-  verdict.structure_only = !verdict.exact.empty();
-  double worst_ulps = -1;
-
-  for (std::size_t i = 0; i < verdict.exact.size(); ++i) {
-    const double value = verdict.value[i];
-    const double exact = verdict.exact[i];
-    const std::optional<long double> bound = bound_of.of(reference.magnitude[i], exact);
+  Stretch seen;
+  for (std::size_t i = begin; i < end && !seen.failure; ++i) {
+    const double value = values[i];
+    const double exact = reference.exact[i];
+    const std::optional<long double> bound =
+        bounds[static_cast<Index>(i)].of(reference.magnitude[i], exact);
     const bool same = identical(value, exact);
     const long double error = same ? 0 : std::fabs(static_cast<long double>(value) - exact);
     const bool needs_same = to_the_bit || !std::isfinite(exact);
     const bool passed =
         !bound || (needs_same ? same : error <= *bound) ||
         (!to_the_bit && !std::isfinite(exact) && op.allows_instead(problem, value, exact));
-    if (!bound) verdict.kind = Kind::may_overflow;
-    if (bound && (needs_same || *bound <= std::fabs(exact))) verdict.structure_only = false;
+    if (!bound) seen.may_overflow = true;
+    if (bound && (needs_same || *bound <= std::fabs(exact))) seen.has_a_tight_bound = true;
 
-    const auto ulps = static_cast<double>(error / ulp_of(exact, format));
-    if (passed && (ulps <= worst_ulps || std::isnan(worst_ulps))) continue;
-    worst_ulps = ulps;
+    const double ulps = same ? 0 : static_cast<double>(error / ulp_of(exact, format));
+    if (passed && !seen.is_outdone_by(ulps)) continue;
+    seen.worst_ulps = ulps;
     const long double kahan = reference.kahan[i];
-    verdict.errors = {ulps, relative_to(error, exact), relative_to(std::fabs(value - kahan), kahan),
-                      bound ? static_cast<double>(*bound) : kNotMeasured,
-                      bound ? relative_to(*bound, exact) : kNotMeasured};
-    if (passed) continue;
-    if (needs_same || !std::isfinite(value))
-      return fail(verdict, describe_mismatch(problem, verdict, i));
-    return fail(verdict, fmt::format("{}: off by {:.3g}, and rounding explains at most {:.3g}",
-                                     describe_mismatch(problem, verdict, i),
-                                     static_cast<double>(error), verdict.errors.bound));
+    seen.errors = {ulps, relative_to(error, exact), relative_to(std::fabs(value - kahan), kahan),
+                   bound ? static_cast<double>(*bound) : kNotMeasured,
+                   bound ? relative_to(*bound, exact) : kNotMeasured};
+    if (!passed) seen.failure = i;
+    seen.needed_same = needs_same;
   }
+  return seen;
+}
+
+void judge_sums(const Problem& problem, const Reference& reference, const ErrorModel& model,
+                Verdict& verdict) {
+  constexpr std::size_t kStretch = kLongArray / 4;
+  const EntryBounds bounds(model, problem);
+  const std::size_t entries = verdict.value.size();
+  std::vector<Stretch> stretches((entries + kStretch - 1) / kStretch);
+#pragma omp parallel for schedule(dynamic) if (is_long(verdict.value))
+  for (std::size_t s = 0; s < stretches.size(); ++s) {
+    stretches[s] = judge_stretch(problem, reference, model, bounds, verdict.value, s * kStretch,
+                                 std::min((s + 1) * kStretch, entries));
+  }
+
+  Stretch worst;
+  verdict.structure_only = entries > 0;
+  for (const Stretch& seen : stretches) {
+    if (seen.may_overflow) verdict.kind = Kind::may_overflow;
+    if (seen.has_a_tight_bound) verdict.structure_only = false;
+    if (seen.failure || worst.is_outdone_by(seen.worst_ulps)) worst = seen;
+    if (seen.failure) break;
+  }
+  verdict.errors = worst.errors;
+  if (!worst.failure) return;
+  verdict.exact = reference.exact;
+  const double value = verdict.value[*worst.failure];
+  const std::string mismatch = describe_mismatch(problem, verdict, *worst.failure);
+  if (worst.needed_same || !std::isfinite(value)) return fail(verdict, mismatch);
+  fail(verdict,
+       fmt::format("{}: off by {:.3g}, and rounding explains at most {:.3g}", mismatch,
+                   std::fabs(value - verdict.exact[*worst.failure]), verdict.errors.bound));
 }
 
 }  // namespace
@@ -77,7 +124,7 @@ Verdict judge_value(const Problem& problem, const Reference& reference, const Er
   if (value.size() != reference.exact.size()) throw std::logic_error("a result of the wrong size");
   Verdict verdict;
   verdict.value = std::move(value);
-  verdict.exact = reference.exact;
+  verdict.exact = kept_of(reference);
   if (operation(problem.op).gives_index) {
     judge_index(problem, verdict);
   } else {
@@ -104,21 +151,20 @@ Problem structure_problem(const Problem& problem, const ErrorModel& model, Index
 Verdict judge_integers(const Problem& integers, const Reference& reference, const ErrorModel& model,
                        Values value) {
   const auto limit = static_cast<long double>(exact_integer_limit(integers, model));
-  const bool all_exact = std::all_of(reference.magnitude.begin(), reference.magnitude.end(),
-                                     [&](long double magnitude) { return magnitude <= limit; });
-  if (!all_exact) return judge_value(integers, reference, model, std::move(value));
-  Verdict verdict{Kind::right, "", std::move(value), reference.exact};
+  const auto entries = static_cast<Index>(value.size());
+  const auto may_round = [&](Index i) { return !(reference.magnitude[i] <= limit); };
+  if (first_entry_where(entries, may_round) < entries)
+    return judge_value(integers, reference, model, std::move(value));
   const auto finish = finish_of(integers);
-  for (std::size_t i = 0; i < verdict.value.size(); ++i) {
-    const double got = verdict.value[i];
-    if (got == verdict.exact[i]) continue;
-    if (finish->rounds &&
-        finish->shows_exact_sum(got, verdict.exact[i], reference.magnitude[i], model))
-      continue;
-    verdict.kind = Kind::wrong_on_integers;
-    verdict.evidence = describe_mismatch(integers, verdict, i);
-    break;
-  }
+  const Index wrong = first_entry_where(entries, [&](Index i) {
+    const double exact = reference.exact[i];
+    return value[i] != exact &&
+           !(finish->rounds &&
+             finish->shows_exact_sum(value[i], exact, reference.magnitude[i], model));
+  });
+  if (wrong == entries) return {Kind::right, "", std::move(value), kept_of(reference)};
+  Verdict verdict{Kind::wrong_on_integers, "", std::move(value), reference.exact};
+  verdict.evidence = describe_mismatch(integers, verdict, wrong);
   return verdict;
 }
 

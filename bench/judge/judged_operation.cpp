@@ -11,7 +11,7 @@ namespace {
 // The densest, and then the largest, integers whose sum of |xy| stays exact.
 Recipe integer_recipe(const Problem& problem, const ErrorModel& model) {
   const JudgedOperation& op = judged(problem.op);
-  const Index length = extent_of(problem).length;
+  const Index length = extent_of(problem).longest();
   // A sum may start and end inside a period, and its ends are dense.
   const Index spare_terms = 2 + 2 * Generator::kDenseEnds;
   const Index most_terms =

@@ -68,6 +68,8 @@ class JudgedOperation : public Operation {
   // have it too.
   Op exact_twin = kDefaultOp;
   bool ranks_have_twin = true;
+  const char* exact_function =
+      nullptr;            // In place of those two, for one that only the library has.
   bool has_tree = false;  // `reveal` can find its order of addition.
 };
 

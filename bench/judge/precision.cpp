@@ -66,9 +66,9 @@ class Prober {
         random_(scramble(problem.recipe.seed)) {}
 
   Verdict probe(int number) {
-    output_ = random_.below(extent_.outputs);
-    LoneTerms terms = {{number == 0 ? extent_.length - 1 : random_.below(extent_.length)},
-                       {number == 0 ? 0 : random_.below(extent_.length)}};
+    output_ = random_.output(extent_);
+    LoneTerms terms = {{number == 0 ? extent_.length_of(output_) - 1 : any_term()},
+                       {number == 0 ? 0 : any_term()}};
     if (share_an_element(terms[0].k, terms[1].k)) terms.pop_back();
     const Factors factors = factors_of(number);
     const auto [of_a, of_b] = within_range(factors);
@@ -125,6 +125,8 @@ class Prober {
             random_.between(kTinyExponent, kLargeExponent)};
   }
 
+  Index any_term() { return random_.below(extent_.length_of(output_)); }
+
   bool share_an_element(Index k, Index other) const {
     const TermPositions a = op_.term(problem_, output_, k);
     const TermPositions b = op_.term(problem_, output_, other);
@@ -156,7 +158,9 @@ class Prober {
       edits.push_back({Side::x, at.x, {factors_in_memory(term).first, 0}});
       if (op_.reads_y) edits.push_back({Side::y, at.y, {term.y, 0}});
     }
-    const double value = call_(edits)[output_ * result_parts(problem_)];
+    Values values = call_(edits);
+    const double value = values[output_ * result_parts(problem_)];
+    recycle_if_long(values);
     if (!finish_->rounds) return value;
     // Only the finish rounds, and a result within its bound counts as exact.
     const double exact = exact_result(terms);
@@ -239,7 +243,7 @@ class Prober {
   void name_the_loss(const LoneTerms& failed, const LoneTerms& ordinary, Verdict& verdict) {
     bool plain_terms_pass = true;
     for (std::size_t i = 0; i < kPlacesTriedForSkips; ++i) {
-      const Index k = i < ordinary.size() ? ordinary[i].k : random_.below(extent_.length);
+      const Index k = i < ordinary.size() ? ordinary[i].k : any_term();
       const double value = result({{k, 2, 2}});
       if (value == 0) {
         return name(verdict, Kind::skips_terms,
@@ -262,7 +266,7 @@ class Prober {
     if (passes(ordinary)) {
       const auto is_lost_anywhere = [&](const LoneTerm& term) {
         const bool small = std::min(std::fabs(term.x), std::fabs(term.y)) < 1;
-        return small && fails({{random_.below(extent_.length), term.x, term.y}});
+        return small && fails({{any_term(), term.x, term.y}});
       };
       const bool for_size = std::any_of(failed.begin(), failed.end(), is_lost_anywhere);
       verdict.kind = for_size ? Kind::skips_small : Kind::some_data_only;

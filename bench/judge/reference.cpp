@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "judge/judged_operation.hpp"
+#include "support/long_arrays.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -15,6 +16,7 @@ constexpr Index kMostPieces = 256;
 constexpr Index kLeastPieceLength = 4096;
 // Below this many terms, waking other threads costs more than they save.
 constexpr Index kLeastParallelTerms = 1 << 15;
+constexpr Index kMostTurns = 1 << 15;
 // A reference with more entries is cheap beside the memory that keeping it would take.
 constexpr std::size_t kMostKeptEntries = 4096;
 
@@ -125,9 +127,9 @@ struct ComplexSum {
   Sum parts[2];
 };
 
-Index pieces_of(Extent extent) {
+Index pieces_of(const Extent& extent) {
   if (extent.outputs >= kMostPieces) return 1;
-  return std::clamp<Index>(extent.length / kLeastPieceLength, 1, kMostPieces / extent.outputs);
+  return std::clamp<Index>(extent.longest() / kLeastPieceLength, 1, kMostPieces / extent.outputs);
 }
 
 Index piece_start(Index length, Index pieces, Index piece) {
@@ -141,7 +143,7 @@ bool has_dense_sums(const Problem& problem) {
     const bool by_rows = layout.rank == 2 && (op.takes_batch || problem.axis == 1);
     return (layout.rank == 1 || by_rows) && layout.strides[layout.rank - 1] == 1;
   };
-  return parts_of(problem.type) == 1 && (op.y_follows_x || op.takes_axis) &&
+  return !op.is_ragged && parts_of(problem.type) == 1 && (op.y_follows_x || op.takes_axis) &&
          is_dense(problem.x.layout) && is_dense(array_of(problem, second_side(problem)).layout);
 }
 
@@ -158,24 +160,41 @@ class Summer {
         x_fill_(element_fill(problem, Side::x)),
         y_fill_(element_fill(problem, second_side(problem))) {}
 
-  std::vector<Answer> answers() const {
+  // All but its condition.
+  Reference reference() const {
     const Extent extent = op_.extent(problem_);
-    std::vector<Answer> answers(static_cast<std::size_t>(extent.outputs * parts_));
-    if (answers.empty()) return answers;
+    const Index entries = extent.outputs * parts_;
+    Reference reference{zeros<double>(entries), zeros<long double>(entries),
+                        zeros<long double>(entries)};
+    if (entries == 0) return reference;
+    if (extent.pattern) extent.pattern->starts();  // While all threads are free to work on it.
     const Index pieces = pieces_of(extent);
     std::vector<ComplexSum<Sum>> partial(pieces > 1 ? extent.outputs * pieces : 0);
     const auto by = finish_of(problem_);
-    const auto finish = [&](ComplexSum<Sum>& sum, Index output) {
-      for (int p = 0; p < parts_; ++p) answers[output * parts_ + p] = sum.parts[p].finish(*by);
+    const auto finish = [&](ComplexSum<Sum>& sum, Index output, double& kahan_rel_error) {
+      for (int p = 0; p < parts_; ++p) {
+        const Answer answer = sum.parts[p].finish(*by);
+        reference.exact[output * parts_ + p] = answer.exact;
+        reference.kahan[output * parts_ + p] = answer.kahan;
+        reference.magnitude[output * parts_ + p] = answer.magnitude;
+        kahan_rel_error = std::max(kahan_rel_error, answer.kahan_rel_error);
+      }
     };
 
-#pragma omp parallel for schedule(guided) if (extent.terms() >= kLeastParallelTerms)
-    for (Index task = 0; task < extent.outputs * pieces; ++task) {
-      const Index piece = task % pieces;
-      ComplexSum<Sum> sum = add_terms(task / pieces, piece_start(extent.length, pieces, piece),
-                                      piece_start(extent.length, pieces, piece + 1));
+    // In small turns, since a few outputs may hold most of the terms.
+    const Index tasks = extent.outputs * pieces;
+    [[maybe_unused]] const Index turn = tasks / kMostTurns + 1;
+    double worst = 0;
+#pragma omp parallel for schedule(dynamic, turn) \
+    reduction(max                                \
+              : worst) if (extent.terms() + entries >= kLeastParallelTerms)
+    for (Index task = 0; task < tasks; ++task) {
+      const Index output = task / pieces;
+      const Index length = extent.length_of(output);
+      ComplexSum<Sum> sum = add_terms(output, piece_start(length, pieces, task % pieces),
+                                      piece_start(length, pieces, task % pieces + 1));
       if (pieces == 1) {
-        finish(sum, task);
+        finish(sum, task, worst);
       } else {
         partial[task] = sum;
       }
@@ -188,9 +207,10 @@ class Summer {
           total.parts[p].merge(partial[output * pieces + piece].parts[p]);
         }
       }
-      finish(total, output);
+      finish(total, output, worst);
     }
-    return answers;
+    reference.kahan_rel_error = worst;
+    return reference;
   }
 
  private:
@@ -255,22 +275,16 @@ template <class Real>
 Reference sum_reference(const Problem& problem) {
   const bool integers =
       problem.recipe.data == Data::small_integers && !problem.x.data && !problem.y.data;
-  Reference reference;
+  Reference reference = integers ? Summer<IntegerSum<Real>>(problem).reference()
+                                 : Summer<RealSum<Real>>(problem).reference();
   long double magnitudes = 0;
   long double results = 0;
   const auto finish = finish_of(problem);
-  const std::vector<Answer> answers = integers ? Summer<IntegerSum<Real>>(problem).answers()
-                                               : Summer<RealSum<Real>>(problem).answers();
-  reference.exact.reserve(answers.size());
-  reference.kahan.reserve(answers.size());
-  reference.magnitude.reserve(answers.size());
-  for (const Answer& answer : answers) {
-    reference.exact.push_back(answer.exact);
-    reference.kahan.push_back(answer.kahan);
-    reference.magnitude.push_back(answer.magnitude);
-    reference.kahan_rel_error = std::max(reference.kahan_rel_error, answer.kahan_rel_error);
-    magnitudes += finish->of(answer.magnitude);
-    results += std::fabs(answer.exact);
+  // Nothing asks for the condition of many sums of integers.
+  const bool is_wanted = !integers || static_cast<Index>(reference.exact.size()) < kLongArray;
+  for (std::size_t i = 0; is_wanted && i < reference.exact.size(); ++i) {
+    magnitudes += finish->of(reference.magnitude[i]);
+    results += std::fabs(reference.exact[i]);
   }
   reference.condition =
       std::isfinite(results) ? static_cast<double>(2 * magnitudes / results) : std::nan("");

@@ -31,11 +31,13 @@ struct Operand {
   }
 };
 
-// The dense indices of a gather, one for each element of x.
+// Dense, and null where the operation takes none.
 struct Indices {
-  const void* data = nullptr;
-  int bits = 32;  // Signed, of 32 or 64 bits.
+  const void* data = nullptr;  // One for each element of x, or each row.
+  int bits = 32;               // Signed, of 32 or 64 bits.
   int base = 0;
+  const void* starts = nullptr;  // One more than `outputs`.
+  Index outputs = 0;             // Of a ragged operation. Each is a row, if x is a matrix.
 };
 
 // The shapes suit the operation and stay inside their buffers: whoever builds a Call checks that.
@@ -54,10 +56,10 @@ struct Call {
   std::size_t guard_bytes = 0;        // Around each operand.
 };
 
-// Calls `visit` with a View of a gather's indices.
+// Calls `visit` with a View of the indices.
 template <class Visitor>
 auto with_indices(const Call& call, const Visitor& visit) {
-  const Index size = call.x.layout.size();
+  const Index size = call.x.layout.shape[0];
   if (call.index.bits == 32) {
     return visit(View<std::int32_t>(static_cast<const std::int32_t*>(call.index.data), size));
   }

@@ -73,12 +73,29 @@ void add_layout(const Case& c, Parameters& parameters) {
   if (x != 0 || y != 0) add("offset", fmt::format("{},{}", x, y));
 }
 
+void add_indices(const Case& c, const Problem& problem, Parameters& parameters) {
+  const Operation& op = operation(c.op);
+  const bool is_generated = !c.stored && !c.pattern;
+  if (op.without_y) parameters.emplace_back("with_y", Index{1});
+  if (op.takes_sparse_matrix) {
+    parameters.emplace_back("matrix", is_generated ? name_of(c.matrix) : "sparse");
+  } else if (op.is_ragged) {
+    parameters.emplace_back("outputs", problem.pattern->outputs());
+  }
+  parameters.emplace_back("index_bits", Index{problem.index.bits});
+  if (is_generated && !op.takes_starts)
+    parameters.emplace_back("index_order", name_of(problem.index.order));
+  if (is_generated && !op.takes_index) parameters.emplace_back("lengths", name_of(c.lengths));
+  parameters.emplace_back("base", Index{problem.index.base});
+}
+
 std::string text_of(const Parameter& parameter) {
   return std::visit([](const auto& value) { return fmt::format("{}", value); }, parameter);
 }
 
 std::string id_of(const Parameters& parameters) {
-  static const std::set<std::string> kBare = {"op", "type", "data", "index_order", "cache"};
+  static const std::set<std::string> kBare = {"op",      "type",   "data", "index_order",
+                                              "lengths", "matrix", "cache"};
   static const std::map<std::string, std::string> kUsual = {
       {"batch", "1"},       {"incx", "1"}, {"incy", "1"},          {"seed", "1"},
       {"index_bits", "32"}, {"base", "0"}, {"result_on", "device"}};
@@ -103,6 +120,10 @@ Problem problem_of(const Case& c) {
   try {
     problem.x = generated_operand(c, Side::x);
     if (op.reads_y) problem.y = generated_operand(c, Side::y);
+    if (op.is_ragged) {
+      problem.pattern =
+          c.pattern ? c.pattern : make_pattern(op.usual_pattern(c, problem.x.layout.shape[0]));
+    }
   } catch (const LayoutError& error) {
     throw UsageError(fmt::format("this input cannot be laid out: {}.", error.what()));
   }
@@ -114,25 +135,19 @@ Problem problem_of(const Case& c) {
 Parameters parameters_of(const Case& c) {
   const Problem problem = problem_of(c);
   const Operation& op = operation(c.op);
-  const Extent extent = op.extent(problem);
   Parameters parameters = {{"op", name_of(c.op)},
                            {"type", name_of(c.type)},
-                           {"n", extent.length},
-                           {"batch", extent.outputs},
+                           {"n", op.size(problem)},
+                           {"batch", op.is_ragged ? 1 : op.extent(problem).outputs},
                            {"incx", c.incx},
                            {"incy", op.reads_y ? c.incy : 1},
                            {"layout", layout_name(c, problem)}};
   add_layout(c, parameters);
   if (problem.axis) parameters.emplace_back("axis", Index{*problem.axis});
-  if (op.takes_index) {
-    parameters.emplace_back("index_bits", Index{problem.index.bits});
-    if (!c.stored) parameters.emplace_back("index_order", name_of(problem.index.order));
-    parameters.emplace_back("base", Index{problem.index.base});
-  }
+  if (op.takes_index || op.takes_starts) add_indices(c, problem, parameters);
   parameters.emplace_back("data", c.stored ? "file" : name_of(c.recipe.data));
-  if (c.stored) {
-    parameters.emplace_back("files", c.files);
-  } else {
+  if (!c.files.empty()) parameters.emplace_back("files", c.files);
+  if (!c.stored) {
     if (c.recipe.data == Data::ill_conditioned) {
       parameters.emplace_back("target_condition", c.recipe.condition);
     }

@@ -33,6 +33,12 @@ struct Case {
   std::optional<int> axis;
 
   IndexArray index;
+  // Of the ragged operations. A pattern from a file takes the place of the other three.
+  std::optional<Index> outputs;
+  Arrangement lengths = Arrangement::equal;
+  Arrangement matrix = Arrangement::five_point;
+  SharedPattern pattern;
+
   Recipe recipe;
 
   // The user's files, which take the place of all but `op` and `type` above.

@@ -11,7 +11,9 @@ namespace {
 // Each in the order of its enum.
 constexpr std::array kData = {"uniform", "positive", "wide_range", "ill_conditioned",
                               "whole_range"};
-constexpr std::array kIndexOrders = {"ascending", "random"};
+constexpr std::array kIndexOrders = {"ascending", "random", "skewed"};
+constexpr std::array kArrangements = {"stored",  "indexed",  "equal",  "skewed",
+                                      "5-point", "27-point", "random", "power-law"};
 constexpr std::array kCaches = {"cold", "hot"};
 constexpr std::array kTimingModes = {"call", "stream", "graph"};
 constexpr std::array kResultPlaces = {"device", "host"};
@@ -24,13 +26,20 @@ std::string name_in(const std::array<const char*, kCount>& names, Enum value) {
 }
 
 template <class Enum>
-Enum parse_name(std::size_t count, const char* what, std::string_view text) {
+Enum parse_among(const std::vector<Enum>& values, const char* what, std::string_view text) {
   Words names;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (text == names.emplace_back(name_of(static_cast<Enum>(i)))) return static_cast<Enum>(i);
+  for (const Enum value : values) {
+    if (text == names.emplace_back(name_of(value))) return value;
   }
   throw UsageError(
       fmt::format("there is no {} '{}'. Choose from {}.", what, text, fmt::join(names, ", ")));
+}
+
+template <class Enum>
+Enum parse_name(std::size_t count, const char* what, std::string_view text) {
+  std::vector<Enum> values(count);
+  for (std::size_t i = 0; i < count; ++i) values[i] = static_cast<Enum>(i);
+  return parse_among(values, what, text);
 }
 
 }  // namespace
@@ -39,6 +48,7 @@ std::string name_of(Op op) { return operation(op).name; }
 std::string name_of(Type type) { return row_of(type).name; }
 std::string name_of(Data data) { return name_in(kData, data); }
 std::string name_of(IndexOrder order) { return name_in(kIndexOrders, order); }
+std::string name_of(Arrangement arrangement) { return name_in(kArrangements, arrangement); }
 std::string name_of(Cache cache) { return name_in(kCaches, cache); }
 std::string name_of(TimingMode mode) { return name_in(kTimingModes, mode); }
 std::string name_of(ResultOn where) { return name_in(kResultPlaces, where); }
@@ -54,13 +64,24 @@ std::string listed_types() {
   return listed(names, "or");
 }
 
-Op parse_op(std::string_view text) { return parse_name<Op>(kOpCount, "operation", text); }
+Op parse_op(std::string_view text) { return parse_among(all_ops(), "operation", text); }
 Type parse_type(std::string_view text) {
   return parse_name<Type>(std::size(kAllTypes), "type", text);
 }
 Data parse_data(std::string_view text) { return parse_name<Data>(kData.size(), "data", text); }
 IndexOrder parse_index_order(std::string_view text) {
   return parse_name<IndexOrder>(kIndexOrders.size(), "index order", text);
+}
+Arrangement parse_lengths(std::string_view text) {
+  return parse_among<Arrangement>({Arrangement::equal, Arrangement::skewed}, "kind of lengths",
+                                  text);
+}
+std::optional<Arrangement> generated_matrix(std::string_view text) {
+  for (const Arrangement matrix : {Arrangement::five_point, Arrangement::twenty_seven_point,
+                                   Arrangement::random, Arrangement::power_law}) {
+    if (text == name_of(matrix)) return matrix;
+  }
+  return std::nullopt;
 }
 Cache parse_cache(std::string_view text) {
   return parse_name<Cache>(kCaches.size(), "cache state", text);

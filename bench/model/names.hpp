@@ -14,6 +14,7 @@ std::string name_of(Op op);
 std::string name_of(Type type);
 std::string name_of(Data data);
 std::string name_of(IndexOrder order);
+std::string name_of(Arrangement arrangement);
 std::string name_of(Cache cache);
 std::string name_of(TimingMode mode);
 std::string name_of(ResultOn where);
@@ -27,6 +28,8 @@ Op parse_op(std::string_view text);
 Type parse_type(std::string_view text);
 Data parse_data(std::string_view text);
 IndexOrder parse_index_order(std::string_view text);
+Arrangement parse_lengths(std::string_view text);
+std::optional<Arrangement> generated_matrix(std::string_view text);  // Any other text is a file.
 Cache parse_cache(std::string_view text);
 TimingMode parse_timing(std::string_view text);
 ResultOn parse_result_on(std::string_view text);

@@ -16,15 +16,17 @@ bool Operation::can_cancel() const {
 }
 
 std::vector<Op> all_ops() {
-  std::vector<Op> ops(kOpCount);
-  for (int i = 0; i < kOpCount; ++i) ops[i] = static_cast<Op>(i);
+  std::vector<Op> ops;
+  for (int i = 0; i < kOpCount; ++i) {
+    if (const auto op = static_cast<Op>(i); named(op) == op) ops.push_back(op);
+  }
   return ops;
 }
 
-std::vector<Op> ops_with(bool Operation::*property) {
+std::vector<Op> ops_with(const Property& property) {
   std::vector<Op> ops;
   for (const Op op : all_ops()) {
-    if (operation(op).*property) ops.push_back(op);
+    if (property(operation(op))) ops.push_back(op);
   }
   return ops;
 }

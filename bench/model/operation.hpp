@@ -3,11 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "dotbench/core/view.hpp"
+#include "model/extent.hpp"
 #include "model/recipe.hpp"
 #include "model/types.hpp"
 
@@ -29,20 +31,17 @@ enum class Op : std::uint8_t {
   sum,
   asum,
   nrm2,
-  mean
+  mean,
+  scatter,
+  scatter_with_y,
+  segments,
+  segments_with_y,
+  spmv
 };
-inline constexpr int kOpCount = static_cast<int>(Op::mean) + 1;
+inline constexpr int kOpCount = static_cast<int>(Op::spmv) + 1;
 inline constexpr Op kDefaultOp = Op::dot;
 
 enum class Side : std::uint8_t { x, y };
-
-// An operation as `outputs` reductions of `length` terms each.
-struct Extent {
-  Index outputs = 1;
-  Index length = 0;
-
-  Index terms() const { return outputs * length; }
-};
 
 // Logical positions in x and y.
 struct TermPositions {
@@ -73,7 +72,13 @@ class Operation {
   // Its operands and flags.
   bool reads_y = false;
   bool y_follows_x = false;  // They have one shape, and a term reads both at the same position.
-  bool takes_index = false;  // With one entry for each element of x.
+  // Where y is optional there are two forms of one name, and each knows the other.
+  std::optional<Op> with_y;
+  std::optional<Op> without_y;
+  bool takes_index = false;   // With one entry for each element of x, or each row.
+  bool takes_starts = false;  // One for each output, and their end.
+  bool takes_sparse_matrix = false;
+  bool is_ragged = false;  // Its problems have a Pattern.
   bool takes_axis = false;
   bool takes_matrices = false;
   bool takes_batch = false;     // It has a result for each row.
@@ -85,6 +90,10 @@ class Operation {
   virtual void check(const Problem& problem) const = 0;
   // Of a generated operand, where no flag gives one.
   virtual std::vector<Index> usual_shape(const Case& c, Side side) const;
+  // Of a ragged one, where no file gives it.
+  virtual PatternRecipe usual_pattern(const Case& /*c*/, Index /*rows*/) const { return {}; }
+  // What --size gives.
+  virtual Index size(const Problem& problem) const { return extent(problem).length; }
   // Fits a case of two plain vectors to this operation, or says that it has no like.
   virtual bool adapt(Case& /*c*/) const { return true; }
   // Gives a vector that meets a matrix its second dimension.
@@ -112,9 +121,13 @@ class Operation {
 
 const Operation& operation(Op op);
 
-// In the order of Op: all, or those that have the property.
+// The form that stands for its name.
+inline Op named(Op op) { return operation(op).without_y.value_or(op); }
+
+// In the order of Op, one for each name: all, or those that have the property.
 std::vector<Op> all_ops();
-std::vector<Op> ops_with(bool Operation::*property);
+using Property = std::function<bool(const Operation&)>;
+std::vector<Op> ops_with(const Property& property);
 
 // "a, b and c"
 std::string listed(const std::vector<Op>& ops, const char* conjunction = "and");

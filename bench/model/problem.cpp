@@ -48,6 +48,27 @@ void check_recipe(const Problem& problem) {
   }
 }
 
+Index index_bytes(const Problem& problem) {
+  const Operation& op = operation(problem.op);
+  const Index indices = (op.takes_index ? problem.x.layout.shape[0] : 0) +
+                        (op.takes_starts ? problem.pattern->outputs() + 1 : 0);
+  return indices * (problem.index.bits / 8);
+}
+
+// Ranges cannot be cut in the same buffers. An index can, but the outputs stay and cost their time.
+Problem with_fewer_rows(Problem problem, Index terms) {
+  constexpr Index kMostOutputsPerRow = 256;
+  PatternRecipe recipe = problem.pattern->recipe();
+  const Index rows = std::max({terms / std::max<Index>(extent_of(problem).width, 1),
+                               recipe.outputs / kMostOutputsPerRow, Index{1}});
+  if (!problem.pattern->is_by_index() || rows >= recipe.rows) return problem;
+  recipe.rows = problem.x.layout.shape[0] = rows;
+  if (operation(problem.op).reads_y) problem.y.layout.shape[0] = rows;
+  if (problem.pattern->is_stored()) recipe.index.resize(rows);
+  problem.pattern = make_pattern(std::move(recipe));
+  return problem;
+}
+
 }  // namespace
 
 void validate(const Problem& problem) {
@@ -78,6 +99,7 @@ Call describe_call(const Problem& problem, const CallOptions& options) {
   call.x.offset = problem.x.offset;
   call.y.offset = problem.y.offset;
   call.index = {nullptr, problem.index.bits, problem.index.base};
+  if (problem.pattern) call.index.outputs = problem.pattern->outputs();
   call.result_on = options.result_on;
   call.timing = options.timing;
   call.launch = options.launch;
@@ -96,11 +118,11 @@ Index bytes_read(const Problem& problem) {
   const Index count = problem.x.layout.size();
   Index y_elements = op.reads_y ? distinct_elements(problem.y.layout) : 0;
   if (op.takes_index) y_elements = std::min(y_elements, count);
-  return (distinct_elements(problem.x.layout) + y_elements) * element +
-         (op.takes_index ? count * (problem.index.bits / 8) : 0);
+  return (distinct_elements(problem.x.layout) + y_elements) * element + index_bytes(problem);
 }
 
 Problem shortened(const Problem& problem, Index terms) {
+  if (problem.pattern) return with_fewer_rows(problem, terms);
   const Operation& op = operation(problem.op);
   Problem cut = problem;
   // Where y does not follow x, only the first dimension of x is free.
@@ -121,9 +143,8 @@ std::optional<std::string> too_many_terms(Index terms) {
 }
 
 std::size_t footprint_bytes(const Problem& problem) {
-  const Index indices = operation(problem.op).takes_index ? problem.x.layout.size() : 0;
   return static_cast<std::size_t>(problem.x.capacity + problem.y.capacity) * size_of(problem.type) +
-         static_cast<std::size_t>(indices * (problem.index.bits / 8)) +
+         static_cast<std::size_t>(index_bytes(problem)) +
          static_cast<std::size_t>(result_entries(problem)) * sizeof(double);
 }
 

@@ -11,7 +11,7 @@
 
 namespace dotbench::bench {
 
-// The indices of a gather, one for each element of x.
+// The indices of a gather, one for each element of x. A pattern takes only the bits and the base.
 struct IndexArray {
   int bits = 32;
   int base = 0;
@@ -25,10 +25,11 @@ struct Problem {
   Op op = kDefaultOp;
   Type type = Type::f32;
   Array x;
-  Array y;           // Left empty where the operation reads none.
-  IndexArray index;  // Only for gather.
+  Array y;  // Left empty where the operation reads none.
+  IndexArray index;
   Recipe recipe;
   std::optional<int> axis = std::nullopt;  // The one dimension that a sum or a norm reduces.
+  SharedPattern pattern = nullptr;         // Of a ragged operation.
 };
 
 // Throws UsageError if the shapes do not suit the operation, a view leaves its buffer, an index is
@@ -40,14 +41,17 @@ Call describe_call(const Problem& problem, const CallOptions& options = {});
 
 inline Extent extent_of(const Problem& problem) { return operation(problem.op).extent(problem); }
 
+// What --size gives.
+inline Index size_of(const Problem& problem) { return operation(problem.op).size(problem); }
+
 // How many numbers each output is.
 inline int result_parts(const Problem& problem) {
   return operation(problem.op).result_parts(parts_of(problem.type));
 }
 
-// How many real products are added into each of those numbers.
+// How many real products are added into each of those numbers, at most.
 inline Index products_per_sum(const Problem& problem) {
-  return extent_of(problem).length *
+  return extent_of(problem).longest() *
          operation(problem.op).products_per_term(parts_of(problem.type));
 }
 

@@ -19,7 +19,7 @@ enum class Data : std::uint8_t {
   zeros,
 };
 
-enum class IndexOrder : std::uint8_t { ascending, random };
+enum class IndexOrder : std::uint8_t { ascending, random, skewed };
 
 // The finaliser of SplitMix64.
 DOTBENCH_HOST_DEVICE inline std::uint64_t scramble(std::uint64_t bits) {
@@ -44,7 +44,7 @@ struct Recipe {
   bool sparse_y = false;  // Which operand has the zeros.
 };
 
-// The indices of a gather into a table of `table_size` elements, from 0.
+// Indices into a table of `table_size` elements, from 0.
 struct IndexGenerator {
   IndexOrder order = IndexOrder::ascending;
   std::uint64_t seed = 0;
@@ -52,10 +52,29 @@ struct IndexGenerator {
   Index table_size = 0;  // At least `count`, if they ascend.
 
   DOTBENCH_HOST_DEVICE Index value(Index position) const {
+    if (order == IndexOrder::skewed) return skewed(random_bits(~seed, position));
     const bool ascending = order == IndexOrder::ascending;
     const Index choices = ascending ? table_size / count : table_size;
     const auto choice = random_bits(~seed, position) % static_cast<std::uint64_t>(choices);
     return (ascending ? position * choices : 0) + static_cast<Index>(choice);
+  }
+
+ private:
+  // j with a chance in proportion to 1 / (j + 1): any power of two, a number from there to the
+  // next, and another draw as often as that number is too likely. Over a third of the draws are
+  // kept.
+  DOTBENCH_HOST_DEVICE Index skewed(std::uint64_t bits) const {
+    constexpr int kMostDraws = 64;
+    const auto size = static_cast<std::uint64_t>(table_size);
+    unsigned octaves = 1;
+    while (size >> octaves != 0) ++octaves;
+    for (int draw = 0; draw < kMostDraws; ++draw) {
+      const std::uint64_t least = std::uint64_t{1} << random_bits(bits, 3 * draw) % octaves;
+      const std::uint64_t number = least + (random_bits(bits, 3 * draw + 1) & (least - 1));
+      if (number <= size && random_bits(bits, 3 * draw + 2) % number < least)
+        return static_cast<Index>(number) - 1;
+    }
+    return 0;
   }
 };
 

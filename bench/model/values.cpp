@@ -4,11 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "model/recipe.hpp"
+#include "support/long_arrays.hpp"
 
 namespace dotbench::bench {
 namespace {
+
+thread_local Values recycled;
 
 std::uint64_t canonical_bits(double value) {
   return std::isnan(value) ? detail::Format<double>::kNan : detail::bit_cast<std::uint64_t>(value);
@@ -26,15 +30,26 @@ std::string format_value(double value, Op op, Type type) {
 }  // namespace
 
 Values decode(const void* bytes, Scalar scalar, Index count) {
-  const auto entry = [&](Index i) -> double {
+  const Type type = type_of(scalar);
+  const auto entry = [=](Index i) -> double {
     if (scalar == Scalar::i32) return static_cast<const std::int32_t*>(bytes)[i];
     if (scalar == Scalar::i64)
       return static_cast<double>(static_cast<const std::int64_t*>(bytes)[i]);
-    return load_part(type_of(scalar), bytes, i);
+    return load_part(type, bytes, i);
   };
-  Values values(static_cast<std::size_t>(count));
-  for (Index i = 0; i < count; ++i) values[static_cast<std::size_t>(i)] = entry(i);
+  Values values = std::exchange(recycled, {});
+  if (static_cast<Index>(values.size()) != count) values = zeros<double>(count);
+  for_each_entry(count, [&](Index i) { values[static_cast<std::size_t>(i)] = entry(i); });
   return values;
+}
+
+void recycle_if_long(Values& values) {
+  if (static_cast<Index>(values.size()) >= kLongArray) recycled = std::exchange(values, {});
+}
+
+Values first_entries(const Values& values) {
+  constexpr std::size_t kKept = 16;
+  return {values.begin(), values.begin() + std::min(values.size(), kKept)};
 }
 
 bool identical(double a, double b) { return canonical_bits(a) == canonical_bits(b); }

@@ -15,6 +15,13 @@ using Values = std::vector<double>;
 // From `count` numbers in host memory.
 Values decode(const void* bytes, Scalar scalar, Index count);
 
+// Empties a long result, and lets the next one of its size be decoded into the same memory. Fresh
+// memory would take longer than the decoding and the judging together.
+void recycle_if_long(Values& values);
+
+// What is shown and stored of a long result.
+Values first_entries(const Values& values);
+
 // The same bits, but any NaN equals any other.
 bool identical(double a, double b);
 bool identical(const Values& a, const Values& b);

@@ -69,7 +69,7 @@ Json common_keys(const Plan& plan, Trial trial) {
   row["device"] = name_of(variant.device);
   row["role"] = name_of(variant.role_in(c.op));
   row["featured"] = variant.featured;
-  row["repeatable"] = variant.repeatable;
+  row["repeatable"] = variant.repeats_in(c.op);
   row["correctly_rounded"] = variant.correctly_rounded;
   const auto lower = variant.lower_precision.find(c.type);
   row["lower_precision"] = lower != variant.lower_precision.end();
@@ -138,6 +138,8 @@ Json timed_row(const RunResults& results, const RunDescription& run, const Timed
   if (timed.measurement.host_clock) row["host_clock"] = true;
   if (timed.ignores_stream) row["ignores_stream"] = true;
   row["bytes"] = bytes_read(problem);
+  if (const SharedPattern& pattern = problem.pattern; pattern && pattern->outputs() > 0)
+    row["terms_per_output"] = static_cast<double>(pattern->rows()) / pattern->outputs();
   const Judged* judged = results.judged(trial.entry);
   add_verdict(row, judged != nullptr ? *judged : Judged{}, problem.op);
   if (const Counters* counters = results.counters(trial.entry))

@@ -6,10 +6,7 @@ namespace dotbench::bench {
 namespace {
 
 Verdict abridged(Verdict verdict) {
-  constexpr std::size_t kKeptEntries = 16;
-  for (Values* values : {&verdict.value, &verdict.exact}) {
-    *values = Values(values->begin(), values->begin() + std::min(values->size(), kKeptEntries));
-  }
+  for (Values* values : {&verdict.value, &verdict.exact}) *values = first_entries(*values);
   return verdict;
 }
 

@@ -128,9 +128,11 @@ void Rounds::test_rounding(std::size_t entry) {
   const bool studied =
       settings_.studies_errors &&
       call_seconds_[entry] * kStudiedRepeats <= (at_length ? kLongStudySeconds : kStudySeconds);
-  const auto outcome = passes(entry, RoundingTest{studied ? kStudiedRepeats : 1});
+  RoundingTest test{studied ? kStudiedRepeats : 1};
+  test.abridges = true;
+  const auto outcome = passes(entry, test);
   if (!outcome) return;
-  Judged judged{outcome->verdict, digest(outcome->verdict.value), outcome->condition,
+  Judged judged{outcome->verdict, outcome->digest, outcome->condition,
                 outcome->reference_rel_error};
   judged.granted_threads = outcome->granted_threads;
   if (studied) judged.repeats = outcome->spread;

@@ -26,7 +26,7 @@ const Standing* winner_of(const CaseStandings& c) {
   return found != c.timed.end() ? &*found : nullptr;
 }
 
-Index length_of(const CaseStandings* c) { return extent_of(*c->setup->problem).length; }
+Index length_of(const CaseStandings* c) { return size_of(*c->setup->problem); }
 
 // The most cases that differ only in their length. Of two such sets, the earlier.
 Cases longest_family(const Cases& cases) {

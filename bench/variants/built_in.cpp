@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "variants/cpu_entries.hpp"
+#include "variants/ragged.hpp"
 #include "variants/table.hpp"
 
 namespace dotbench::bench {
@@ -16,12 +17,13 @@ std::string cublas_version() { return {}; }
 
 std::vector<Variant> variant_table(std::vector<Variant> users) {
   std::vector<Variant> table = gpu_variants();
-  table.insert(table.end(), {cpu_sequential(), cpu_blocked(), cpu_kahan(), cpu_wide(), cpu_tuned(),
-                             cpu_exact()});
+  table.insert(table.end(),
+               {with_ragged_loops(cpu_sequential()), cpu_blocked(), cpu_kahan(), cpu_wide(),
+                with_cpu_ragged_library(cpu_tuned()), with_cpu_ragged_library(cpu_exact())});
 #ifdef DOTBENCH_HAS_OPENBLAS
   table.push_back(openblas());
 #endif
-  table.push_back(cpu_read());
+  table.push_back(with_cpu_ragged_floor(cpu_read()));
   for (Variant& variant : users) table.push_back(std::move(variant));
   std::set<std::string> names;
   for (const Variant& variant : table) {

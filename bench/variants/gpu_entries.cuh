@@ -11,7 +11,9 @@
 namespace dotbench::bench {
 
 std::vector<Variant> classic_variants();
+std::vector<Variant> scatter_variants();
 std::vector<Variant> cub_variants();
+Variant cub_segmented_variant();
 std::vector<Variant> cublas_variants();
 std::vector<Variant> cusparse_variants();  // Empty where the toolkit has dropped the call.
 Variant tuned_variant();

@@ -1,16 +1,18 @@
 #include <cublas_v2.h>
 
 #include "variants/gpu_entries.cuh"
+#include "variants/ragged.hpp"
 
 namespace dotbench::bench {
 
 std::vector<Variant> gpu_variants() {
   std::vector<Variant> table = classic_variants();
-  for (const auto part : {cub_variants, cublas_variants, cusparse_variants}) {
+  for (const auto part : {scatter_variants, cub_variants, cublas_variants, cusparse_variants}) {
     for (Variant& variant : part()) table.push_back(std::move(variant));
   }
-  for (const auto entry : {tuned_variant, exact_variant, exact_single_variant, read_variant})
-    table.push_back(entry());
+  table.insert(table.end(), {cub_segmented_variant(), with_gpu_ragged_library(tuned_variant()),
+                             with_gpu_ragged_library(exact_variant()), exact_single_variant(),
+                             with_gpu_ragged_floor(read_variant())});
   return table;
 }
 

@@ -61,6 +61,7 @@ struct Variant {
   std::optional<Op> baseline_for;  // An operation that the usual baselines lack.
   bool featured = false;           // One of the few that plots bring forward.
   bool repeatable = false;         // The same bits on every run.
+  std::optional<Op> varies_in;     // Except in this operation.
   bool correctly_rounded = false;
   bool takes_launch = false;  // Follows Call::launch.
   bool uses_modules = false;  // Those of kernels/modules, which may have to be built first.
@@ -82,6 +83,8 @@ struct Variant {
 
   bool on_gpu() const { return device == DeviceKind::gpu; }
   Role role_in(Op op) const { return baseline_for == op ? Role::baseline : role; }
+  bool knows(Op op) const { return std::count(ops.begin(), ops.end(), named(op)) > 0; }
+  bool repeats_in(Op op) const { return repeatable && varies_in != named(op); }
   bool is_users() const { return !file.library.empty(); }
 };
 
@@ -105,13 +108,13 @@ inline std::string label_of(const Variant& variant, std::optional<Type> type = s
 inline Refusal refusal_of(const Variant& variant, const Call& call) {
   if (!variant.on_gpu() && call.timing != TimingMode::call)
     return "the CPU has no streams or graphs";
-  if (std::count(variant.ops.begin(), variant.ops.end(), call.op) == 0)
-    return "takes " + listed(variant.ops) + " only";
+  if (!variant.knows(call.op)) return "takes " + listed(variant.ops) + " only";
   return variant.refuse ? variant.refuse(call) : std::nullopt;
 }
 
 inline bool is_relevant(const Variant& variant, const Call& call) {
   if (!variant.on_gpu() && call.timing != TimingMode::call) return false;
+  if (operation(call.op).is_ragged && !variant.knows(call.op)) return false;
   if (variant.hides_refusals && refusal_of(variant, call)) return false;
   return !variant.relevant || variant.relevant(call);
 }

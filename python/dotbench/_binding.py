@@ -17,6 +17,7 @@ from dotbench._operations import operations
 Shape = tuple[int, ...]
 
 DTYPES = {"f16": "float16", "bf16": "bfloat16", "f32": "float32", "f64": "float64", "u8": "uint8"}
+DTYPES |= {"i32": "int32", "i64": "int64"}
 TYPES = {dtype: name for name, dtype in DTYPES.items()}
 
 
@@ -48,10 +49,14 @@ class Memory:
         return np.asarray(self)
 
     def is_dense(self) -> bool:
-        steps = (math.prod(self.shape[d + 1 :]) for d in range(len(self.shape)))
+        steps = dense_strides(self.shape)
         return all(
             n == 1 or a == b for n, a, b in zip(self.shape, self.strides, steps, strict=True)
         )
+
+
+def dense_strides(shape: Shape) -> Shape:
+    return tuple(math.prod(shape[d + 1 :]) for d in range(len(shape)))
 
 
 def squeezed(shape: Shape) -> Shape:
@@ -140,7 +145,7 @@ class JaxArrays(NumPyArrays):
     def view(self, memory: Memory) -> Any:
         if not memory.is_dense() or memory.address % self.ALIGNMENT:
             raise Unsupported(f"JAX takes dense arrays that are aligned to {self.ALIGNMENT} bytes")
-        if memory.type == "f64":
+        if memory.type in ("f64", "i64"):
             self.module.config.update("jax_enable_x64", True)
         return self.module.numpy.from_dlpack(memory, copy=False)
 
@@ -181,6 +186,7 @@ class Binding:
         scratch: tuple[int, int],
         gpu: int,
         stream: int,
+        pattern: tuple[int, int, int, int, int, int],
     ) -> None:
         self.declared, self.gpu = declared, gpu
         self.arrays = arrays_of(declared.arrays, gpu, stream)
@@ -193,17 +199,39 @@ class Binding:
             return Memory(operand[0], declared.type, shape[-rank:], operand[-rank:], gpu)
 
         self.memories = [memory(x, 1 + declared.row_wise)]
-        if operations()[declared.op].reads_y:
+        if operations()[declared.op].reads_y or declared.with_y:
             self.memories.append(memory(y, 1 + (declared.row_wise and not declared.shared_y)))
-        self.inputs = [self.arrays.view(each) for each in self.memories]
         # As the user wrote them, so that a boolean stays one.
         self.keywords = {
             name: next(each for each in declared.params[name] if each == value)
             for name, value in parameters
         }
+        self.sizes: list[int] = []  # They follow the arrays.
+        if operations()[declared.op].is_ragged:
+            self.add_pattern(*pattern)
+        self.view_inputs()
         if declared.scratch:
             address, size = scratch
             self.keywords["scratch"] = self.arrays.view(Memory(address, "u8", (size,), (1,), gpu))
+
+    def add_pattern(
+        self, index: int, starts: int, outputs: int, columns: int, base: int, bits: int
+    ) -> None:
+        operation, (terms, *width) = operations()[self.declared.op], self.memories[0].shape
+        self.result_shape = (outputs, *width)
+        if operation.takes_index and operation.takes_starts:
+            self.memories[1].shape = (columns,)
+        if operation.takes_index:
+            self.memories.append(Memory(index, f"i{bits}", (terms,), (1,), self.gpu))
+        if operation.takes_starts:
+            self.memories.append(Memory(starts, f"i{bits}", (outputs + 1,), (1,), self.gpu))
+        else:
+            self.sizes.append(outputs)
+        if self.declared.any_base:
+            self.keywords["base"] = base
+
+    def view_inputs(self) -> None:
+        self.inputs = [*map(self.arrays.view, self.memories), *self.sizes]
 
     def call_for(self, result: int) -> Callable[[], Any]:
         """What is timed. It adds as little as it can to the user's function."""
@@ -211,13 +239,13 @@ class Binding:
         if self.has_own_stream:
             return lambda: self.arrays.finish(function(*self.inputs, **keywords))
         if self.declared.takes_out:
-            out = Memory(result, self.widest, shape, (1,) * len(shape), self.gpu)
+            out = Memory(result, self.widest, shape, dense_strides(shape), self.gpu)
             keywords["out"] = self.arrays.view(out)
         return partial(function, *self.inputs, **keywords)
 
     def refresh_inputs(self) -> None:
         if self.arrays.caches_values:
-            self.inputs = [self.arrays.view(each) for each in self.memories]
+            self.view_inputs()
 
     def locate(self, returned: Any) -> tuple[Any, int, str] | None:
         """A dense array of what a call returned, its address and its type. None with `out`."""

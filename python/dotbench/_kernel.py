@@ -35,6 +35,8 @@ class Declaration:
     accumulator_bits: int | None
     row_wise: bool
     shared_y: bool
+    with_y: bool
+    any_base: bool
     strided: bool
     cleared_result: bool
     zeroed_scratch: bool
@@ -96,6 +98,8 @@ def kernel(
     device: str | None = None,
     row_wise: bool = False,
     shared_y: bool = False,
+    with_y: bool = False,
+    any_base: bool = False,
     strided: bool = True,
     aligned: int = 1,
     length_multiple: int = 1,
@@ -118,6 +122,8 @@ def kernel(
 
     op
         dot, sum, asum, nrm2 or mean. With `row_wise`, x is a matrix, and each row gives a result.
+        Or scatter, segments or spmv: after x and y they get `index, outputs`, `starts` and
+        `index, starts`.
     types
         Of f32, f64, f16 and bf16.
     arrays
@@ -153,6 +159,8 @@ def kernel(
         and min(count("accumulator_bits", accumulator_bits), 53),
         "row_wise": bool(row_wise or shared_y or is_batched),
         "shared_y": bool(shared_y),
+        "with_y": bool(with_y),
+        "any_base": bool(any_base),
         "strided": bool(strided),
         "cleared_result": bool(cleared_result),
         "zeroed_scratch": bool(zeroed_scratch),

@@ -10,6 +10,8 @@ class Operation:
 
     reads_y: bool
     takes_index: bool
+    takes_starts: bool
+    is_ragged: bool
     takes_matrices: bool
     takes_batch: bool
     takes_empty: bool

@@ -83,24 +83,26 @@ Kernel bind(nb::handle declared, const KernelArguments& given, const Call& call,
   const auto address = [](const void* memory) { return reinterpret_cast<Address>(memory); };
   const bool on_gpu = device.kind() == DeviceKind::gpu;
   const std::shared_ptr<Binding> binding(
-      new Binding{nb::module_::import_("dotbench._binding")
-                      .attr("Binding")(declared, given.parameters,
-                                       nb::make_tuple(address(at.x), at.ldx, at.incx),
-                                       nb::make_tuple(address(at.y), at.ldy, at.incy),
-                                       nb::make_tuple(at.rows, at.n),
-                                       nb::make_tuple(address(at.scratch), given.scratch_bytes),
-                                       on_gpu ? device.index() : -1, address(at.stream))},
+      new Binding{
+          nb::module_::import_("dotbench._binding")
+              .attr("Binding")(
+                  declared, given.parameters, nb::make_tuple(address(at.x), at.ldx, at.incx),
+                  nb::make_tuple(address(at.y), at.ldy, at.incy), nb::make_tuple(at.rows, at.n),
+                  nb::make_tuple(address(at.scratch), given.scratch_bytes),
+                  on_gpu ? device.index() : -1, address(at.stream),
+                  nb::make_tuple(address(at.index), address(at.starts), at.outputs, at.columns,
+                                 at.base, call.index.bits))},
       [](Binding* unused) { in_python([unused] { delete unused; }); });
   Kernel kernel;
   kernel.model.result = binding->format =
       part_scalar(parse_type(nb::cast<std::string>(binding->python.attr("result_type"))));
   kernel.needs_host_clock = on_gpu && nb::cast<bool>(binding->python.attr("has_own_stream"));
-  kernel.collect = [binding, &device, rows = at.rows] {
+  kernel.collect = [binding, &device, rows = result_count(call)] {
     return in_python([&] { return binding->collect(device, rows); });
   };
   // A result that is wanted on the host has to get there within the timed stretch.
   const bool fetches = on_gpu && call.result_on == ResultOn::host;
-  kernel.run = [binding, fetches, &device, rows = at.rows](void* result) {
+  kernel.run = [binding, fetches, &device, rows = result_count(call)](void* result) {
     in_python([&] {
       binding->run(result);
       if (fetches) binding->copy_returned(result, device, rows);
@@ -128,6 +130,9 @@ KernelEntry options_of(nb::handle declared) {
   read("strided", entry.strided);
   read("row_wise", entry.row_wise);
   read("shared_y", entry.shared_y);
+  read("with_y", entry.with_y);
+  read("any_base", entry.any_base);
+  entry.wide_indices = true;
   read("repeatable", entry.repeatable);
   read("batch_invariant", entry.batch_invariant);
   read("twice_precision", entry.twice_precision);
@@ -184,8 +189,11 @@ nb::ndarray<> dlpack(Address address, const std::string& type,
                      const std::vector<std::size_t>& shape,
                      const std::vector<std::int64_t>& strides, int gpu) {
   using Code = nb::dlpack::dtype_code;
-  const Code code = type == "u8" ? Code::UInt : type == "bf16" ? Code::Bfloat : Code::Float;
-  const auto bits = static_cast<std::uint8_t>(type == "u8" ? 8 : 8 * size_of(parse_type(type)));
+  const Code code = type[0] == 'u'   ? Code::UInt
+                    : type[0] == 'i' ? Code::Int
+                    : type[0] == 'b' ? Code::Bfloat
+                                     : Code::Float;
+  const auto bits = static_cast<std::uint8_t>(std::stoi(type.substr(type[0] == 'b' ? 2 : 1)));
   return {reinterpret_cast<void*>(address),  // NOLINT(performance-no-int-to-ptr)
           shape.size(),
           shape.data(),
@@ -205,6 +213,8 @@ nb::dict operations() {
     nb::dict facts;
     facts["reads_y"] = stated.reads_y;
     facts["takes_index"] = stated.takes_index;
+    facts["takes_starts"] = stated.takes_starts;
+    facts["is_ragged"] = stated.is_ragged;
     facts["takes_matrices"] = stated.takes_matrices;
     facts["takes_batch"] = stated.takes_batch;
     facts["takes_empty"] = stated.takes_empty;

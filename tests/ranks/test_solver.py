@@ -244,7 +244,7 @@ def test_other_spellings_of_a_file_give_the_same_result(tmp_path, text):
         (SMALL.replace("3 3 5", "3 4 5"), ":2: the matrix is not square"),
         (SMALL.replace("3 3 5", "3 3 6"), "ends after 5 of the 6"),
         (SMALL.replace("3 3 5", "3 3 4"), ":7: the file has more than the 4"),
-        (SMALL.replace("3 3 5", "3 3 99999999999"), "from 1 to 1000000000"),
+        (SMALL.replace("3 3 5", "3 3 99999999999"), "from 0 to 1000000000"),
         (SMALL.replace("3 3 5", "999999999 999999999 999999999"), "ends after 5"),
         (SMALL.replace("1 1 4", "0 0 4"), ":3: the row is '0'"),
         (SMALL.replace("-1.5", "-1,5"), ":4: '-1,5' is not a finite number"),

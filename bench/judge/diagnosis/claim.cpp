@@ -94,8 +94,9 @@ std::vector<Claim> parse_claims(const std::vector<std::string>& texts, const Pro
   if (words.empty() || entries == 0 || words.size() % entries != 0) {
     throw UsageError(fmt::format(
         "--got: a result here has {} number{}, and {} were given. Write a matrix row by row, and a "
-        "complex number as two.",
-        entries, entries == 1 ? "" : "s", words.size()));
+        "complex number as two.{}",
+        entries, entries == 1 ? "" : "s", words.size(),
+        problem.pattern && problem.pattern->is_by_index() ? " Or pass --outputs or --base." : ""));
   }
   std::vector<Claim> claims(words.size() / entries);
   for (std::size_t i = 0; i < words.size(); ++i) {

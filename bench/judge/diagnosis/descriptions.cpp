@@ -89,6 +89,11 @@ std::string describe_lost_digits(const Comparison& loose, const std::string& dig
 
 std::string remedy_for_order(const Problem& problem) {
   const JudgedOperation& op = judged(problem.op);
+  if (op.exact_function != nullptr) {
+    return fmt::format(
+        "For the same bits everywhere, round only once: dotbench's {} does so on any GPU and CPU.",
+        op.exact_function);
+  }
   const std::string name = name_of(op.exact_twin);
   const bool ranks_have_it = op.ranks_have_twin && parts_of(problem.type) == 1;
   return fmt::format(

@@ -89,7 +89,8 @@ std::optional<Claim> stored_in_16_bits(const Problem& problem, const Claim& clai
   constexpr Index kLongestOnOneThread = 32768;
   const Operation& op = operation(problem.op);
   if (size_of(problem.type) != 2 || op.gives_index) return std::nullopt;
-  const bool twice = finish_of(problem)->rounds || extent_of(problem).length > kLongestOnOneThread;
+  const bool twice =
+      finish_of(problem)->rounds || extent_of(problem).longest() > kLongestOnOneThread;
   return stored_in(problem.type, claim, twice ? 1 : 0.5);
 }
 

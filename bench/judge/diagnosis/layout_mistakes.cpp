@@ -197,7 +197,7 @@ std::optional<Fit> wrong_index_base(const Comparison& comparison) {
     if (excess == -1) return Fit{"this is the right element, counted from 0"};
     if (excess == 1) return Fit{"1 was added to an index that already counts from 1"};
   }
-  if (!op.takes_index) return std::nullopt;
+  if (!op.takes_index || op.is_ragged) return std::nullopt;
   Computation wrong(comparison.problem());
   int& base = wrong.problem.index.base;
   base = 1 - base;

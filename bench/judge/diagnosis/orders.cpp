@@ -244,7 +244,9 @@ std::vector<NamedResult> sorted_sums(const Factors<Real>& factors, const Product
 std::vector<SummationOrder> common_orders(const Problem& problem,
                                           std::optional<LaunchShape> launch) {
   const Index products = products_per_sum(problem);
-  const bool is_long = products * extent_of(problem).outputs > kLongSum;
+  const bool is_long =
+      extent_of(problem).terms() * operation(problem.op).products_per_term(parts_of(problem.type)) >
+      kLongSum;
   std::vector<SummationOrder> orders;
   add_both_ways(orders, {"one loop from first to last"});
   orders.push_back({"one loop from last to first", Method::reversed});

@@ -44,7 +44,7 @@ void add_answers(std::vector<Answer>& answers, const std::string& name, const To
 std::vector<Answer> other_answers(const RightAnswer& right, Index entry) {
   const Problem& problem = right.problem;
   const Operation& op = operation(problem.op);
-  const Index length = extent_of(problem).length;
+  const Index length = extent_of(problem).length_of(entry / result_parts(problem));
   const auto n = static_cast<long double>(length);
   const long double exact = right.exact[entry];
   std::vector<Answer> answers;
@@ -85,6 +85,7 @@ std::optional<Fit> fit_another_question(const Comparison& comparison) {
   std::vector<std::optional<Fit>> fits;
   for (Index entry = 0; entry < comparison.entries(); ++entry) {
     const PrintedNumber& number = comparison.claim[entry];
+    if (problem.pattern && extent_of(problem).length_of(entry) == 0) continue;
     const std::vector<Answer> answers = other_answers(comparison.answer, entry);
     // Each question was one more try.
     for (std::size_t q = fits.size(); q < answers.size(); ++q)

@@ -74,7 +74,7 @@ double PrintedInputs::reach(Index entry) const {
   long double squares = 0;
   long double leaning = 0;
   long double previous = 0;
-  for (Index k = 0; k < extent_of(problem).length; ++k) {
+  for (Index k = 0, length = extent_of(problem).length_of(entry / parts); k < length; ++k) {
     const TermPositions at = op.term(problem, entry / parts, k);
     const long double size = size_of_term(x[at.x], y[at.y]);
     const long double error =

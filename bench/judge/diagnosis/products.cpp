@@ -20,7 +20,7 @@ bool can_read_in_place(const Computation& computation) {
   const Operation& op = operation(problem.op);
   const bool has_y =
       op.reads_y ? op.y_follows_x && is_contiguous_vector(problem.y) : op.factors == 2;
-  return has_y && is_contiguous_vector(problem.x) && parts_of(problem.type) == 1 &&
+  return has_y && !op.is_ragged && is_contiguous_vector(problem.x) && parts_of(problem.type) == 1 &&
          size_of(problem.type) == sizeof(Real) && !computation.keeps && !computation.narrows &&
          computation.padding == 0 && computation.repeated == 0;
 }
@@ -29,7 +29,10 @@ template <class Real>
 Factors<Real> factors_of(const Computation& computation, Index entry) {
   const Problem& problem = computation.problem;
   const Operation& op = operation(problem.op);
-  const Index length = computation.length.value_or(extent_of(problem).length);
+  const Index place = entry / result_parts(problem);
+  const Index output = computation.shown_outputs.empty() ? place : computation.shown_outputs[place];
+  const Index all_terms = extent_of(problem).length_of(output);
+  const Index length = std::min(computation.length.value_or(all_terms), all_terms);
   const Array& second = array_of(problem, second_side(problem));
   Factors<Real> factors;
   if (can_read_in_place<Real>(computation)) {
@@ -43,9 +46,7 @@ Factors<Real> factors_of(const Computation& computation, Index entry) {
   const ElementReader y(problem, second_side(problem));
   const Index y_size = second.layout.size();
   const int parts = parts_of(problem.type);
-  const Index place = entry / result_parts(problem);
   const Index wanted = entry % result_parts(problem);
-  const Index output = computation.shown_outputs.empty() ? place : computation.shown_outputs[place];
   const Narrowing narrows = computation.narrows;
   const auto push = [&](Complex<double> of_x, Complex<double> of_y) {
     for (const auto& [part, a, b] : op.products(parts, of_x, of_y)) {
@@ -58,7 +59,7 @@ Factors<Real> factors_of(const Computation& computation, Index entry) {
   factors.own_y.reserve(factors.own_x.capacity());
   for (Index turn = 0; turn < length + computation.repeated; ++turn) {
     const Index k = turn < length ? turn : computation.first_repeated + turn - length;
-    if (computation.keeps && !computation.keeps(k)) continue;
+    if (k >= all_terms || (computation.keeps && !computation.keeps(k))) continue;
     const TermPositions at = op.term(problem, output, k);
     // A wrong base reads just outside y, where there is usually a zero.
     if (at.y < 0 || at.y >= y_size) continue;

@@ -46,7 +46,7 @@ std::optional<Fit> one_product_of(const Comparison& comparison, Index output) {
 
 std::optional<Fit> race_kept_one_product(const Comparison& comparison) {
   const Extent extent = extent_of(comparison.problem());
-  if (extent.length < 2) return std::nullopt;
+  if (extent.pattern || extent.length < 2) return std::nullopt;
   double chance = 1;
   for (Index output = 0; output < extent.outputs; ++output) {
     std::optional<Fit> fit = one_product_of(comparison, output);

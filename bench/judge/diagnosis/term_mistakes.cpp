@@ -101,7 +101,7 @@ std::optional<Fit> dropped_partial_warp(const Comparison& comparison) {
         threads % kWarp, threads);
   };
   const Problem& problem = comparison.problem();
-  const Index length = extent_of(problem).length;
+  const Index length = extent_of(problem).longest();
   std::optional<Fit> best;
   if (const auto& launch = comparison.answer.launch) {
     const Index threads = launch->threads;
@@ -126,6 +126,7 @@ std::optional<Fit> dropped_partial_warp(const Comparison& comparison) {
 }
 
 std::optional<Fit> padding_counted(const Comparison& comparison) {
+  if (comparison.problem().pattern) return std::nullopt;  // Each output would have its own.
   const Index length = extent_of(comparison.problem()).length;
   std::set<Index> tiles;
   for (Index lanes = 4; lanes <= 8192 || lanes < 2 * length; lanes *= 2) tiles.insert(lanes);

@@ -23,11 +23,15 @@ constexpr Index kBufferAlignment = 256;
 constexpr Index kLargestMultiple = Index{1} << 24;
 
 bool has_rows(const Call& call) {
-  return call.op == Op::batched || (call.axis && call.x.layout.rank > 1);
+  return call.op == Op::batched ||
+         ((call.axis || operation(call.op).is_ragged) && call.x.layout.rank > 1);
 }
 
 std::string operation_of(const KernelDeclaration& kernel) {
   if (kernel.op == Op::dot && kernel.row_wise) return name_of(Op::batched);
+  if (const Operation& op = operation(kernel.op); op.is_ragged)
+    return name_of(kernel.op) + (kernel.row_wise ? " of rows" : "") +
+           (op.without_y ? " with a y" : "");
   return name_of(kernel.op) + (kernel.row_wise ? " along an axis" : "");
 }
 
@@ -48,6 +52,10 @@ Refusal refuse_layout(const KernelDeclaration& kernel, const Call& call) {
   }
   const RowLayout at = row_layout(call);
   const bool with_y = operation(call.op).reads_y;
+  if (operation(call.op).is_ragged) {
+    if (call.index.base != 0 && !kernel.any_base) return "takes only indices that count from 0";
+    if (call.index.bits != 32 && !kernel.wide_indices) return "takes only 32-bit indices";
+  }
   if (kernel.shared_y && at.ldy != 0) return "takes one y for all rows";
   if (!kernel.strided) {
     if (!kernel.row_wise && (at.incx != 1 || at.incy != 1)) return "takes contiguous vectors only";
@@ -117,6 +125,11 @@ std::optional<std::string> fault_in(const KernelDeclaration& kernel) {
     return fmt::format("gives {} lengths that are multiples of {}. Use 1 to 2^24.", kernel.name,
                        kernel.length_multiple);
   }
+  const Operation& op = operation(kernel.op);
+  if (kernel.any_base && !op.is_ragged)
+    return fmt::format("gives {} any base, but {} has no indices.", kernel.name, op.name);
+  if (kernel.row_wise && op.takes_sparse_matrix)
+    return fmt::format("makes {} row-wise, but the x of {} is a vector.", kernel.name, op.name);
   if (kernel.shared_y && kernel.op != Op::dot) {
     return fmt::format("gives {} a shared y, but {} has no y.", kernel.name, name_of(kernel.op));
   }
@@ -144,7 +157,10 @@ Variant variant_of(const UserFile& file, const Declarations& kernels) {
   };
   variant.nearest_length = [kernels](const Call& call) {
     const KernelDeclaration* kernel = find_for(kernels, call);
-    const bool fits = kernel != nullptr && call.x.layout.rank == (kernel->row_wise ? 2 : 1);
+    // Its limits must be on the length that a check varies.
+    const Operation& op = operation(call.op);
+    const bool fits = kernel != nullptr && call.x.layout.rank == (kernel->row_wise ? 2 : 1) &&
+                      !op.takes_sparse_matrix && !(op.is_ragged && kernel->row_wise);
     return fits ? std::optional(nearest_length(*kernel, call)) : std::nullopt;
   };
   return variant;
@@ -173,8 +189,14 @@ RowLayout row_layout(const Call& call) {
           x.strides[1 - along], with_y ? y.strides[1 - along] : 0};
 }
 
+Index result_count(const Call& call) {
+  const RowLayout at = row_layout(call);
+  if (!operation(call.op).is_ragged) return at.rows;
+  return call.index.outputs * (has_rows(call) ? at.n : 1);
+}
+
 std::vector<Op> declarable_ops() {
-  std::vector<Op> ops = ops_with(&Operation::takes_axis);
+  std::vector<Op> ops = ops_with([](const Operation& op) { return op.takes_axis || op.is_ragged; });
   ops.insert(ops.begin(), Op::dot);
   return ops;
 }

@@ -26,6 +26,8 @@ struct KernelDeclaration {
   bool batch_invariant = false;
   std::optional<LowerPrecision> lower = std::nullopt;
   std::string framework = {};
+  bool any_base = false;
+  bool wide_indices = false;
 
   std::string variant_name() const;  // my_dot.block=256.items=4
   // Whether it is for such an operation and type. It may still refuse the layout.
@@ -42,6 +44,9 @@ struct RowLayout {
   Index ldy = 0;
 };
 RowLayout row_layout(const Call& call);
+
+// The numbers that a kernel writes.
+Index result_count(const Call& call);
 
 // What a kernel may declare. A batched dot is a dot that is row-wise.
 std::vector<Op> declarable_ops();

@@ -26,7 +26,8 @@ struct Candidate {
 
   std::size_t scratch_bytes(const Call& call) const {
     const RowLayout at = row_layout(call);
-    return kernel.scratch_bytes(at.n, at.rows);
+    return kernel.scratch_bytes(at.n, at.rows) +
+           kernel.options.scratch_bytes_per_result * result_count(call);
   }
 };
 
@@ -60,7 +61,11 @@ std::vector<KernelParameters> combinations(const UserFile& file, const KernelEnt
 
 Op op_of(const UserFile& file, const KernelEntry& entry) {
   for (const Op op : declarable_ops()) {
-    if (name_of(op) == text_of(entry.op)) return op;
+    if (name_of(op) != text_of(entry.op)) continue;
+    if (!entry.with_y || operation(op).reads_y) return op;
+    if (operation(op).with_y) return *operation(op).with_y;
+    throw UsageError(fmt::format("--kernel {} gives {} a y, but {} has none.", file.source,
+                                 text_of(entry.name), name_of(op)));
   }
   throw UsageError(
       fmt::format("--kernel {} gives {} the operation '{}'. Choose from {}; a "
@@ -79,7 +84,7 @@ std::vector<Candidate> candidates_in(const UserFile& file, const LoadedFile& loa
            {text_of(entry.name), std::move(parameters), op_of(file, entry), type, kernel.device,
             entry.min_length, entry.max_length, entry.length_multiple, entry.alignment,
             entry.strided, entry.row_wise, entry.shared_y, entry.repeatable, entry.batch_invariant,
-            lower_precision(entry, type)}});
+            lower_precision(entry, type), "", entry.any_base, entry.wide_indices}});
     }
   }
   return candidates;
@@ -90,7 +95,7 @@ ErrorModel model_of(const Candidate& candidate, const Call& call, Scalar result)
   ErrorModel model{natural_scalar(call.type), result};
   if (entry.twice_precision) {
     model.summation = Summation::twice_precision;
-    model.depth = row_layout(call).n;
+    model.depth = operation(call.op).is_ragged ? call.x.layout.shape[0] : row_layout(call).n;
   }
   const bool may_use_float_atomics =
       candidate.declared.device == DeviceKind::gpu && model.accumulator == Scalar::f32;
@@ -126,14 +131,20 @@ Kernel prepare(const Candidate& candidate, const Call& call, Device& device) {
     if (entry.zeroed_scratch) device.set_bytes(scratch, 0, bytes);
   }
   const RowLayout at = row_layout(call);
-  const detail::UntypedCall given{
+  detail::UntypedCall given{
       call.x.data,  call.y.data, at.n,    at.incx,
       at.incy,      nullptr,     scratch, static_cast<CUstream_st*>(device.stream()),
       call.threads, at.rows,     at.ldx,  at.ldy};
+  given.index = static_cast<const std::int32_t*>(call.index.data);
+  given.starts = static_cast<const std::int32_t*>(call.index.starts);
+  given.outputs = call.index.outputs;
+  given.columns = operation(call.op).takes_sparse_matrix ? call.y.layout.size() : 0;
+  given.base = call.index.base;
   Kernel kernel =
       candidate.kernel.bind({given, bytes, candidate.declared.parameters}, call, device);
   kernel.model = model_of(candidate, call, kernel.model.result);
-  const std::size_t cleared = entry.cleared_result ? at.rows * size_of(kernel.model.result) : 0;
+  const std::size_t cleared =
+      entry.cleared_result ? result_count(call) * size_of(kernel.model.result) : 0;
   kernel.run = [&device, cleared, launch = std::move(kernel.run), kept = buffer](void* result) {
     if (cleared > 0) device.set_bytes(result, 0, cleared);
     launch(result);

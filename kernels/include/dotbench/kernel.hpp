@@ -54,6 +54,14 @@ struct KernelCall {
 
   const detail::KernelParameter* parameters_ = nullptr;  // They end with a null name.
 
+  // Of a scatter, segments or spmv, whose terms are the elements of x, or if it is row_wise() its
+  // rows. Each of the outputs is then a dense row too.
+  const std::int32_t* index = nullptr;   // Each term's output, or in spmv its element of y.
+  const std::int32_t* starts = nullptr;  // Output j has the terms from starts[j] to starts[j + 1].
+  std::int64_t outputs = 0;
+  std::int64_t columns = 0;  // In spmv, the length of y.
+  int base = 0;              // What both count from. It is 0 unless the kernel takes any_base().
+
   // This variant's value of a parameter that the kernel sweeps.
   std::int64_t param(const char* name) const {
     for (const auto* one = parameters_; one != nullptr && one->name != nullptr; ++one) {
@@ -87,7 +95,7 @@ void call_typed(void (*launch)(), const UntypedCall& c) {
   reinterpret_cast<void (*)(const KernelCall<T, R>&)>(launch)(
       {static_cast<const T*>(c.x), static_cast<const T*>(c.y), c.n, c.incx, c.incy,
        static_cast<R*>(c.result), c.scratch, c.stream, c.threads, c.rows, c.ldx, c.ldy,
-       c.parameters_});
+       c.parameters_, c.index, c.starts, c.outputs, c.columns, c.base});
 }
 
 // What dotbench reads from a compiled file. It is always compiled against this very header.
@@ -105,11 +113,15 @@ struct KernelEntry {
   std::size_t scratch_bytes = 0;
   std::size_t (*scratch_bytes_for)(std::int64_t n) = nullptr;
   std::size_t (*scratch_bytes_for_rows)(std::int64_t n, std::int64_t rows) = nullptr;
+  std::size_t scratch_bytes_per_result = 0;
   bool zeroed_scratch = false;
   bool cleared_result = false;
   bool strided = false;
   bool row_wise = false;
   bool shared_y = false;
+  bool with_y = false;
+  bool any_base = false;
+  bool wide_indices = false;  // Only a Python kernel takes them.
   bool repeatable = false;
   bool batch_invariant = false;
   bool twice_precision = false;
@@ -176,12 +188,16 @@ class KernelOptions {
     detail::append(detail::this_kernel_file.first, entry_);
   }
 
-  // What it computes: "dot", which is the default, "sum", "asum", "nrm2" or "mean".
+  // What it computes: "dot", which is the default, or another name of --op, such as "sum".
   KernelOptions op(const char* name) const { return with(entry_->op, name); }
   // It gives a result for each row of a matrix. The rows are dense unless it is strided().
   KernelOptions row_wise() const { return with(entry_->row_wise, true); }
   // It is row-wise, and one y serves every row: a matrix times a vector.
   KernelOptions shared_y() const { return row_wise().with(entry_->shared_y, true); }
+  // The terms of its scatter or its segments are x[i] * y[i].
+  KernelOptions with_y() const { return with(entry_->with_y, true); }
+  // It follows `base`, which may be 0 or 1.
+  KernelOptions any_base() const { return with(entry_->any_base, true); }
   // One variant for each value, and for each combination of several sweeps. See KernelCall::param.
   KernelOptions sweep(const char* name, std::initializer_list<std::int64_t> values) const {
     for (const std::int64_t value : values) {
@@ -206,6 +222,10 @@ class KernelOptions {
   }
   KernelOptions scratch_for_rows(std::size_t (*bytes)(std::int64_t n, std::int64_t rows)) const {
     return with(entry_->scratch_bytes_for_rows, bytes);
+  }
+  // So many more bytes for each number of the result.
+  KernelOptions scratch_per_result(std::size_t bytes) const {
+    return with(entry_->scratch_bytes_per_result, bytes);
   }
   // The scratch is zero before the first call, and each later call finds what the last one left.
   KernelOptions zeroed_scratch() const { return with(entry_->zeroed_scratch, true); }

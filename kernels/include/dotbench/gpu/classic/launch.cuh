@@ -40,8 +40,8 @@ struct Launch {
 
   // A kernel cannot clear what its own blocks add to: nothing orders one block before another.
   template <class T>
-  void clear(T* total) const {
-    DOTBENCH_CUDA(cudaMemsetAsync(total, 0, sizeof *total, stream));
+  void clear(T* totals, Index count = 1) const {
+    DOTBENCH_CUDA(cudaMemsetAsync(totals, 0, count * sizeof *totals, stream));
   }
 };
 

@@ -1,0 +1,36 @@
+// The user's own indices, starts and sparse matrices.
+#pragma once
+
+#include "inputs/input.hpp"
+
+namespace dotbench::bench {
+
+// Everything here throws UsageError.
+
+struct IndexList {
+  std::vector<Index> values;
+  std::shared_ptr<files::Contents> contents;  // What else the file showed.
+};
+IndexList read_index_list(const std::string& name, const Input& input);
+
+// A flag that changed nothing would let the user believe in a call that was never judged.
+void reject_idle_pattern_flags(const Input& input, Op op);
+
+struct LoadedPattern {
+  SharedPattern pattern;
+  int base = 0;
+  int bits = 32;
+  std::vector<double> values;              // Of a matrix file.
+  std::shared_ptr<files::Contents> index;  // If there is a file of indices.
+  std::string overrun;                     // See LoadedProblem. `base` is then the other one.
+  std::vector<std::pair<std::string, std::string>> notes;  // By file.
+};
+
+// From --index, --starts or --matrix, with --outputs, --base and --index-bits. Where nothing states
+// the outputs, or the `columns` of a matrix, they end at the largest index.
+LoadedPattern load_pattern(const Input& input, Op op, std::optional<Index> columns = std::nullopt);
+
+// For generated values on the user's pattern. It prints the notes, and an overrun is an error.
+void use_pattern_files(const Input& input, Case& c);
+
+}  // namespace dotbench::bench
