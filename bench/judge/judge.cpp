@@ -153,7 +153,8 @@ Verdict judge_integers(const Problem& integers, const Reference& reference, cons
   const auto limit = static_cast<long double>(exact_integer_limit(integers, model));
   const auto entries = static_cast<Index>(value.size());
   const auto may_round = [&](Index i) { return !(reference.magnitude[i] <= limit); };
-  if (first_entry_where(entries, may_round) < entries)
+  const auto sums = static_cast<Index>(reference.magnitude.size());  // A search has none.
+  if (first_entry_where(sums, may_round) < sums)
     return judge_value(integers, reference, model, std::move(value));
   const auto finish = finish_of(integers);
   const Index wrong = first_entry_where(entries, [&](Index i) {

@@ -75,9 +75,12 @@ void RaggedSum::check(const Problem& problem) const {
   if (x.rank > 2) throw LayoutError("x must be a vector, or a matrix whose rows are the terms");
   if (y_follows_x) detail::check_dot(x, problem.y.layout);
   if (x.shape[0] != pattern.rows()) {
-    throw LayoutError(fmt::format("x has {} {}, and the {} for {}", x.shape[0],
+    const char* other = takes_index ? "the index is for {}"
+                                    : "the starts are for {}. The last one marks the end, so there "
+                                      "is one more start than there are outputs";
+    throw LayoutError(fmt::format("x has {} {}, and {}", x.shape[0],
                                   x.rank == 2 ? "rows" : "elements",
-                                  takes_starts ? "starts are" : "index is", pattern.rows()));
+                                  fmt::format(fmt::runtime(other), pattern.rows())));
   }
   if (pattern.outputs() == 0 && pattern.rows() > 0) throw LayoutError("its terms have no output");
   if (pattern.outputs() > kMostElements / std::max<Index>(width_of(x), 1))

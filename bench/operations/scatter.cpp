@@ -35,7 +35,7 @@ struct Scatter : RaggedSum {
         "atomicAdd, numpy.add.at or index_add_";
     return {
         {"distinct", into(IndexOrder::ascending, [](Index n) { return n; }),
-         "terms are lost, or go to the wrong output"},
+         "terms are lost, or go to the wrong output, as with an off-by-one base"},
         {"empty-outputs", into(IndexOrder::ascending, [](Index n) { return 3 * n + 2; }),
          kEmptyCause},
         {"repeated", into(IndexOrder::ascending, [](Index n) { return n / 3 + 1; }), lost_update},

@@ -45,8 +45,13 @@ void for_each_entry(Index count, const Work& work) {
 // The first entry at which `holds` does, or `count`.
 template <class Holds>
 Index first_entry_where(Index count, const Holds& holds) {
+  if (count < kLongArray) {
+    Index i = 0;
+    while (i < count && !holds(i)) ++i;
+    return i;
+  }
   Index first = count;
-#pragma omp parallel for schedule(static) reduction(min : first) if (count >= kLongArray)
+#pragma omp parallel for schedule(static) reduction(min : first)
   for (Index i = 0; i < count; ++i) {
     if (i < first && holds(i)) first = i;
   }

@@ -43,4 +43,6 @@ def line_of_code(result: Result) -> str:
     operands = _TABLE["operands"].get(case.op, _TABLE["operands"]["*"])
     if on_axis:
         operands += f", /*axis=*/{case.params['axis']}"
+    if "with_y" in case.params:
+        operands = operands.replace("x", "x, y", 1)
     return Template(line).substitute(op=case.op, operands=operands)

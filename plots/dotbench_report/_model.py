@@ -43,7 +43,10 @@ class Case:
 
     @property
     def has_many_sums(self) -> bool:
-        return int(self.params.get("batch", 1)) > 1
+        return (
+            int(self.params.get("outputs", self.params.get("batch", 1))) > 1
+            or "matrix" in self.params
+        )
 
     def setting(self, *apart_from: str) -> Setting:
         """The parameters that two cases must share to differ only in `apart_from`."""

@@ -35,6 +35,7 @@ _NUMBERS = (
     *("bytes", "condition", "ulp_error", "rel_error", "kahan_rel_error", "rel_bound"),
     *("reference_rel_error", "repeat_runs", "repeat_distinct", "repeat_spread_ulps"),
     *("launch_shapes", "launch_distinct", "launch_spread_ulps", "host_us", "seeds"),
+    "terms_per_output",
 )
 _OVER_SEEDS = ("seed_rel_error", "seed_scaled_error")
 

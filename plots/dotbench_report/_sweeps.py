@@ -35,9 +35,22 @@ _PHRASES = {
     "timing": "many calls in a {}",
     "index_bits": "{}-bit indices",
     "index_order": "{}",
+    "outputs": "{} outputs",
+    "lengths": "{} lengths",
+    "matrix": "{} matrix",
+    "with_y": "with a y",
     "target_condition": "condition {}",
 }
-_SELF_EXPLAINING = ("layout", "data", "cache", "result_on", "timing", "index_order")
+_SELF_EXPLAINING = (
+    "layout",
+    "data",
+    "cache",
+    "result_on",
+    "timing",
+    "index_order",
+    "lengths",
+    "matrix",
+)
 _TYPE_ORDER = {name: rank for rank, name in enumerate(("f32", "f64", "f16", "bf16", "c64", "c128"))}
 
 
@@ -61,7 +74,7 @@ def describe(setting: Iterable[tuple[str, Parameter]]) -> str:
     for key, value in stated.items():
         if key == "layout" and value in stated:  # "offset 1,1" says it all.
             continue
-        if key in ("n", "batch") and isinstance(value, int):
+        if key in ("n", "batch", "outputs") and isinstance(value, int):
             shown = _text.size(value)
         else:
             shown = f"{value:g}" if isinstance(value, float) else str(value)

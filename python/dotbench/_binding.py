@@ -193,7 +193,7 @@ class Binding:
         self.has_own_stream = self.arrays.has_own_stream
         self.widest = "f64" if declared.type == "f64" else "f32"
         self.result_type = result_types.get(id(declared), self.widest)
-        self.result_shape = shape[:1] if declared.row_wise else ()
+        self.result_shape: Shape = shape[:1] if declared.row_wise else ()
 
         def memory(operand: tuple[int, int, int], rank: int) -> Memory:
             return Memory(operand[0], declared.type, shape[-rank:], operand[-rank:], gpu)

@@ -70,6 +70,9 @@ def on_host(name: str, array: Any) -> tuple[Any, str]:
 class Question:
     """An operation on host arrays, as the vectors or rows that the command takes."""
 
+    kept_shape: Shape | None = None  # That of the result with keepdims.
+    lists: dict[str, Any]  # The arrays that have flags of their own.
+
     def __init__(self, x: Any, y: Any, op: str, axis: int | None) -> None:
         import numpy as np
 
@@ -89,7 +92,7 @@ class Question:
         self.is_complex = x.dtype.kind == "c" and operation.has_signed_terms
         self.flags = ["--op", op]
         self.shape: Shape = ()  # Of the result.
-        self.kept_shape: Shape | None = None  # The same with keepdims.
+        self.lists = {}
         if operation.takes_matrices:
             if axis is not None:
                 raise ValueError(f"{op} takes no axis")
@@ -155,6 +158,9 @@ class Question:
             files = [f"{folder}/{name}.npy" for name in "xy"[: len(self.operands)]]
             for file, operand in zip(files, self.operands, strict=True):
                 np.save(file, operand)
+            for flag, array in self.lists.items():
+                np.save(file := f"{folder}/{flag.strip('-')}.npy", array)
+                flags += [flag, file]
             if isinstance(got, str):
                 flags.append(f"--got={got}")
             elif got is not None:
@@ -170,15 +176,44 @@ class Question:
         )
 
 
+def indexed_question(
+    x: Any, y: Any, op: str, axis: Any, index: Any, starts: Any, got: Any
+) -> Question | None:
+    """None for an operation without indices."""
+    from dotbench._indexed_question import IndexedQuestion
+
+    stated = operations().get(op)
+    if (
+        index is None
+        and starts is None
+        and not (stated and (stated.takes_index or stated.is_ragged))
+    ):
+        return None
+    if axis is not None:
+        raise ValueError(f"with index or starts, {op} takes no axis")
+    return IndexedQuestion(x, y, op, index, starts, len(got) if getattr(got, "ndim", 0) else 0)
+
+
 def explain(
-    x: Any, y: Any = None, *, got: Any = None, op: str = "dot", axis: int | None = None
+    x: Any,
+    y: Any = None,
+    *,
+    got: Any = None,
+    op: str = "dot",
+    axis: int | None = None,
+    index: Any = None,
+    starts: Any = None,
 ) -> Explanation:
     """Gives the exact result for x and y, and says whether `got` is rounding or a mistake.
 
     The arrays may be of any framework and device. `op` is dot, dotc, sum, asum, nrm2 or mean, whole
     or along `axis`; or batched, gemm, iamax or iamin, whose positions count from 1. Pass `got` as a
     string if you know only the digits that were printed.
+
+    scatter and gather take an `index`, and segments `starts`. spmv takes a sparse matrix as x, or
+    its values with both.
     """
     if got is not None and not isinstance(got, str):
         got, _ = on_host("got", got)
-    return Question(x, y, op, axis).ask(got)
+    question = indexed_question(x, y, op, axis, index, starts, got) or Question(x, y, op, axis)
+    return question.ask(got)

@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from dotbench._explain import TOO_LARGE, Explanation, Question, on_host
+from dotbench._explain import TOO_LARGE, Explanation, Question, indexed_question, on_host
 from dotbench._operations import operations
 
 __all__ = ["assert_correct"]
@@ -17,6 +17,8 @@ def assert_correct(
     axis: int | None = None,
     *,
     any_order: bool = False,
+    index: Any = None,
+    starts: Any = None,
 ) -> None:
     """Passes if `got` is the exact result of `op` on x and y, or differs from it only by rounding.
 
@@ -29,8 +31,8 @@ def assert_correct(
     __tracebackhide__ = True  # pytest then points at the caller.
     if op in operations() and operations()[op].gives_index:
         raise ValueError(f"{op} rounds nothing, so compare its position with ==")
-    question = Question(x, y, op, axis)
     got, _ = on_host("got", got)
+    question = indexed_question(x, y, op, axis, index, starts, got) or Question(x, y, op, axis)
     if got.shape not in (question.shape, question.kept_shape) and (question.shape or got.size != 1):
         raise AssertionError(f"the result has the shape {got.shape}, and not {question.shape}")
     if got.dtype.kind == "c" and not question.is_complex:

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "gpu/gpu_test.cuh"
+#include "model/generated_patterns.hpp"
 #include "model/names.hpp"
 #include "unit/fake_variants.hpp"
 #include "variants/table.hpp"
@@ -30,6 +31,8 @@ Names ours(Type type) {
 
 class GpuVariants : public GpuTest {
  protected:
+  SharedPattern pattern;
+
   // Judges each variant that takes the problem, of which `takers` must be some.
   Names judge(const Names& takers, Op op, Type type, const Array& x, const Array& y,
               const CallOptions& options = {}, std::optional<int> axis = {}) {
@@ -41,6 +44,7 @@ class GpuVariants : public GpuTest {
     problem.axis = axis;
     problem.index.bits = type == Type::f64 ? 64 : 32;
     problem.index.base = 1;
+    problem.pattern = pattern;
     validate(problem);
     Job job{nullptr, std::make_shared<const Problem>(problem), options};
     SCOPED_TRACE(name_of(op) + " in " + name_of(type) + ", " + format_shape(x.layout) +
@@ -152,6 +156,26 @@ TEST_F(GpuVariants, TakeMeansOnlyIfTheyKnowThem) {
     EXPECT_EQ(judge(takers, Op::mean, type, generated_vector(40003, 1, 1), {}), takers);
     judge(takers, Op::mean, type, generated_vector(300, -3), {});
     for (const int axis : {0, 1}) judge(takers, Op::mean, type, matrix, {}, {}, axis);
+  }
+}
+
+TEST_F(GpuVariants, TakeScattersSegmentsAndSparseProducts) {
+  const Names library = {"tuned", "exact", "read"};
+  const Array x = generated_vector(5001);
+  const Array rows = generated_array(make_layout({5001, 12}, {12, 1}));
+  for (const Type type : {Type::f32, Type::f64, Type::bf16}) {
+    const Names atomic = only_if(is_float_or_double(type), {"scatter_atomic"});
+    const bool narrow = type == Type::f32;  // The indices are.
+    pattern = make_pattern({Arrangement::indexed, 5001, 700, 0, IndexOrder::skewed});
+    judge(library + atomic + only_if(narrow, {"scatter_shared", "scatter_sorted"}) +
+              only_if(type == Type::f64, {"scatter_cas"}),
+          Op::scatter, type, x, {});
+    judge(library + atomic, Op::scatter_with_y, type, rows, rows);
+    pattern = make_pattern({Arrangement::skewed, 5001, 2000});
+    judge(library + only_if(narrow, {"cub_segmented"}), Op::segments, type, x, {});
+    judge(library + only_if(narrow, {"cub_segmented"}), Op::segments_with_y, type, x, x);
+    pattern = make_pattern(matrix_recipe(Arrangement::power_law, 900, 1));
+    judge(library, Op::spmv, type, generated_vector(pattern->rows()), generated_vector(900));
   }
 }
 

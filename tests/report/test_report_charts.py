@@ -45,9 +45,23 @@ def points(chart, label, panel=0):
 
 def test_every_plot_operation_and_layout_gets_a_chart(drawn):
     families = {"batched", "iamax", "dot-view", "dot-offset", "time-hot", "time-cpu"}
-    assert (
-        drawn.keys() >= (PLOTS.keys() - {"operations", "parameters", "ladder", "added"}) | families
-    )
+    elsewhere = {"operations", "parameters", "ladder", "added", "terms"}
+    assert drawn.keys() >= (PLOTS.keys() - elsewhere) | families
+
+
+def test_ragged_cases_are_drawn_by_their_terms_for_each_output():
+    sizes = [(2**20, 16), (2**20, 2**16), (2**10, 2**6)]  # The last is hidden by the second.
+    cases = [case(n, op="scatter", outputs=m, index_order="random") for n, m in sizes]
+    cases += [case(1000, op="spmv", matrix=name) for name in ("5-point", "random")]
+    document = results(cases, rounds=1, noise=0)
+    for row in document["benchmarks"]:
+        lengths = {"5-point": 5, "random": 64}
+        row["terms_per_output"] = lengths.get(row.get("matrix")) or row["n"] / row["outputs"]
+    drawn = {chart.name: chart for chart in charts([run_of(document)], ["terms"])}
+    each = (5 + 8 * 2**20 / 3180e3) / 2**20 * 1e6
+    assert points(drawn["terms-scatter"], "tuned") == pytest.approx({16: each, 2**16: each})
+    assert points(drawn["terms-spmv"], "tuned")[5] == pytest.approx((5 + 8 / 3180) / 5000 * 1e6)
+    assert drawn["terms-spmv"].panels[0].x.ticks == ((5, "5-point (5)"), (64, "random (64)"))
 
 
 def test_speed_plots_show_the_measured_values(drawn):

@@ -1,4 +1,19 @@
-// `tuned`: the library's plain sums and its searches.
+// `tuned`: the library's plain sums and its searches. It and `exact` are one kernel with different
+// accumulators: gpu/reduce.cuh, with reduce_rows.cuh and reduce_columns.cuh for many results. These
+// ideas make it fast:
+//
+// - One launch, and nothing to clear. Each block stores its total, which also marks it as ready.
+//   One more block, the collector, adds the totals in a fixed order. There is no atomic and no
+//   fence, and the bits repeat.
+// - A thread issues up to eight 16-byte loads before it uses the first.
+// - The block size is a constant, and a short vector goes to a single block.
+// - A column-major matrix, or two vectors that both run backwards, are read as plain vectors.
+// - A call starts while the kernel before it ends.
+// - A short row of a batch gets a few lanes, and a long one a block or several.
+//
+// It uses no thread block clusters, cache hints or bulk copies. On an H100 clusters help a little
+// near 2^14 elements and slow every other size, hints change nothing, and bulk copies would need a
+// second kernel.
 #include "variants/ours/gpu_library.cuh"
 
 namespace dotbench::bench {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from .. import _text
 from .._model import Run, group_by
-from . import accuracy, costs, every_variant, operations, parameters, speed
+from . import accuracy, costs, every_variant, operations, parameters, ragged, speed
 from .chart import Chart
 from .series import Plotter
 
@@ -37,6 +37,7 @@ PLOTS = {
     "operations": Plot(
         operations.operations, "How fast is each other operation and layout?", second_to="overview"
     ),
+    "terms": Plot(ragged.time_against_terms, "What does the number of terms for each output cost?"),
     "parameters": Plot(parameters.heat_maps, "Which parameters suit each length?"),
     "error": Plot(accuracy.error_against_size, "How does the error grow with the length?"),
     "error_time": Plot(accuracy.error_against_time, "What does accuracy cost?", second_to="error"),
