@@ -45,7 +45,7 @@ add_subdirectory(ranks)
 
 # These reach the kernels only through libdotbench.so, as a C program does.
 if(TARGET dotbench::c)
-  add_executable(dotbench_c_tests c/interface_test.cpp)
+  add_executable(dotbench_c_tests c/interface_test.cpp c/ragged_test.cpp)
   target_link_libraries(dotbench_c_tests PRIVATE dotbench::c dotbench::options GTest::gmock
     GTest::gtest_main)
   dotbench_optimize_less(dotbench_c_tests)

@@ -19,11 +19,11 @@ if(DOTBENCH_HAS_CUDA)
 endif()
 
 add_library(dotbench_c SHARED ${steps} arguments.cpp blas.cpp dimensions.cpp interface.cpp
-  moderate_range.cpp run_step.cpp)
+  moderate_range.cpp ragged.cpp run_step.cpp)
 add_library(dotbench::c ALIAS dotbench_c)
 if(DOTBENCH_HAS_CUDA)
   target_sources(dotbench_c PRIVATE as_cublas.cu cublas_result.cu gpu.cu graph_scratch.cu
-    narrow.cu stream_scratch.cu)
+    narrow.cu ragged_gpu.cu stream_scratch.cu)
 else()
   target_sources(dotbench_c PRIVATE gpu_absent.cpp)
 endif()

@@ -62,12 +62,12 @@ void check_elements(const char* name, const dotbench_view* view) {
   check_layout(name, *view);
 }
 
-void check_indices(const dotbench_view* index) {
-  if (index == nullptr) refuse("the index is missing");
-  if (index->type != DOTBENCH_I32 && index->type != DOTBENCH_I64) {
-    refuse("the index must have the type DOTBENCH_I32 or DOTBENCH_I64");
+void check_indices(const char* name, const dotbench_view* view) {
+  if (view == nullptr) refuse(name + string(" is missing"));
+  if (view->type != DOTBENCH_I32 && view->type != DOTBENCH_I64) {
+    refuse(name + string(" must have the type DOTBENCH_I32 or DOTBENCH_I64"));
   }
-  check_layout("the index", *index);
+  check_layout(name, *view);
 }
 
 void check_same_type(const dotbench_view& x, const dotbench_view& y) {

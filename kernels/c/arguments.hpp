@@ -7,7 +7,7 @@ namespace dotbench::c {
 
 // After these two, no offset within the view overflows.
 void check_elements(const char* name, const dotbench_view* view);
-void check_indices(const dotbench_view* index);
+void check_indices(const char* name, const dotbench_view* view);
 
 void check_same_type(const dotbench_view& x, const dotbench_view& y);
 void check_same_shape(const dotbench_view& x, const dotbench_view& y);

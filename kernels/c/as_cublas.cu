@@ -88,7 +88,7 @@ void enqueue_into(void* result, Step step, const CublasCall& call, const Context
   const auto stream = static_cast<cudaStream_t>(call.stream);
   const bool converted = call.blas.operation == DOTBENCH_IAMAX ||
                          call.result_type != dotbench_result_type(call.blas.operation, type);
-  with_workspace(context, stream, [&](Workspace& space) {
+  with_scratch(context, stream, [&](OwnScratch& space) {
     step.result = converted ? space.staged_result() : result;
     launch_step(step, type, space, stream);
     if (converted)

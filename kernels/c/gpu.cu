@@ -49,8 +49,8 @@ class GpuCopies {
 void enqueue(const Step& step, int type, int result_type, const dotbench_options& options) {
   on_gpu(options, [&](const Context& context, cudaStream_t stream) {
     run_aligned(step, type, result_type, GpuCopies(stream), [&](const Step& aligned) {
-      with_workspace(context, stream,
-                     [&](Workspace& space) { launch_step(aligned, type, space, stream); });
+      with_scratch(context, stream,
+                   [&](OwnScratch& space) { launch_step(aligned, type, space, stream); });
     });
   });
 }
@@ -58,7 +58,7 @@ void enqueue(const Step& step, int type, int result_type, const dotbench_options
 void wait_for_stream(const dotbench_options& options) {
   on_gpu(options, [](const Context& context, cudaStream_t stream) {
     if (is_captured(stream)) refuse("a stream cannot be waited for in a capture");
-    with_workspace(context, stream, [&](Workspace& space) { space.scratch.check(stream); });
+    with_scratch(context, stream, [&](OwnScratch& space) { space.scratch.check(stream); });
   });
 }
 

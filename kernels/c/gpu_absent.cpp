@@ -1,6 +1,7 @@
 // Takes the place of gpu.cu in a build without CUDA.
 #include "failure.hpp"
 #include "gpu.hpp"
+#include "ragged.hpp"
 
 namespace dotbench::c {
 namespace {
@@ -18,6 +19,7 @@ void enqueue(const Step& /*step*/, int /*type*/, int /*result_type*/,
   fail();
 }
 void enqueue(const Narrowing& /*narrowing*/, const dotbench_options& /*options*/) { fail(); }
+void enqueue(const RaggedCall& /*call*/, const dotbench_options& /*options*/) { fail(); }
 void wait_for_stream(const dotbench_options& /*options*/) { fail(); }
 void run_as_cublas(const Step& /*step*/, const CublasCall& /*call*/) { fail(); }
 

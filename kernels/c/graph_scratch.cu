@@ -13,7 +13,7 @@ namespace {
 
 // A try is a trip to L2, so this is a few seconds.
 constexpr int kMostLockTries = 1 << 23;
-// Beyond this many, a new workspace costs less than the search for a free one.
+// Beyond this many, a new scratch costs less than the search for a free one.
 constexpr std::size_t kMostNodesSearched = 4096;
 
 // Without the lock, the work that follows would spoil the holder's sum. Only a trap can stop it.
@@ -26,12 +26,12 @@ __global__ void take_lock(unsigned* lock) {
 
 __global__ void give_lock_back(unsigned* lock) { *lock = 0; }
 
-using WorkspacePointer = std::unique_ptr<Workspace>;
+using ScratchPointer = std::unique_ptr<OwnScratch>;
 using CaptureKey = std::pair<Id, Id>;  // The context's ID and the capture's.
 
 // A chain of calls, each of which depends on the one before.
 struct Branch {
-  WorkspacePointer space;
+  ScratchPointer space;
   cudaGraphNode_t last_node = nullptr;
 };
 
@@ -44,7 +44,7 @@ struct Capture {
 struct Registry {
   std::mutex mutex;
   std::map<CaptureKey, Capture> captures;
-  std::map<Id, std::vector<WorkspacePointer>> spares;  // By context. Their graphs are gone.
+  std::map<Id, std::vector<ScratchPointer>> spares;  // By context. Their graphs are gone.
 };
 
 // Never destroyed: CUDA may be gone by then, or may still call back.
@@ -78,17 +78,17 @@ Capture& capture_of(const CaptureKey& key) {
   return registry().captures[key];
 }
 
-WorkspacePointer take_spare(const Context& context) {
+ScratchPointer take_spare(const Context& context) {
   const std::lock_guard lock(registry().mutex);
   auto& spares = registry().spares[context.id];
   if (spares.empty()) return nullptr;
-  WorkspacePointer spare = std::move(spares.back());
+  ScratchPointer spare = std::move(spares.back());
   spares.pop_back();
   return spare;
 }
 
-// After a block has given up waiting, every call on the workspace fails.
-bool has_expired(Workspace& space) {
+// After a block has given up waiting, every call on the scratch fails.
+bool has_expired(OwnScratch& space) {
   detail::Word expired = 0;
   DOTBENCH_CUDA(cudaMemcpyAsync(&expired,
                                 &detail::ScratchAccess::state(space.scratch)->report.expired,
@@ -97,12 +97,12 @@ bool has_expired(Workspace& space) {
   return expired != 0;
 }
 
-WorkspacePointer unused_workspace(const Context& context) {
+ScratchPointer unused_scratch(const Context& context) {
   return outside_captures(context, [&] {
-    WorkspacePointer space = take_spare(context);
+    ScratchPointer space = take_spare(context);
     if (space && !has_expired(*space)) return space;
     static_cast<void>(space.release());  // Freeing it would wait for the whole GPU.
-    space = std::make_unique<Workspace>();
+    space = std::make_unique<OwnScratch>();
     detail::GpuTraits& gpu = detail::ScratchAccess::gpu(space->scratch);
     gpu.starts_early = gpu.cooperates = false;
     return space;
@@ -127,8 +127,8 @@ Branch* finished_branch(std::vector<Branch>& branches, cudaStream_t stream) {
 
 }  // namespace
 
-void capture_with_workspace(const Context& context, cudaStream_t stream,
-                            const std::function<void(Workspace&)>& use) {
+void capture_with_scratch(const Context& context, cudaStream_t stream,
+                          const std::function<void(OwnScratch&)>& use) {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   CaptureKey key{context.id, 0};
   cudaGraph_t graph = nullptr;
@@ -141,7 +141,7 @@ void capture_with_workspace(const Context& context, cudaStream_t stream,
   const std::lock_guard lock(capture.mutex);
   if (capture.branches.empty()) retire_with(graph, key);
   Branch* branch = finished_branch(capture.branches, stream);
-  if (branch == nullptr) branch = &capture.branches.emplace_back(Branch{unused_workspace(context)});
+  if (branch == nullptr) branch = &capture.branches.emplace_back(Branch{unused_scratch(context)});
 
   const auto launch = [&](auto kernel) {
     detail::launch(kernel, {1, 1}, detail::Start::in_turn, stream, branch->space->lock());

@@ -1,6 +1,5 @@
 // The functions of <dotbench/dotbench.h>: each checks its arguments and turns them into steps.
 #include <algorithm>
-#include <cstdio>
 #include <string>
 
 #include "aligned_step.hpp"
@@ -12,30 +11,11 @@
 #include "for_python.hpp"
 #include "gpu.hpp"
 #include "run_step.hpp"
+#include "status.hpp"
 #include "types.hpp"
 
 namespace dotbench::c {
 namespace {
-
-thread_local char last_error[512];  // Not a string, whose growth could throw.
-
-template <class Work>
-int status_of(const Work& work) noexcept {
-  const auto failed = [](int status, const std::exception& error) {
-    std::snprintf(last_error, sizeof last_error, "%s", error.what());
-    return status;
-  };
-  try {
-    work();
-    return DOTBENCH_OK;
-  } catch (const Failure& error) {
-    return failed(error.status, error);
-  } catch (const LayoutError& error) {
-    return failed(DOTBENCH_BAD_ARGUMENT, error);
-  } catch (const std::exception& error) {
-    return failed(DOTBENCH_SYSTEM_ERROR, error);
-  }
-}
 
 void check_operands(int operation, bool needs_y, const dotbench_view& x, const dotbench_view* y,
                     int axis) {
@@ -102,7 +82,7 @@ void gather(const dotbench_view* x, const dotbench_view* y, const dotbench_view*
             void* result, const dotbench_options& options) {
   check_elements("x", x);
   check_elements("y", y);
-  check_indices(index);
+  check_indices("the index", index);
   check_same_type(*x, *y);
   const int result_type = dotbench_result_type(DOTBENCH_DOT, x->type);
   check_address("the result", result, result_type);

@@ -7,7 +7,7 @@ namespace dotbench::c {
 namespace {
 
 // CUDA does not say when a stream is destroyed. So that a program which makes streams without end
-// does not fill the GPU, those beyond this many share one workspace.
+// does not fill the GPU, those beyond this many share one scratch.
 constexpr std::size_t kMostOwningStreams = 256;
 
 struct ContextSlots {
@@ -37,7 +37,7 @@ StreamSlot& stream_slot(const Context& context, cudaStream_t stream) {
   if (shared && slot->last_use == nullptr) {
     DOTBENCH_CUDA(cudaEventCreateWithFlags(&slot->last_use, cudaEventDisableTiming));
   }
-  slot->space = outside_captures(context, [] { return std::make_unique<Workspace>(); });
+  slot->space = outside_captures(context, [] { return std::make_unique<OwnScratch>(); });
   return *slot;
 }
 

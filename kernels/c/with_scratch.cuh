@@ -13,7 +13,7 @@ namespace dotbench::c {
 template <class T>
 void run_on_gpu(const Step& step, gpu::Scratch& scratch, cudaStream_t stream);
 
-inline void launch_step(const Step& step, int type, Workspace& space, cudaStream_t stream) {
+inline void launch_step(const Step& step, int type, OwnScratch& space, cudaStream_t stream) {
   with_element(type,
                [&](auto element) { run_on_gpu<decltype(element)>(step, space.scratch, stream); });
 }
@@ -24,11 +24,11 @@ inline bool is_captured(cudaStream_t stream) {
   return capture != cudaStreamCaptureStatusNone;
 }
 
-// Calls `use` with a workspace that nothing else is using when the work that it queues runs.
+// Calls `use` with a scratch that nothing else is using when the work that it queues runs.
 // `context` must be current.
 template <class Use>
-void with_workspace(const Context& context, cudaStream_t stream, const Use& use) {
-  if (is_captured(stream)) return capture_with_workspace(context, stream, use);
+void with_scratch(const Context& context, cudaStream_t stream, const Use& use) {
+  if (is_captured(stream)) return capture_with_scratch(context, stream, use);
   StreamSlot& slot = stream_slot(context, stream);
   const std::lock_guard lock(slot.mutex);
   if (slot.last_use != nullptr) DOTBENCH_CUDA(cudaStreamWaitEvent(stream, slot.last_use));

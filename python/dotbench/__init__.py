@@ -19,6 +19,8 @@ dtype
 The result is an array of the same framework and device. 16-bit inputs give float32. For PyTorch and
 CuPy, the work is queued on the current stream.
 
+`scatter_add`, `segment_sum` and `spmv` add terms into many outputs, and have their own arguments.
+
 `kernel` enters your own function in the benchmark, `check` tries it on edge cases, and `explain`
 and `testing.assert_correct` say whether a result is rounding or a mistake.
 """
@@ -35,6 +37,15 @@ from dotbench import testing
 from dotbench._check import check
 from dotbench._explain import explain
 from dotbench._kernel import kernel
+from dotbench._ragged import (
+    exact_scatter_add,
+    exact_segment_sum,
+    exact_spmv,
+    scatter_add,
+    segment_sum,
+    spmv,
+    wait,
+)
 from dotbench._reductions import (
     asum,
     cosine,
@@ -64,13 +75,20 @@ __all__ = [
     "exact_dotc",
     "exact_mean",
     "exact_nrm2",
+    "exact_scatter_add",
+    "exact_segment_sum",
+    "exact_spmv",
     "exact_sum",
     "explain",
     "kernel",
     "mean",
     "nrm2",
+    "scatter_add",
+    "segment_sum",
+    "spmv",
     "sqdist",
     "sum",
     "testing",
     "var",
+    "wait",
 ]

@@ -6,16 +6,13 @@ No framework is imported here. Whoever has one of its arrays has imported it alr
 import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from dotbench import _native, _shapes
 from dotbench._shapes import Shape
 
 Array = TypeVar("Array")
-
-# The operation, whether it is exact, and a bit for each reduced axis.
-Request = tuple[int, bool, int]
 
 # DLPack's value of `stream` that asks an array's framework not to synchronize.
 NO_SYNC = -1
@@ -60,7 +57,8 @@ class Framework(ABC):
 
         def fill(axes: Sequence[int], x: Any, y: Any) -> bool:
             request = call.operation, call.exact, sum(1 << d for d in axes)
-            return self.fill(request, x, y, *results)
+            arrays = {"x": x, "y": y, "the result": results[0], "out": results[1]}
+            return bool(self.hand_over(_native.reduce, request, **arrays))
 
         if not fill(axes, x, y):
             x, y = (None if each is None else self.in_rows(each, whole, axes) for each in (x, y))
@@ -119,13 +117,17 @@ class Framework(ABC):
 
         return np.dtype(dtype)
 
+    def workspace(self, x: Any, size: int) -> Any:
+        """That many bytes for a call on the current stream, or None to leave it to the library."""
+        return None
+
     @abstractmethod
     def empty(self, x: Any, shape: Shape, dtype: Any) -> Any:
         """A new array on the device of x."""
 
     @abstractmethod
-    def fill(self, request: Request, x: Any, y: Any, out: Any, narrow: Any) -> bool:
-        """Hands the arrays to `_native.reduce`, whose first arguments are `request`."""
+    def hand_over(self, function: Callable[..., Any], request: Sequence[Any], **arrays: Any) -> Any:
+        """Calls a function of `_native` with the request, the arrays and how to read them."""
 
 
 class NumPy(Framework):
@@ -140,8 +142,8 @@ class NumPy(Framework):
     def empty(self, x: Any, shape: Shape, dtype: Any) -> Any:
         return self.module.empty(shape, dtype)
 
-    def fill(self, request: Request, x: Any, y: Any, out: Any, narrow: Any) -> bool:
-        return _native.reduce(*request, x, y, out, narrow, None, 0, False)
+    def hand_over(self, function: Callable[..., Any], request: Sequence[Any], **arrays: Any) -> Any:
+        return function(*request, *arrays.values(), None, 0, False)
 
 
 class PyTorch(Framework):
@@ -218,18 +220,24 @@ class PyTorch(Framework):
             return tensor.resolve_conj().resolve_neg()
         return tensor
 
-    def fill(self, request: Request, x: Any, y: Any, out: Any, narrow: Any) -> bool:
-        x = self.plain("x", x)
-        if y is not None:
-            y = self.plain("y", y)
-        self.require_memory("the result", out)
+    def hand_over(self, function: Callable[..., Any], request: Sequence[Any], **arrays: Any) -> Any:
+        tensors = [
+            each if each is None else self.plain(name, each) for name, each in arrays.items()
+        ]
         stream = 0
         if self.exchange is None:
-            if x.is_cuda:
-                stream = self.module.cuda.current_stream(x.device).cuda_stream
+            if arrays["x"].is_cuda:
+                stream = self.module.cuda.current_stream(arrays["x"].device).cuda_stream
             export = self.module.utils.dlpack.to_dlpack
-            x, y, out, narrow = (a if a is None else export(a) for a in (x, y, out, narrow))
-        return _native.reduce(*request, x, y, out, narrow, self.exchange, stream, False)
+            tensors = [each if each is None else export(each) for each in tensors]
+        return function(*request, *tensors, self.exchange, stream, False)
+
+    def workspace(self, x: Any, size: int) -> Any:
+        if not x.is_cuda:
+            return None
+        # Not torch.empty, which fills its memory in deterministic mode.
+        storage = self.module.UntypedStorage(size + 3, device=x.device)
+        return x.new_empty(0, dtype=self.module.float32).set_(storage)
 
 
 class CuPy(Framework):
@@ -252,12 +260,14 @@ class CuPy(Framework):
             raise ValueError(f"{name} cannot be read in place: it needs strides of whole elements")
         return array.__dlpack__(stream=NO_SYNC)
 
-    def fill(self, request: Request, x: Any, y: Any, out: Any, narrow: Any) -> bool:
-        with x.device:
+    def hand_over(self, function: Callable[..., Any], request: Sequence[Any], **arrays: Any) -> Any:
+        with arrays["x"].device:
             stream = self.module.cuda.get_current_stream().ptr
-            x, y = self.export("x", x), self.export("y", y)
-            out, narrow = self.export("out", out), self.export("out", narrow)
-        return _native.reduce(*request, x, y, out, narrow, None, stream, False)
+            capsules = [self.export(name, each) for name, each in arrays.items()]
+        return function(*request, *capsules, None, stream, False)
+
+    def workspace(self, x: Any, size: int) -> Any:
+        return self.empty(x, (size // 4 + 1,), "float32")
 
 
 class Jax(Framework):
@@ -294,13 +304,13 @@ class Jax(Framework):
         with self.module.ensure_compile_time_eval():
             return super().in_rows(array, shape, axes)
 
-    def fill(self, request: Request, x: Any, y: Any, out: Any, narrow: Any) -> bool:
-        if y is not None:
-            self.device_of("y", y)
-        x, y, out, narrow = (
-            a if a is None else a.block_until_ready().__dlpack__() for a in (x, y, out, narrow)
-        )
-        return _native.reduce(*request, x, y, out, narrow, None, 0, True)
+    def hand_over(self, function: Callable[..., Any], request: Sequence[Any], **arrays: Any) -> Any:
+        def export(name: str, array: Any) -> Any:
+            self.device_of(name, array)
+            return array.block_until_ready().__dlpack__()
+
+        capsules = [each if each is None else export(name, each) for name, each in arrays.items()]
+        return function(*request, *capsules, None, 0, True)
 
 
 MODULES: dict[str, type[Framework]] = {"numpy": NumPy, "torch": PyTorch, "cupy": CuPy, "jax": Jax}

@@ -40,6 +40,26 @@ def reduce(
     capsules or NumPy arrays.
     """
 
+def add_ragged(
+    exact: bool,
+    base: int,
+    x: object,
+    y: object,
+    index: object,
+    starts: object,
+    out: object,
+    workspace: object,
+    exchange: object,
+    stream: int,
+    wait: bool,
+    /,
+) -> None:
+    """A scatter if `starts` is None, a segmented sum if `index` is, and else a sparse product."""
+
+def wait(x: object, exchange: object, stream: int, wait: bool, /) -> None: ...
+def scatter_bytes(terms: int, outputs: int, width: int, /) -> int: ...
+def segment_bytes(terms: int, width: int, /) -> int: ...
+
 class TorchShortcut:
     """Repeats whole reductions of real tensors, with little work on the host."""
 

@@ -5,14 +5,15 @@
 namespace dotbench::python {
 namespace {
 
-const ElementType& element_of(const char* name, nb::dlpack::dtype dtype) {
-  for (const ElementType& element : kElementTypes) {
+template <class Types>
+const ElementType& element_of(const char* name, nb::dlpack::dtype dtype, const Types& types) {
+  for (const ElementType& element : types) {
     const nb::dlpack::dtype known{static_cast<std::uint8_t>(element.code),
                                   static_cast<std::uint8_t>(8 * element.bytes), 1};
     if (dtype == known) return element;
   }
   std::string message = std::string(name) + " has none of the types that dotbench takes:";
-  for (const ElementType& element : kElementTypes) message += std::string(" ") + element.name;
+  for (const ElementType& element : types) message += std::string(" ") + element.name;
   throw nb::type_error(message.c_str());
 }
 
@@ -40,7 +41,7 @@ const Exchange* exchange_in(nb::handle capsule) {
   return table != nullptr && table->read_array != nullptr ? table : nullptr;
 }
 
-Array::Array(const char* name, nb::handle object, const Exchange* exchange) {
+Array::Array(const char* name, nb::handle object, const Exchange* exchange, bool is_index) {
   nb::dlpack::dltensor tensor;
   const std::int64_t *shape = nullptr, *strides = nullptr;
   if (exchange != nullptr) {
@@ -63,7 +64,8 @@ Array::Array(const char* name, nb::handle object, const Exchange* exchange) {
                               .c_str());
   }
 
-  element_ = &element_of(name, tensor.dtype);
+  element_ = is_index ? &element_of(name, tensor.dtype, kIndexTypes)
+                      : &element_of(name, tensor.dtype, kElementTypes);
   first_ = static_cast<const char*>(tensor.data) + tensor.byte_offset;
   gpu_ = gpu_of(name, tensor.device);
   rank_ = tensor.ndim;

@@ -29,6 +29,11 @@ inline constexpr ElementType kElementTypes[] = {
     {DOTBENCH_C128, "complex128", nb::dlpack::dtype_code::Complex, 16},
 };
 
+inline constexpr ElementType kIndexTypes[] = {
+    {DOTBENCH_I32, "int32", nb::dlpack::dtype_code::Int, 4},
+    {DOTBENCH_I64, "int64", nb::dlpack::dtype_code::Int, 8},
+};
+
 // The layout of DLPack's C exchange table, version 1, which nanobind does not have. It reads an
 // array many times faster than __dlpack__ does. Its functions return 0, or set a Python error.
 struct Exchange {
@@ -49,7 +54,7 @@ class Array {
   static constexpr int kMostDimensions = 64;  // As in NumPy.
 
   // Without `exchange`, the object is a DLPack capsule or a NumPy array.
-  Array(const char* name, nb::handle object, const Exchange* exchange);
+  Array(const char* name, nb::handle object, const Exchange* exchange, bool is_index = false);
 
   const ElementType& element() const { return *element_; }
   dotbench_view view() const;

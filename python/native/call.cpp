@@ -13,6 +13,8 @@ std::string device_name(const Array& array) {
   return array.gpu() < 0 ? "the CPU" : "GPU " + std::to_string(array.gpu());
 }
 
+}  // namespace
+
 void check_beside(const Array& x, const char* name, const Array& other, const ElementType& type) {
   if (other.gpu() != x.gpu()) {
     throw std::invalid_argument("x is on " + device_name(x) + ", but " + name + " is on " +
@@ -36,16 +38,20 @@ void check_out(const Array& out, const Array& x, const Array* y, std::int64_t re
   }
 }
 
-void* stream_for(const Request& call, int gpu) {
+dotbench_options options_for(const Request& call, const Array& x) {
+  if (x.gpu() < 0) return {call.exact, DOTBENCH_CPU, 0, 0, nullptr};
   auto* stream = reinterpret_cast<void*>(call.stream);
   if (call.exchange != nullptr &&
-      call.exchange->current_stream(nb::device::cuda::value, gpu, &stream) != 0) {
+      call.exchange->current_stream(nb::device::cuda::value, x.gpu(), &stream) != 0) {
     throw nb::python_error();
   }
-  return stream;
+  return {call.exact, DOTBENCH_GPU, 0, x.gpu(), stream};
 }
 
-}  // namespace
+void require_success(int status) {
+  if (status == DOTBENCH_BAD_ARGUMENT) throw std::invalid_argument(dotbench_last_error());
+  if (status != DOTBENCH_OK) throw std::runtime_error(dotbench_last_error());
+}
 
 bool takes_y(int operation) {
   return std::any_of(std::begin(kOperations), std::end(kOperations), [&](const Operation& each) {
@@ -72,8 +78,7 @@ bool run(const Request& call, const Array& x, const Array* y, nb::handle out_obj
   }
   if (!operands.fit()) return false;
 
-  dotbench_options options{call.exact, DOTBENCH_CPU, 0, 0, nullptr};
-  if (x.gpu() >= 0) options = {call.exact, DOTBENCH_GPU, 0, x.gpu(), stream_for(call, x.gpu())};
+  const dotbench_options options = options_for(call, x);
   const dotbench_view x_view = operands.x(), y_view = operands.y();
   const dotbench_view* const y_or_null = y != nullptr ? &y_view : nullptr;
   void* const results = const_cast<void*>(out.view().first);
@@ -88,9 +93,8 @@ bool run(const Request& call, const Array& x, const Array* y, nb::handle out_obj
     status =
         dotbench_reduce(call.operation, &x_view, y_or_null, operands.axis(), results, &options);
   }
-  if (status == DOTBENCH_OK && call.wait) status = dotbench_wait(&options);
-  if (status == DOTBENCH_BAD_ARGUMENT) throw std::invalid_argument(dotbench_last_error());
-  if (status != DOTBENCH_OK) throw std::runtime_error(dotbench_last_error());
+  require_success(status);
+  if (call.wait) require_success(dotbench_wait(&options));
   return true;
 }
 

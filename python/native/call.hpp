@@ -31,6 +31,12 @@ struct Request {
   bool wait;
 };
 
+// These raise Python's exceptions. The last needs no GIL.
+void check_beside(const Array& x, const char* name, const Array& other, const ElementType& type);
+void check_out(const Array& out, const Array& x, const Array* y, std::int64_t results);
+dotbench_options options_for(const Request& call, const Array& x);
+void require_success(int status);
+
 // `y` may be null, and `narrow` None. Raises Python's exceptions. Returns false, with nothing done,
 // if the operands need a copy.
 bool run(const Request& call, const Array& x, const Array* y, nb::handle out, nb::handle narrow);

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "call.hpp"
+#include "ragged.hpp"
 #include "torch_shortcut.hpp"
 
 namespace dotbench::python {
@@ -43,6 +44,7 @@ NB_MODULE(_native, module) {
   module.def("can_exchange", can_exchange, optional);
   module.def("reduce", reduce, value, value, value, value, optional, value, optional, optional,
              value, value);
+  add_ragged_functions(module);
   nb::class_<TorchShortcut>(module, "TorchShortcut")
       .def(nb::init<>())
       .def("serve", &TorchShortcut::serve)

@@ -233,4 +233,28 @@ TEST_F(CInterfaceOnGpu, TakesBlasIncrementsAndWritesZeroForAnEmptyVector) {
   EXPECT_EQ(asum, 0);
 }
 
+TEST_F(CInterfaceOnGpu, AScatterTakesTheCallersWorkspaceOrAllocatesOne) {
+  // The zeros after the input serve as the index.
+  const TestView index(results_ + 1, DOTBENCH_I64, {kLength}, {0});
+  const dotbench_options options = on(new_stream(), true);
+  dotbench_workspace given{nullptr, dotbench_workspace_bytes(kLength, 1, 1)};
+  ASSERT_CUDA(cudaMalloc(&given.memory, given.bytes));
+  const auto scatter = [&](const dotbench_workspace* workspace) {
+    return dotbench_scatter_add(doubles(x_, kLength), nullptr, index, 0, results_, 1, workspace,
+                                &options);
+  };
+  for (const dotbench_workspace* workspace : {&given, static_cast<dotbench_workspace*>(nullptr)}) {
+    ASSERT_CUDA(cudaMemset(results_, 0, sizeof(double)));
+    ASSERT_OK(scatter(workspace));
+    ASSERT_OK(dotbench_wait(&options));
+    double sum = 0;
+    ASSERT_CUDA(cudaMemcpy(&sum, results_, sizeof sum, cudaMemcpyDeviceToHost));
+    EXPECT_EQ(sum, kLength * (kLength - 1) / 2);
+  }
+  --given.bytes;
+  EXPECT_EQ(scatter(&given), DOTBENCH_BAD_ARGUMENT);
+  EXPECT_THAT(dotbench_last_error(), HasSubstr("needs a workspace of"));
+  ASSERT_CUDA(cudaFree(given.memory));
+}
+
 }  // namespace

@@ -93,6 +93,36 @@ int dotbench_blas(int operation, int type, int64_t n, const void* x, int64_t inc
 int dotbench_gather(const dotbench_view* x, const dotbench_view* y, const dotbench_view* index,
                     int base, void* result, const dotbench_options* options);
 
+// Device memory for one of the three calls below. It holds nothing from one call to the next. Given
+// a null pointer in its place, a GPU call uses cudaMallocAsync. The CPU ignores it.
+typedef struct dotbench_workspace {
+  void* memory;
+  int64_t bytes;
+} dotbench_workspace;
+
+// Enough for any such call of up to this size, or -1 if there can be no such call.
+int64_t dotbench_workspace_bytes(int64_t terms, int64_t outputs, int64_t width);
+
+// In these three, x is real, and a vector or a matrix whose rows are the terms. y is null, or has
+// x's type and shape and multiplies it. The results are dense rows, and share no memory with an
+// input. `base` is 0 or 1. An index out of range, or starts that are not sorted, fail a CPU call
+// before it writes. On the GPU every result is then NaN, and dotbench_wait fails.
+
+// Adds term i to result index[i] - base, from zero. A plain GPU call does not repeat its bits.
+int dotbench_scatter_add(const dotbench_view* x, const dotbench_view* y, const dotbench_view* index,
+                         int base, void* results, int64_t outputs,
+                         const dotbench_workspace* workspace, const dotbench_options* options);
+
+// Result j is the sum of the terms from starts[j] - base up to starts[j + 1] - base.
+int dotbench_segment_sum(const dotbench_view* x, const dotbench_view* y,
+                         const dotbench_view* starts, int base, void* results,
+                         const dotbench_workspace* workspace, const dotbench_options* options);
+
+// A matrix in compressed sparse rows, times x.
+int dotbench_spmv(const dotbench_view* values, const dotbench_view* columns,
+                  const dotbench_view* starts, int base, const dotbench_view* x, void* results,
+                  const dotbench_workspace* workspace, const dotbench_options* options);
+
 // Waits for the stream, and reports what went wrong in its calls since the last wait.
 int dotbench_wait(const dotbench_options* options);
 

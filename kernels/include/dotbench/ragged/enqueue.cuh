@@ -21,7 +21,7 @@ void add_and_finish(Chain& chain, const SegmentSums<T>& job, bool exact, Result<
 template <class T>
 void enqueue(const SegmentSums<T>& job, bool exact, Result<T>* results, const Queue& queue) {
   if (job.segments.size() == 0 || job.terms.width == 0) return;
-  Chain chain(queue, segment_bytes(job.terms.count, job.terms.width));
+  Chain chain(queue, workspace_bytes(job));
   chain.begin();
   add_and_finish(chain, job, exact, results);
 }
@@ -36,7 +36,7 @@ void enqueue(const Scatter<T>& scatter, bool exact, Result<T>* results, const Qu
                       std::to_string(terms));
   }
   if (width == 0) return;
-  Chain chain(queue, scatter_bytes(terms, outputs, width));
+  Chain chain(queue, workspace_bytes(scatter));
   const Groups groups(chain, terms, outputs);
 
   if (width > (exact ? kWidestAtomicRow : kWarpSize)) {

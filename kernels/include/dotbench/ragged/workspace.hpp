@@ -27,4 +27,14 @@ inline Index scatter_bytes(Index terms, Index outputs, Index width) {
   return for_segments + 8 * terms + outputs * (8 + 24 * smaller<Index>(width, kWidestAtomicRow));
 }
 
+template <class T>
+Index workspace_bytes(const SegmentSums<T>& sums) {
+  return segment_bytes(sums.terms.count, sums.terms.width);
+}
+
+template <class T>
+Index workspace_bytes(const Scatter<T>& scatter) {
+  return scatter_bytes(scatter.terms.count, scatter.outputs, scatter.terms.width);
+}
+
 }  // namespace dotbench::detail::ragged

@@ -8,6 +8,8 @@ program consumer
   complex(c_float_complex) :: c(2) = [(1, 2), (2, -4)]
   complex(c_double_complex) :: z(2) = [(1, 2), (2, -4)]
   real(c_double), target :: total
+  real(c_double) :: sums(2), columns(2, 3)
+  real(c_float) :: singles(2)
 
   if (command_argument_count() > 0) print *, dotbench_ddot(huge(1), d, huge(1), d, 1)
 
@@ -23,6 +25,22 @@ program consumer
   call expect(dotbench_scnrm2(2, c, 1) == 5 .and. dotbench_dznrm2(2, z, 1, exact=.true.) == 5)
   call expect(dotbench_isamax(2, s, 1) == 2 .and. dotbench_idamax(3, a, 1) == 2)
   call expect(dotbench_icamax(2, c, 1) == 2 .and. dotbench_izamax(0, z, 1) == 0)
+
+  call dotbench_dscatter_add(d, [2, 2, 2], sums, exact=.true.)
+  call expect(all(sums == [0, 6]))
+  call dotbench_dscatter_add(a, [2, 0], columns, y=a, base=0)
+  call expect(all(columns == reshape([4, 16, 0, 0, 1, 9], [2, 3])))
+  call dotbench_dsegment_sum(d(3:1:-1), [1, 4, 4], sums, exact=.true.)
+  call expect(all(sums == [6, 0]))
+  call dotbench_dspmv(d, [1, 2, 1], [1, 1, 4], a(2, :), sums, exact=.true.)
+  call expect(all(sums == [0, -24]))
+  call dotbench_sscatter_add(s, [2, 1], singles)
+  call expect(all(singles == [-4, 3]))
+  call dotbench_ssegment_sum(s, [1, 1, 3], singles, y=s)
+  call expect(all(singles == [0, 25]))
+  call dotbench_sspmv(s, [2, 2], [1, 2, 3], s, singles)
+  call expect(all(singles == [-12, 16]))
+  call expect(dotbench_workspace_bytes(9_c_int64_t, 1_c_int64_t, 1_c_int64_t) > 0)
 
   call expect(sum_into(c_null_ptr) == DOTBENCH_BAD_ARGUMENT)
   call expect(dotbench_last_error() == "the result has a null address")

@@ -8,9 +8,9 @@
 
 namespace dotbench::c {
 
-class Workspace {
+class OwnScratch {
  public:
-  Workspace() {
+  OwnScratch() {
     Words* words = nullptr;
     DOTBENCH_CUDA(cudaMalloc(&words, sizeof *words));
     words_.reset(words);
@@ -20,7 +20,7 @@ class Workspace {
 
   // For a result that a second kernel converts.
   void* staged_result() const { return &words_->staged_result; }
-  // Not zero while a call in a graph uses this workspace.
+  // Not zero while a call in a graph uses this scratch.
   unsigned* lock() const { return &words_->lock; }
 
   gpu::Scratch scratch;

@@ -1,0 +1,162 @@
+"""Scatters, segmented sums and sparse products."""
+
+import math
+import operator
+from typing import Any
+
+from dotbench import _native
+from dotbench._frameworks import Array, Framework, framework_of, frameworks, type_name
+from dotbench._shapes import Shape, broadcast
+
+
+def scatter_add(x: Array, index: Any, outputs: int, y: Any = None, *, base: int = 0) -> Array:
+    """Adds x[i], or x[i] * y[i], to row index[i] - base of `outputs` rows of zeros.
+
+    On a GPU, its bits may differ from run to run.
+    """
+    return scatter(False, x, index, outputs, y, base)
+
+
+def exact_scatter_add(x: Array, index: Any, outputs: int, y: Any = None, *, base: int = 0) -> Array:
+    """`scatter_add`, with each exact sum rounded once."""
+    return scatter(True, x, index, outputs, y, base)
+
+
+def segment_sum(x: Array, starts: Any, y: Any = None, *, base: int = 0) -> Array:
+    """Row j is the sum of the rows of x, or of x * y, from starts[j] up to starts[j + 1].
+
+    So `starts` has one more element than there are outputs. `base` is taken from each.
+    """
+    return segments(False, x, starts, y, base)
+
+
+def exact_segment_sum(x: Array, starts: Any, y: Any = None, *, base: int = 0) -> Array:
+    """`segment_sum`, with each exact sum rounded once."""
+    return segments(True, x, starts, y, base)
+
+
+def spmv(matrix: Any, x: Array) -> Array:
+    """A CSR matrix of SciPy, PyTorch or CuPy, times a vector or a dense matrix."""
+    return product(False, matrix, x)
+
+
+def exact_spmv(matrix: Any, x: Array) -> Array:
+    """`spmv`, with each exact sum rounded once."""
+    return product(True, matrix, x)
+
+
+def wait(result: Any) -> None:
+    """Waits for the current stream of a result's GPU.
+
+    Raises ValueError if a call since the last wait met a bad index or start, and so gave NaN.
+    """
+    framework = framework_for(result)
+    framework.hand_over(_native.wait, (), x=framework.empty(result, (), framework.dtype("float32")))
+
+
+def framework_for(x: Any) -> Framework:
+    return frameworks.get(type(x)) or framework_of("x", x)
+
+
+def scatter(exact: bool, x: Array, index: Any, outputs: int, y: Any, base: int) -> Array:
+    result: Array = compute_scatter(framework_for(x), exact, x, index, outputs, y, base)
+    return result
+
+
+def segments(exact: bool, x: Array, starts: Any, y: Any, base: int) -> Array:
+    result: Array = compute_segments(framework_for(x), exact, x, starts, y, base)
+    return result
+
+
+def product(exact: bool, matrix: Any, x: Array) -> Array:
+    result: Array = compute_spmv(framework_for(x), exact, *lists_of(matrix, x), x)
+    return result
+
+
+def lists_of(matrix: Any, x: Any) -> tuple[Any, Any, Any]:
+    """The values, columns and starts of a matrix that can multiply x."""
+    if getattr(matrix, "format", None) == "csr":
+        lists = matrix.data, matrix.indices, matrix.indptr
+    elif str(getattr(matrix, "layout", None)) == "torch.sparse_csr":
+        lists = matrix.values(), matrix.col_indices(), matrix.crow_indices()
+    else:
+        raise TypeError(
+            f"the matrix is a {type(matrix).__name__} that is not in CSR form. Convert it with "
+            "tocsr() or to_sparse_csr()."
+        )
+    if matrix.ndim != 2 or x.ndim not in (1, 2) or x.shape[0] != matrix.shape[1]:
+        raise ValueError(
+            f"a matrix of the shape {tuple(matrix.shape)} cannot multiply an x of the shape "
+            f"{tuple(x.shape)}"
+        )
+    return lists
+
+
+def compute_scatter(
+    framework: Framework, exact: bool, x: Any, index: Any, outputs: int, y: Any, base: int = 0
+) -> Any:
+    require_list(framework, "index", index)
+    if operator.index(outputs) < 0:
+        raise ValueError(f"a call cannot have {outputs} outputs")
+    x, y, row = as_rows(framework, x, y)
+    size = _native.scatter_bytes(x.shape[0], outputs, math.prod(row))
+    return add(framework, (exact, base), (outputs, *row), size, x, y, index, None)
+
+
+def compute_segments(
+    framework: Framework, exact: bool, x: Any, starts: Any, y: Any, base: int = 0
+) -> Any:
+    require_list(framework, "starts", starts)
+    x, y, row = as_rows(framework, x, y)
+    size = _native.segment_bytes(x.shape[0], math.prod(row))
+    shape = (max(starts.shape[0] - 1, 0), *row)
+    return add(framework, (exact, base), shape, size, x, y, None, starts)
+
+
+def compute_spmv(
+    framework: Framework, exact: bool, values: Any, columns: Any, starts: Any, x: Any
+) -> Any:
+    framework.require_own("the matrix", values)
+    x, _, row = as_rows(framework, x, None)
+    size = _native.segment_bytes(values.shape[0], math.prod(row))
+    return add(framework, (exact, 0), (starts.shape[0] - 1, *row), size, x, values, columns, starts)
+
+
+def require_list(framework: Framework, name: str, array: Any) -> None:
+    framework.require_own(name, array)
+    if type_name(array.dtype) not in ("int32", "int64"):
+        raise TypeError(f"{name} must be int32 or int64, not {array.dtype}")
+    if array.ndim != 1:
+        raise ValueError(f"{name} must be a vector, but has the shape {tuple(array.shape)}")
+
+
+def as_rows(framework: Framework, x: Any, y: Any) -> tuple[Any, Any, Shape]:
+    """x and y as vectors or matrices of one shape, and the shape that a row had before."""
+    shape = tuple(x.shape)
+    if y is not None:
+        framework.require_own("y", y)
+        shape = broadcast(shape, y.shape)
+    if not shape:
+        raise ValueError("x must have a dimension along which its terms lie")
+    if len(shape) > 2 or (y is not None and x.shape != y.shape):
+        axes = tuple(range(1, len(shape)))
+        x, y = (None if each is None else framework.in_rows(each, shape, axes) for each in (x, y))
+    return x, y, shape[1:]
+
+
+def add(
+    framework: Framework,
+    request: tuple[bool, int],
+    shape: Shape,
+    workspace_bytes: int,
+    x: Any,
+    y: Any,
+    index: Any,
+    starts: Any,
+) -> Any:
+    out = framework.empty(x, shape, framework.result_type(_native.SUM, x.dtype))
+    space = framework.workspace(x, workspace_bytes)
+    framework.hand_over(
+        _native.add_ragged, request, x=x, y=y, index=index, starts=starts, out=out, workspace=space
+    )
+    return out
