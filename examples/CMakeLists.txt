@@ -18,7 +18,7 @@ endif()
 add_executable(mpi_dot EXCLUDE_FROM_ALL mpi_dot.cpp)
 target_link_libraries(mpi_dot PRIVATE dotbench_mpi)
 
-add_library(cg_solver STATIC cg/cpu.cpp cg/matrix_market.cpp cg/solver.cpp
+add_library(cg_solver STATIC cg/assembly.cpp cg/cpu.cpp cg/matrix_market.cpp cg/solver.cpp
   ../bench/inputs/files/matrix_market.cpp)
 target_include_directories(cg_solver PRIVATE ../bench)
 target_link_libraries(cg_solver PUBLIC dotbench_mpi)

@@ -1,6 +1,7 @@
 // The solver's steps on the host.
 #include <cstdlib>
 #include <cstring>
+#include <dotbench/ragged.hpp>
 #include <dotbench/ranks.hpp>
 #include <new>
 
@@ -25,6 +26,21 @@ class Cpu final : public Device {
 
   void copy(void* to, const void* from, std::size_t bytes) override {
     if (bytes > 0) std::memcpy(to, from, bytes);
+  }
+
+  std::vector<double> scatter_add(const std::vector<double>& terms, const std::vector<int>& index,
+                                  int outputs, bool exact) override {
+    const auto n = static_cast<Index>(terms.size());
+    const dotbench::View x(terms.data(), n);
+    const dotbench::View at(index.data(), n);
+    std::vector<double> sums(outputs);
+    exact ? dotbench::cpu::exact_scatter_add(x, at, 0, sums.data(), outputs)
+          : dotbench::cpu::scatter_add(x, at, 0, sums.data(), outputs);
+    return sums;
+  }
+
+  void spmv(const CsrMatrix& a, const dotbench::View<double>& p, double* q, bool exact) override {
+    exact ? dotbench::cpu::exact_spmv(a, p, q) : dotbench::cpu::spmv(a, p, q);
   }
 
   void run(Index rows, const NewDirection& step) override { for_each_row(rows, step); }

@@ -3,8 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <dotbench/ragged/operands.hpp>
 #include <dotbench/ranks/local_sums.hpp>
 #include <memory>
+#include <vector>
 
 #include "steps.hpp"
 
@@ -18,6 +20,8 @@ inline constexpr const char* kDotsNames[] = {"cublas", "dot",         "exact_dot
 
 inline bool is_exact(Dots dots) { return dots == Dots::exact_dot || dots == Dots::fused_exact; }
 
+using CsrMatrix = dotbench::CsrMatrix<double, int>;
+
 class Device {
  public:
   virtual ~Device() = default;
@@ -26,6 +30,12 @@ class Device {
   virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
   // To or from the host. Waits for the steps before it.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+
+  // From and to the host.
+  virtual std::vector<double> scatter_add(const std::vector<double>& terms,
+                                          const std::vector<int>& index, int outputs,
+                                          bool exact) = 0;
+  virtual void spmv(const CsrMatrix& a, const dotbench::View<double>& p, double* q, bool exact) = 0;
 
   virtual void run(Index rows, const NewDirection& step) = 0;
   // Leaves the dot of this rank's rows in `result`, which is on the device and starts as zero.

@@ -1,5 +1,6 @@
 // The solver's steps on a GPU. Nothing here waits for it but a copy.
 #include <algorithm>
+#include <dotbench/ragged.cuh>
 #include <dotbench/ranks.cuh>
 #include <optional>
 
@@ -24,8 +25,8 @@ __device__ double warp_sum(double value) {
   return value;
 }
 
-template <class Matrix>
-__device__ Multiply<Matrix> with_scalars(const Multiply<Matrix>& step) {
+template <class Step>
+__device__ Step with_scalars(const Step& step) {
   return step;
 }
 
@@ -81,6 +82,33 @@ class Gpu final : public Device {
   void copy(void* to, const void* from, std::size_t bytes) override {
     DOTBENCH_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_));
     scratch_.check(stream_);
+    if (workspace_) workspace_->check(stream_);
+  }
+
+  std::vector<double> scatter_add(const std::vector<double>& terms, const std::vector<int>& index,
+                                  int outputs, bool exact) override {
+    const auto n = static_cast<Index>(terms.size());
+    const auto x_memory = allocate(n * sizeof(double)), index_memory = allocate(n * sizeof(int));
+    const auto sums_memory = allocate(outputs * sizeof(double));
+    copy(x_memory.get(), terms.data(), n * sizeof(double));
+    copy(index_memory.get(), index.data(), n * sizeof(int));
+    const dotbench::View x(static_cast<double*>(x_memory.get()), n);
+    const dotbench::View at(static_cast<int*>(index_memory.get()), n);
+    auto* const on_gpu = static_cast<double*>(sums_memory.get());
+
+    dotbench::gpu::Workspace workspace(n, outputs);
+    exact ? dotbench::gpu::exact_scatter_add(x, at, 0, on_gpu, outputs, workspace, stream_)
+          : dotbench::gpu::scatter_add(x, at, 0, on_gpu, outputs, workspace, stream_);
+    workspace.check(stream_);
+    std::vector<double> sums(outputs);
+    copy(sums.data(), on_gpu, outputs * sizeof(double));
+    return sums;
+  }
+
+  void spmv(const CsrMatrix& a, const dotbench::View<double>& p, double* q, bool exact) override {
+    if (!workspace_) workspace_.emplace(a.values.size(), a.starts.size() - 1);
+    exact ? dotbench::gpu::exact_spmv(a, p, q, *workspace_, stream_)
+          : dotbench::gpu::spmv(a, p, q, *workspace_, stream_);
   }
 
   void run(Index rows, const NewDirection& step) override { for_each_row(rows, step); }
@@ -134,7 +162,8 @@ class Gpu final : public Device {
   cudaStream_t stream_ = cudaStreamPerThread;
   dotbench::gpu::Scratch scratch_;
   dotbench::gpu::LocalSums<double> local_{scratch_, stream_};
-  std::optional<CublasDot> cublas_;  // Slow to start, so made only if it is used.
+  std::optional<dotbench::gpu::Workspace> workspace_;  // For the products of one matrix.
+  std::optional<CublasDot> cublas_;                    // Slow to start, so made only if it is used.
 };
 
 }  // namespace

@@ -17,18 +17,24 @@
 #include <stdexcept>
 #include <string>
 
+#include "assembly.hpp"
 #include "solver.hpp"
 
 namespace {
 
-constexpr const char* kUsage = R"(Usage: [mpiexec -n RANKS] cg (--poisson SIDE | FILE.mtx) [options]
+constexpr const char* kUsage =
+    R"(Usage: [mpiexec -n RANKS] cg (--poisson SIDE | --membrane SIDE | FILE.mtx) [options]
 
-Solves A x = 1 by conjugate gradients. A is the Laplacian on a SIDE x SIDE grid, or a symmetric
-positive definite matrix in a MatrixMarket file.
+Solves A x = 1 by conjugate gradients. A is the Laplacian on a SIDE x SIDE grid, a membrane of finite
+elements on such a grid, or a symmetric positive definite matrix in a MatrixMarket file.
+
+A membrane, or a file with --shuffle, is assembled by scatter_add and multiplied by spmv. Those are
+exact if the dots are.
 
   --device cpu|gpu     default cpu
   --dots NAME          dot, exact_dot, fused or fused_exact (the default); on the GPU also
                        cublas or atomics
+  --shuffle SEED       take the membrane's elements, or the file's entries, in a random order
   --tolerance T        stop when the recurrence has |r| / |b| <= T; default 1e-10
   --iterations N       or after N iterations, with exit status 1; default 100000
   --out FILE           write x as a MatrixMarket array
@@ -37,6 +43,8 @@ positive definite matrix in a MatrixMarket file.
 struct Options {
   cg::Settings settings;
   int side = 0;
+  int membrane_side = 0;
+  std::optional<std::uint64_t> shuffle_seed;
   std::string path;
   std::string out;
   bool gpu = false;
@@ -66,6 +74,8 @@ cg::Dots dots_named(const std::string& name) {
 
 Options parse(int argc, char** argv) {
   const option flags[] = {{"poisson", required_argument, nullptr, 'p'},
+                          {"membrane", required_argument, nullptr, 'm'},
+                          {"shuffle", required_argument, nullptr, 'r'},
                           {"device", required_argument, nullptr, 'd'},
                           {"dots", required_argument, nullptr, 's'},
                           {"tolerance", required_argument, nullptr, 't'},
@@ -79,6 +89,10 @@ Options parse(int argc, char** argv) {
   for (int flag = 0; (flag = getopt_long_only(argc, argv, "h", flags, nullptr)) != -1;) {
     if (flag == 'p') {
       options.side = static_cast<int>(number("--poisson", optarg, 1, 40'000, true));
+    } else if (flag == 'm') {
+      options.membrane_side = static_cast<int>(number("--membrane", optarg, 1, 10'000, true));
+    } else if (flag == 'r') {
+      options.shuffle_seed = static_cast<std::uint64_t>(number("--shuffle", optarg, 0, 1e9, true));
     } else if (flag == 'd') {
       options.gpu = std::strcmp(optarg, "cpu") != 0;
       if (options.gpu && std::strcmp(optarg, "gpu") != 0) {
@@ -101,10 +115,15 @@ Options parse(int argc, char** argv) {
                                std::string(argv[optind - 1]) + "'. See --help.");
     }
   }
-  if (argc - optind != (options.side == 0 ? 1 : 0)) {
-    throw std::runtime_error("give either --poisson SIDE or one MatrixMarket file. See --help.");
+  if (argc - optind + (options.side > 0 ? 1 : 0) + (options.membrane_side > 0 ? 1 : 0) != 1) {
+    throw std::runtime_error(
+        "give either --poisson SIDE, --membrane SIDE or one MatrixMarket file. See --help.");
   }
-  if (options.side == 0) options.path = argv[optind];
+  if (options.side > 0 && options.shuffle_seed) {
+    throw std::runtime_error("--poisson has no elements for --shuffle. Use --membrane.");
+  }
+  if (optind < argc) options.path = argv[optind];
+  settings.uses_spmv = options.membrane_side > 0 || options.shuffle_seed;
   if (std::error_code missing; std::filesystem::equivalent(options.path, options.out, missing)) {
     throw std::runtime_error("--out would overwrite the matrix");
   }
@@ -112,6 +131,16 @@ Options parse(int argc, char** argv) {
     throw std::runtime_error("--dots cublas and --dots atomics need --device gpu");
   }
   return options;
+}
+
+cg::Matrix matrix_for(const Options& options, cg::Device& device) {
+  if (options.side > 0) return cg::Poisson{options.side};
+  if (!options.settings.uses_spmv) return cg::read_matrix_market(options.path);
+  cg::Elements elements = options.membrane_side > 0
+                              ? cg::membrane(options.membrane_side)
+                              : cg::entries_of(cg::read_matrix_market(options.path));
+  if (options.shuffle_seed) cg::shuffle(elements, *options.shuffle_seed);
+  return cg::assemble(elements, cg::is_exact(options.settings.dots), device);
 }
 
 // FNV-1a, so that two solutions can be compared at a glance.
@@ -145,6 +174,7 @@ void require_agreement(const Options& options, const cg::Matrix& a) {
   };
   require(mine.help == first.help, "--help");
   require(mine.matrix == first.matrix, "the matrix");
+  require(mine.settings.uses_spmv == first.settings.uses_spmv, "--shuffle");
   require(cg::is_exact(mine.settings.dots) == cg::is_exact(first.settings.dots), "--dots");
   require(mine.settings.tolerance == first.settings.tolerance, "--tolerance");
   require(mine.settings.most_iterations == first.settings.most_iterations, "--iterations");
@@ -154,17 +184,20 @@ void require_agreement(const Options& options, const cg::Matrix& a) {
 // |b - A x| / |b|. Rounding lets the recurrence's r fall far below it if A is ill-conditioned.
 double true_residual(const cg::Matrix& a, const std::vector<double>& x) {
   const int size = static_cast<int>(x.size());
-  const auto of = [&](const auto& rows) {
-    double squares = 0;
-    for (int row = 0; row < size; ++row) {
-      const double r = 1 - rows.row_times(row, x.data());
-      squares = std::fma(r, r, squares);
-    }
-    return std::sqrt(squares / size);
-  };
-  if (const auto* grid = std::get_if<cg::Poisson>(&a)) return of(*grid);
-  const auto& sparse = std::get<cg::SparseMatrix>(a);
-  return of(cg::SparseRows{sparse.starts.data(), sparse.columns.data(), sparse.values.data()});
+  std::vector<double> product(size);
+  if (const auto* grid = std::get_if<cg::Poisson>(&a)) {
+    for (int row = 0; row < size; ++row) product[row] = grid->row_times(row, x.data());
+  } else {
+    const auto& sparse = std::get<cg::SparseMatrix>(a);
+    const int entries = sparse.starts.back();
+    const cg::CsrMatrix rows{{sparse.values.data(), entries},
+                             {sparse.columns.data(), entries},
+                             {sparse.starts.data(), size + 1}};
+    cg::make_cpu()->spmv(rows, {x.data(), size}, product.data(), true);
+  }
+  double squares = 0;
+  for (const double each : product) squares = std::fma(1 - each, 1 - each, squares);
+  return std::sqrt(squares / size);
 }
 
 // Asked before the work, which a mistyped path would waste.
@@ -216,9 +249,8 @@ int run(int argc, char** argv, int rank) {
     options = parse(argc, argv);
     if (options.help) return;
     if (rank == 0 && !options.out.empty()) require_writable(options.out);
-    a = cg::Poisson{options.side};
-    if (options.side == 0) a = cg::read_matrix_market(options.path);
     device = options.gpu ? cg::make_gpu() : cg::make_cpu();
+    a = matrix_for(options, *device);
     solver = std::make_unique<cg::Solver>(a, options.settings, *device, MPI_COMM_WORLD);
   };
   if (!succeeds_everywhere(rank, prepare)) return 2;

@@ -41,6 +41,11 @@ Solver::Solver(const Matrix& a, const Settings& settings, Device& device, MPI_Co
     const auto& sparse = std::get<SparseMatrix>(a);
     const SparseRows rows{upload(sparse.starts), upload(sparse.columns), upload(sparse.values)};
     multiply_.step = Multiply<SparseRows>{rows, first_row, whole_p_, q_};
+    if (!settings.uses_spmv) return;
+    const Index entries = sparse.starts.back();
+    own_rows_ = {
+        {rows.values, entries}, {rows.columns, entries}, {rows.starts + first_row, rows_ + 1}};
+    multiply_.step = multiply_.operands;
   }
 }
 
@@ -49,6 +54,7 @@ void Solver::iterate() {
   double* rr = rr_ + iterations_;
   double* pq = pq_ + iterations_;
   ++iterations_;
+  if (own_rows_) device_.spmv(*own_rows_, {whole_p_, size_}, q_, is_exact(settings_.dots));
   run(multiply_, pq);
   run({rows_, Update{rr, pq, rr_goal_, p_, q_, x_, r_}, {r_, r_}}, rr + 1);
   device_.run(rows_, NewDirection{rr, r_, p_});

@@ -5,6 +5,7 @@
 #include <mpi.h>
 
 #include <memory>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct Settings {
   Dots dots = Dots::fused_exact;
   double tolerance = 1e-10;  // Of |r| / |b|.
   int most_iterations = 100'000;
+  bool uses_spmv = false;  // In place of a step that adds each row from left to right.
 };
 
 struct Outcome {
@@ -61,6 +63,7 @@ class Solver {
   double *rr_, *pq_;  // One for each iteration.
   double rr_goal_;
   StepWithDot multiply_;
+  std::optional<CsrMatrix> own_rows_;  // If spmv multiplies.
 };
 
 }  // namespace cg

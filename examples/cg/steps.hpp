@@ -109,10 +109,10 @@ struct Operands {
   DOTBENCH_HOST_DEVICE Product operator()(Index i) const { return {x[i], y[i]}; }
 };
 
-// A step and the dot that follows it.
+// A step and the dot that follows it. With Operands as the step, there is only the dot.
 struct StepWithDot {
   Index rows;
-  std::variant<Multiply<Poisson>, Multiply<SparseRows>, Update> step;
+  std::variant<Multiply<Poisson>, Multiply<SparseRows>, Update, Operands> step;
   Operands operands;
 };
 

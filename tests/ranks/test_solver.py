@@ -139,6 +139,29 @@ def test_plain_dots_solve_the_system_but_drift_with_the_ranks(tmp_path, dots):
     assert solutions[0] != solutions[1]
 
 
+def test_shuffled_elements_change_no_bit_if_the_sums_are_exact(tmp_path):
+    for problem in [("--membrane", 12), (save(tmp_path / "a.mtx", springs(24)),)]:
+        first = solve(*problem, "--shuffle", 1)
+        assert float(first["true_residual"]) < 1e-9
+        assert solve(*problem, "--shuffle", 2, devices=["cpu"] * 3) == first
+        plain = [solve(*problem, "--shuffle", seed, "--dots", "dot") for seed in (1, 2)]
+        assert plain[0]["solution"] != plain[1]["solution"]
+
+
+def test_assembling_a_file_solves_the_same_system(tmp_path):
+    rows = springs(24)
+    solve(save(tmp_path / "a.mtx", rows), "--shuffle", 1, "--out", tmp_path / "x.mtx")
+    x = read_solution(tmp_path / "x.mtx")
+    assert [sum(a * x[j] for j, a in row.items()) for row in rows] == pytest.approx([1] * 24)
+
+
+@pytest.mark.gpu
+def test_shuffled_elements_give_the_same_bits_on_the_gpu():
+    on_cpu = solve("--membrane", 150)
+    assert solve("--membrane", 150, "--shuffle", 1, devices=["gpu"]) == on_cpu
+    assert solve("--membrane", 150, "--shuffle", 2, devices=["cpu", "gpu"]) == on_cpu
+
+
 def test_the_grid_is_the_matrix_that_it_stands_for(tmp_path):
     assert solve("--poisson", 13) == solve(save(tmp_path / "a.mtx", poisson(13)))
 
@@ -270,6 +293,8 @@ def test_a_file_that_cannot_be_solved_is_refused_with_the_cause(tmp_path, conten
     ("arguments", "cause"),
     [
         ([], "either --poisson"),
+        (["--poisson", 3, "--membrane", 3], "either --poisson"),
+        (["--poisson", 3, "--shuffle", 1], "no elements for --shuffle"),
         (["--poisson", "1.5"], "--poisson takes a whole number"),
         (["--poisson", 3, "--tolerance", "nan"], "--tolerance takes a number"),
         (["--poisson", 3, "--dots", "cublas"], "need --device gpu"),
