@@ -6,7 +6,7 @@
 namespace cg {
 
 Elements membrane(int side) {
-  constexpr int kCorners[4][2] = {{0, 0}, {0, 1}, {1, 1}, {1, 0}};
+  static constexpr int kCorners[4][2] = {{0, 0}, {0, 1}, {1, 1}, {1, 0}};
   constexpr double kCouplings[4] = {4, -1, -2, -1};  // By the steps from one corner to the other.
   const auto node = [side](int i, int j, int corner) {
     i += kCorners[corner][0];
