@@ -182,17 +182,21 @@ void require_agreement(const Options& options, const cg::Matrix& a) {
 }
 
 // |b - A x| / |b|. Rounding lets the recurrence's r fall far below it if A is ill-conditioned.
-double true_residual(const cg::Matrix& a, const std::vector<double>& x) {
+double true_residual(const cg::Matrix& a, const std::vector<double>& x, bool uses_spmv) {
   const int size = static_cast<int>(x.size());
   std::vector<double> product(size);
-  if (const auto* grid = std::get_if<cg::Poisson>(&a)) {
-    for (int row = 0; row < size; ++row) product[row] = grid->row_times(row, x.data());
+  const auto multiply = [&](const auto& rows) {
+    for (int row = 0; row < size; ++row) product[row] = rows.row_times(row, x.data());
+  };
+  if (const auto* sparse = std::get_if<cg::SparseMatrix>(&a); sparse == nullptr) {
+    multiply(std::get<cg::Poisson>(a));
+  } else if (!uses_spmv) {
+    multiply(cg::SparseRows{sparse->starts.data(), sparse->columns.data(), sparse->values.data()});
   } else {
-    const auto& sparse = std::get<cg::SparseMatrix>(a);
-    const int entries = sparse.starts.back();
-    const cg::CsrMatrix rows{{sparse.values.data(), entries},
-                             {sparse.columns.data(), entries},
-                             {sparse.starts.data(), size + 1}};
+    const int entries = sparse->starts.back();
+    const cg::CsrMatrix rows{{sparse->values.data(), entries},
+                             {sparse->columns.data(), entries},
+                             {sparse->starts.data(), size + 1}};
     cg::make_cpu()->spmv(rows, {x.data(), size}, product.data(), true);
   }
   double squares = 0;
@@ -265,7 +269,8 @@ int run(int argc, char** argv, int rank) {
   const auto report = [&] {
     if (rank != 0) return;
     std::printf("iterations %d\nresidual %.17g\ntrue_residual %.3g\nsolution %016" PRIx64 "\n",
-                outcome.iterations, outcome.residual, true_residual(a, x), hash_of(x));
+                outcome.iterations, outcome.residual,
+                true_residual(a, x, options.settings.uses_spmv), hash_of(x));
     if (!outcome.converged) std::fputs("cg: stopped before it reached the tolerance\n", stderr);
     if (!options.out.empty()) write_vector(options.out, x);
     flush_output();
