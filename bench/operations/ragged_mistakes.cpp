@@ -21,6 +21,7 @@ template <class ChangeIndex, class ChangeStart>
 std::optional<Fit> fit_pattern(const Comparison& comparison, const ChangeIndex& change_index,
                                const ChangeStart& change_start, std::string detail,
                                double rivals = 1) {
+  if (comparison.is_all_zeros()) return std::nullopt;  // They may never have been written.
   Computation wrong(comparison.problem());
   const Pattern& right = *wrong.problem.pattern;
   PatternRecipe recipe = right.recipe();
@@ -108,6 +109,7 @@ std::optional<Fit> lost_update(const Comparison& comparison) {
   constexpr Index kMostSearched = 12;
   constexpr Index kEnoughEntries = 2000;
   constexpr double kChanceOfAnySubset = 1e-4;  // So that a mistake that says which comes first.
+  if (comparison.is_all_zeros()) return std::nullopt;
   const Extent extent = extent_of(comparison.problem());
   double chance = 1;
   Index wrong = 0;

@@ -73,6 +73,11 @@ def test_one_output_that_is_slightly_off_is_not_rounding(explain):
     assert (found["verdict"], found["worst_entry"]) == ("unexplained", 17)
 
 
+def test_zeros_were_perhaps_never_written(explain):
+    found = explain("1.5 2", flags="--op scatter", index="0 0", got="0")
+    assert (found["verdict"], "never written" in found["advice"]) == ("unexplained", True)
+
+
 def test_whole_rows_and_a_y(explain):
     x, y = X[:3000].reshape(1000, 3), X[1:].reshape(1000, 3)
     got = explain.save(scatter(x * y, INDEX[:1000]), "got")
@@ -136,3 +141,10 @@ def test_indices_that_fit_only_the_other_base_are_a_mistake(explain):
 def test_files_that_do_not_fit_are_refused(explain, flags, index, starts, cause):
     flags += f" --starts {explain.save(starts, 'starts')}" if starts else ""
     assert cause in explain.refusal("1.5 2 4", flags=flags, index=index)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_garbage_is_unexplained_however_few_terms_an_output_has(explain, dtype):
+    got = explain.save(X[100:502], "got")
+    found = explain(X[:900].astype(dtype), flags=SCATTER, index=INDEX[:900] ** 2 // 400, got=got)
+    assert found["verdict"] == "unexplained"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "model/names.hpp"
@@ -14,7 +15,7 @@ using Into = Split::Into;
 
 Values partial_sums(const Products& products, const Split& split, Type format) {
   const bool in_tiles = split.into == Into::tiles;
-  const Index others = detail::divide_up(products.size(), split.size);
+  const Index others = std::max<Index>(detail::divide_up(products.size(), split.size), 1);
   const Index run = split.into == Into::lanes ? 1 : in_tiles ? split.size : others;
   Values sums(in_tiles ? others : split.size);
   std::size_t at = 0;
