@@ -408,9 +408,10 @@ class Loader {
   }
 
   void read_indices() {
-    auto [indices, contents] = read_index_list(input_.index_file, input_);
-    for (const std::string& note : contents->notes) add_note(input_.index_file, note);
-    reject_shifted_pairs(x_, {input_.index_file, contents});
+    IndexList list = read_index_list(input_.index_file, input_);
+    std::vector<Index>& indices = list.values;
+    for (const std::string& note : list.contents->notes) add_note(input_.index_file, note);
+    reject_shifted_pairs(x_, {input_.index_file, list.contents});
     const auto n = static_cast<std::size_t>(problem_.x.layout.size());
     if (indices.size() < n || (indices.size() > n && !input_.n)) {
       throw UsageError(fmt::format("{}: there are {} indices for the {} elements of x",
