@@ -220,13 +220,24 @@ Check read_case(const Json& object) {
   } else if (operation(problem.op).takes_index) {
     problem.index = indices(object);
   }
-  if (operation(problem.op).takes_axis) {
-    if (object.contains("y")) throw UsageError(name_of(problem.op) + " takes no `y`");
+  if (operation(problem.op).accepts_axis) {
+    if (object.contains("y") && !operation(problem.op).reads_y)
+      throw UsageError(name_of(problem.op) + " takes no `y`");
     if (object.contains("axis")) {
-      problem.axis = field(object, "axis", [](const Json& axis) {
-        return parse_integer(std::to_string(integer(axis)), 0, detail::kMaxRank - 1);
+      problem.axis = field(object, "axis", [&](const Json& axes) {
+        AxisList list;
+        for (const Json& axis : axes.is_array() ? axes : Json::array({axes})) {
+          list.push_back(static_cast<int>(parse_integer(std::to_string(integer(axis)),
+                                                        -detail::kMaxRank, detail::kMaxRank - 1)));
+        }
+        return Axes(list, problem.x.layout);
       });
     }
+  }
+  if (operation(problem.op).takes_ddof && object.contains("ddof")) {
+    problem.ddof = field(object, "ddof", [](const Json& ddof) {
+      return parse_integer(std::to_string(integer(ddof)), 0, kMostElements);
+    });
   }
   validate(problem);
   if (const auto excess = too_many_terms(extent_of(problem).terms()))

@@ -292,6 +292,11 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
     return "positions count from 1, and the first of a tie wins";
   if (check.scope != Scope::basic || !check.asked_shape.empty() || extent_of(problem).outputs > 1)
     return skipping + "terms are lost or counted twice at this size";
+  if (judged(problem.op).as_statistic() != nullptr) {
+    return skipping + "terms are lost or counted twice, padding is counted, or the count or the " +
+           (operation(problem.op).takes_ddof ? "formula is wrong: for n - 1, pass --ddof 1"
+                                             : "formula is wrong");
+  }
   if (parts_of(problem.type) == 2) return "terms are lost, or the parts of a product are mixed up";
   return cause_from_probes(problem.op, probe_lengths(checker, row), skipping,
                            row.variant->on_gpu());

@@ -129,7 +129,7 @@ Finding Checker::compare_batches(const Job& whole) {
   if (!variant.correctly_rounded && !(variant.batch_invariant && variant.batch_invariant(call))) {
     return {{Kind::refused, "it does not claim that a row's bits are independent of the batch"}};
   }
-  if (call.axis == 0 || call.x.layout.rank != 2)
+  if (whole.problem->axis == 0 || whole.problem->x.layout.rank != 2)
     return {{Kind::refused, "its rows are not the first dimension"}};
   Finding finding{run_job_(whole.with(PlainCall{})).verdict, extent.length, 1};
   for (Index rows = 1; rows < extent.outputs && finding.verdict.passed();

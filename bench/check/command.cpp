@@ -46,7 +46,7 @@ std::vector<Check> choose_checks(const CheckRequest& request) {
     throw UsageError(
         "here --outputs, --base and --index-bits describe --index, --starts or --matrix.");
   } else if (!request.shapes.empty()) {
-    checks = shape_checks(selection, request.shapes, request.axis);
+    checks = shape_checks(selection, request.shapes, request.axes);
   } else if (request.case_files.empty()) {
     checks = battery(selection, depth_of(request));
   }

@@ -15,7 +15,7 @@ struct CheckRequest {
   Words case_files;
   Words only;
   std::vector<Shape> shapes;
-  std::optional<int> axis;
+  AxisList axes;
   bool thorough = false;
   std::optional<double> timeout;
   std::optional<double> budget;

@@ -36,7 +36,9 @@ Words common_words(const CheckRequest& request, const std::string& program,
   for (const Index outputs : input.outputs) add(words, "--outputs", outputs);
   if (input.base) add(words, "--base", *input.base);
   if (input.index_bits) add(words, "--index-bits", *input.index_bits);
-  if (request.axis) add(words, "--axis", *request.axis);
+  if (!request.axes.empty())
+    words.push_back(fmt::format("--axis={}", fmt::join(request.axes, ",")));
+  if (selection.ddof != 0) add(words, "--ddof", selection.ddof);
   if (!selection.gpu.empty()) add(words, "--device", selection.gpu);
   if (variants[0]->device == DeviceKind::cpu) add(words, "--threads", selection.threads);
   if (selection.seed != Selection{}.seed) add(words, "--seed", selection.seed);

@@ -25,8 +25,9 @@ Index row_count(const Problem& problem) {
 }
 
 void keep_rows(Problem& problem, Index rows) {
-  problem.x.layout.shape[problem.axis == 0 ? 1 : 0] = rows;
-  if (operation(problem.op).reads_y) problem.y.layout.shape[0] = rows;
+  const int across = problem.axis == 0 ? 1 : 0;
+  problem.x.layout.shape[across] = rows;
+  if (operation(problem.op).reads_y) problem.y.layout.shape[across] = rows;
 }
 
 struct OutOfTime {};

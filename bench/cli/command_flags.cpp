@@ -136,7 +136,7 @@ void add_flags(CLI::App& app, RunRequest& r) {
              "Show every variant, which a sweep and a run of over 50 tables do not", r.every_row);
   add_switch(app, "--profile",
              "After the timing, collect Nsight Compute's counters for each GPU variant", r.profile);
-  add_input_flags(app, choice.input);
+  add_input_flags(app, choice.input, &choice.shapes);
   add_benchmark_flags(app, r);
 }
 
@@ -177,8 +177,9 @@ void add_flags(CLI::App& app, CheckRequest& r) {
            "dimension, and any other kernel all the elements.",
            r.shapes, parse_shape);
   app.get_option("--shape")->excludes("--cases", "--stride");
-  add_value(app, "--axis", "K", "The only dimension of --shape to reduce, counted from 0", r.axis,
-            integer_from(0, detail::kMaxRank - 1));
+  add_value(app, "--ddof", "K", help_for_ddof(), r.selection.ddof, integer_from(0, kMostElements));
+  add_value(app, "--axis", "K,..", "The dimensions of --shape to reduce, from 0 or back from -1",
+            r.axes, parse_axes);
   app.get_option("--axis")->needs("--shape");
   add_pattern_flags(app, r.input);
   app.get_option("--cases")->excludes("--index", "--starts", "--matrix");

@@ -52,12 +52,15 @@ inline auto integer_from(Index least, Index most) {
   return [=](Text text) { return parse_integer(text, least, most); };
 }
 
-Shape parse_shape(Text text);  // 2x3
+Shape parse_shape(Text text);    // 2x3
+AxisList parse_axes(Text text);  // 0,1,-1
+std::string help_for_ddof();
 
 void add_variant_flags(CLI::App& app, Selection& selection);
 void add_case_flags(CLI::App& app, Selection& selection);
 void add_pattern_flags(CLI::App& app, Input& input);
-void add_input_flags(CLI::App& app, Input& input);
+// With `each_shape`, --shape may repeat, and goes there.
+void add_input_flags(CLI::App& app, Input& input, ShapeLists* each_shape = nullptr);
 
 void add_flags(CLI::App& app, RunRequest& request);
 void add_flags(CLI::App& app, CheckRequest& request);

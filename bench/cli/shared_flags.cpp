@@ -164,7 +164,17 @@ void add_pattern_flags(CLI::App& app, Input& input) {
             input.index_bits, parse_index_bits);
 }
 
-void add_input_flags(CLI::App& app, Input& input) {
+AxisList parse_axes(Text text) {
+  return parse_each(text, ',', detail::kMaxRank, "0,1,-1", [](Text axis) {
+    return static_cast<int>(parse_integer(axis, -detail::kMaxRank, detail::kMaxRank - 1));
+  });
+}
+
+std::string help_for_ddof() {
+  return listed(ops_with(&Operation::takes_ddof)) + " divides by n less this (default: 0)";
+}
+
+void add_input_flags(CLI::App& app, Input& input, ShapeLists* each_shape) {
   start_group(app, "Your own data");
   add_value(app, "--x", "FILE[:NAME]",
             "The file that holds x: .npy, .npz, .safetensors, CSV, JSON, other text or raw binary. "
@@ -185,10 +195,17 @@ void add_input_flags(CLI::App& app, Input& input) {
   add_value(app, "--incy", "K", "The step of y", input.incy, parse_signed);
   add_value(app, "--offset", "K[,K]", "How many elements to pass over at the start of the buffer",
             input.offsets, [](Text text) { return parse_each(text, ',', 2, "1,3", parse_count); });
-  add_value(app, "--shape", "2x3[,3x2]",
-            "The shape of the whole buffer, of up to 4 dimensions (default: the file's own)",
-            input.shapes,
-            [](Text text) { return parse_each(text, ',', 2, "2x3,3x2", parse_shape); });
+  const std::string shape_help =
+      "The shape of the whole buffer, of up to 4 dimensions (default: the file's own)";
+  const auto parse_shapes = [](Text text) {
+    return parse_each(text, ',', 2, "2x3,3x2", parse_shape);
+  };
+  if (each_shape == nullptr) {
+    add_value(app, "--shape", "2x3[,3x2]", shape_help, input.shapes, parse_shapes);
+  } else {
+    add_option(app, "--shape", "2x3[,3x2]", shape_help + ". Repeat it for more cases.",
+               [=](Text text) { each_shape->push_back(parse_shapes(text)); });
+  }
   add_value(app, "--order", "row|col[,..]",
             "Whether the buffer is row-major or column-major (default: the file's own, or row)",
             input.orders,
@@ -201,10 +218,10 @@ void add_input_flags(CLI::App& app, Input& input) {
         if (input.slices.size() == 2) throw UsageError("give at most one for x and one for y");
         input.slices.push_back(parse_each(text, ',', detail::kMaxRank, "1:19,1:19", parse_range));
       });
-  add_value(app, "--axis", "K",
-            "The only dimension that " + listed(ops_with(&Operation::takes_axis), "or") +
-                " reduces, counted from 0 (default: all)",
-            input.axis, integer_from(0, detail::kMaxRank - 1));
+  add_value(app, "--axis", "K,..",
+            "The dimensions to reduce, counted from 0 or back from -1 (default: all)", input.axes,
+            parse_axes);
+  add_value(app, "--ddof", "K", help_for_ddof(), input.ddof, parse_count);
   add_pattern_flags(app, input);
 }
 

@@ -178,6 +178,8 @@ Verdict CaseRunner::run(const Forecast& test) {
     Call call = call_in(job_.options.launch);
     call.x.layout = part.x.layout;
     call.y.layout = part.y.layout;
+    call.op = part.op;
+    set_axes(part.axis, call);
     // A variant that takes no shorter call has to be trusted with the whole one.
     if (refusal_of(*job_.variant, call)) return {terms, 0};
     if (job_.variant->file.is_python) {
@@ -229,7 +231,9 @@ Verdict CaseRunner::run(const StructureTest& test) {
 }
 
 Verdict CaseRunner::run_passes(const StructureTest& test, const ErrorModel& model) {
-  const bool narrow = narrower_format(model).precision < format_of(Type::f32).precision;
+  // A statistic too can show only a few terms at once.
+  const bool narrow = narrower_format(model).precision < format_of(Type::f32).precision ||
+                      judged(problem_.op).as_statistic() != nullptr;
   const Index left = judged(problem_.op).covering_passes(problem_, model) - test.first_pass;
   const Index passes = std::min({left, test.passes, narrow ? test.narrow_passes : test.passes});
   const Stopwatch clock;

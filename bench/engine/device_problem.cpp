@@ -64,6 +64,7 @@ DeviceProblem::DeviceProblem(Device& device, const Problem& problem, const CallO
       call_(describe_call(problem, options)) {
   if (options.in_place) options_.guard_bytes = 0;
   const auto place = [&](Side side, Slab& slab) {
+    slab.layout = array_of(problem, side).layout;
     slab.bytes = buffer_bytes(problem, side) + 2 * options_.guard_bytes;
     slab.buffer = options.in_place ? std::const_pointer_cast<void>(array_of(problem, side).data)
                                    : allocate(slab.bytes);
@@ -198,7 +199,7 @@ std::vector<Write> DeviceProblem::writes_for(const Edit& edit, bool undoes) cons
   const auto bytes = static_cast<int>(size_of(call_.type)) / parts;
   std::vector<Write> writes;
   for (int part = 0; part < parts; ++part) {
-    const Index at = (operand.layout.offset_of(edit.position) * parts + part) * bytes;
+    const Index at = ((in_x ? x_ : y_).layout.offset_of(edit.position) * parts + part) * bytes;
     alignas(double) std::byte encoded[sizeof(double)] = {};
     store_part(call_.type, encoded, 0, part == 0 ? value.re : value.im);
     Write& write = writes.emplace_back(

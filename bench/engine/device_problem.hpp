@@ -65,6 +65,7 @@ class DeviceProblem {
   struct Slab {
     Buffer buffer;
     std::size_t bytes = 0;
+    Layout layout = {};                   // The problem's, which the call may have rearranged.
     std::optional<ElementReader> values;  // As loaded.
     bool surrounded = false;              // All but the view's elements hold the guard value.
   };

@@ -130,8 +130,8 @@ void Engine::build_for(const std::vector<Job>& jobs) {
   for (const Job& job : jobs) {
     if (!job.variant->uses_modules) continue;
     const std::string device = name_of(job.variant->device);
-    const std::string part =
-        fmt::format("{}/{}/{}", device, name_of(job.problem->op), name_of(job.problem->type));
+    const std::string part = fmt::format(
+        "{}/{}/{}", device, name_of(describe_call(*job.problem).op), name_of(job.problem->type));
     // A command that comes back for more gets them all, since they compile side by side.
     if (!has_part(part)) missing.insert(has_built_ ? device : part);
   }

@@ -89,7 +89,8 @@ FIELDS(Array, layout, offset, capacity, data)
 FIELDS(IndexArray, bits, base, order, seed, data)
 FIELDS(Recipe, data, seed, condition, magnitude, period_bits, pass, sparse_y)
 FIELDS(PatternRecipe, arrangement, rows, outputs, columns, order, seed, index, starts)
-FIELDS(Problem, op, type, x, y, index, recipe, axis, pattern)
+FIELDS(Axes, bits)
+FIELDS(Problem, op, type, x, y, index, recipe, axis, pattern, ddof)
 FIELDS(LaunchShape, blocks, threads)
 FIELDS(CallOptions, result_on, launch, threads, guard_bytes, fills_gaps, in_place, reuses_buffers,
        timing)
@@ -101,7 +102,19 @@ FIELDS(PrecisionTest, probes)
 FIELDS(RoundingTest, calls, launches, expected, skips_known_limits, profiled_as, abridges)
 FIELDS(Timing, name, cache, repetitions, samples, leading, sampling_seconds, round, keeps_sums)
 FIELDS(JobRequest, variant, problem, options, call_seconds, test)
-FIELDS(Reference, exact, kahan, magnitude, condition, kahan_rel_error, saw_nan)
+void to_json(nlohmann::json& to, const SumSizes& from) {
+  std::vector<long double> all(from.value.begin(), from.value.end());
+  all.insert(all.end(), from.magnitude.begin(), from.magnitude.end());
+  to = all;
+}
+void from_json(const nlohmann::json& from, SumSizes& to) {
+  const auto all = from.get<std::vector<long double>>();
+  for (int which = 0; which < kMostSums; ++which) {
+    to.value[which] = all.at(which);
+    to.magnitude[which] = all.at(kMostSums + which);
+  }
+}
+FIELDS(Reference, exact, kahan, magnitude, sums, condition, kahan_rel_error, saw_nan)
 FIELDS(Limits, timeout_seconds, max_memory)
 FIELDS(UserFile, source, library, is_python)
 FIELDS(Start, deadline_id, limits, gpu, file, references)

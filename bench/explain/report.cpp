@@ -29,7 +29,11 @@ std::string describe_view(const char* name, const Array& array) {
 
 std::string describe_problem(const LoadedProblem& loaded) {
   const Problem& problem = loaded.problem;
-  const std::string axis = problem.axis ? fmt::format(", along axis {}", *problem.axis) : "";
+  const std::string axis =
+      (problem.axis ? fmt::format(", along ax{}s {}", problem.axis.are_several() ? "e" : "i",
+                                  problem.axis.text())
+                    : "") +
+      (problem.ddof != 0 ? fmt::format(", with ddof = {}", problem.ddof) : "");
   std::string text = fmt::format("{} in {}{}\n", name_of(problem.op), name_of(problem.type), axis);
   text += describe_view("x", problem.x);
   if (operation(problem.op).reads_y) text += describe_view("y", problem.y);

@@ -59,7 +59,7 @@ bool assign_size(Case& c, Index n) {
   c.n = n;
   c.shapes.clear();
   c.slices.clear();
-  c.axis.reset();
+  c.axes.clear();
   return false;
 }
 
@@ -114,7 +114,8 @@ void apply_layout_flags(const Input& input, Case& c) {
   c.incy = input.incy.value_or(c.incy);
   c.index.base = input.base.value_or(c.index.base);
   c.index.bits = input.index_bits.value_or(c.index.bits);
-  if (input.axis && operation(c.op).takes_axis) c.axis = input.axis;
+  if (!input.axes.empty() && operation(c.op).accepts_axis) c.axes = input.axes;
+  if (input.ddof && operation(c.op).takes_ddof) c.ddof = *input.ddof;
   if (!input.offsets.empty()) c.offsets = input.offsets;
   if (!input.orders.empty()) c.orders = input.orders;
   if (!input.shapes.empty()) c.shapes = input.shapes;
@@ -135,7 +136,8 @@ void reject_idle_flags(const CaseChoice& choice, const Cases& cases) {
   need(!input.outputs.empty(), has_outputs, "--outputs belongs");
   need(!input.matrix.empty(), &Operation::takes_sparse_matrix, "--matrix belongs");
   need(choice.with_y, has_optional_y, "--with-y belongs");
-  need(input.axis.has_value(), &Operation::takes_axis, "--axis belongs");
+  need(!input.axes.empty(), &Operation::accepts_axis, "--axis belongs");
+  need(input.ddof.has_value(), &Operation::takes_ddof, "--ddof belongs");
   need(!choice.batches.empty(), &Operation::takes_batch, "--batch belongs");
   const auto is_conditioned = [](const Case& c) { return c.recipe.data == Data::ill_conditioned; };
   if (!choice.conditions.empty() && std::none_of(cases.begin(), cases.end(), is_conditioned))
@@ -223,8 +225,11 @@ Cases generated_cases(const CaseChoice& choice) {
   Cases cases = choice.input.has_pattern_files() ? cases_on_pattern(choice)
                 : describes_own_cases(choice)    ? own_cases(s.ops)
                                                  : suite_cases(choice);
-  if (choice.input.axis && choice.input.shapes.empty()) {
-    narrow(cases, 1, [&](Case& c, std::size_t /*i*/) { return c.axis == choice.input.axis; });
+  if (!choice.input.axes.empty() && choice.input.shapes.empty()) {
+    narrow(cases, 1, [&](Case& c, std::size_t /*i*/) {
+      return !c.axes.empty() &&
+             problem_of(c).axis == Axes(choice.input.axes, problem_of(c).x.layout);
+    });
   }
   std::vector<Index> sizes = s.sizes;
   if (choice.input.n) sizes.push_back(*choice.input.n);
@@ -305,13 +310,20 @@ bool describes_own_cases(const CaseChoice& choice) {
   return choice.suite == nullptr &&
          (has_files(input) || input.has_pattern_files() || !input.outputs.empty() ||
           !s.sizes.empty() || !s.strides.empty() || !s.data.empty() || input.n || input.incx ||
-          input.incy || !input.offsets.empty() || !input.shapes.empty() || !input.slices.empty() ||
-          !choice.batches.empty() || !choice.conditions.empty());
+          input.incy || !input.offsets.empty() || !input.shapes.empty() || !choice.shapes.empty() ||
+          !input.slices.empty() || !choice.batches.empty() || !choice.conditions.empty());
 }
 
 std::vector<Case> choose_cases(const CaseChoice& choice) {
   const Selection& s = choice.selection;
-  Cases cases = has_files(choice.input) ? stored_cases(choice) : generated_cases(choice);
+  Cases cases;
+  for (const std::vector<Shape>& shapes :
+       choice.shapes.empty() ? ShapeLists{choice.input.shapes} : choice.shapes) {
+    CaseChoice one = choice;
+    one.input.shapes = shapes;
+    for (Case& c : has_files(one.input) ? stored_cases(one) : generated_cases(one))
+      cases.push_back(std::move(c));
+  }
   narrow(cases, s.results_on.size(), [&](Case& c, std::size_t i) {
     if (s.results_on[i] == ResultOn::host) c.on_cpu = OnCpu::without_gpu;
     return replace(c.result_on, s.results_on[i]);

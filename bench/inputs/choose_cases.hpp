@@ -11,10 +11,13 @@
 
 namespace dotbench::bench {
 
+using ShapeLists = std::vector<std::vector<Shape>>;
+
 struct CaseChoice {
   const Suite* suite = nullptr;  // Only if the user named one.
   Selection selection;
   Input input;
+  ShapeLists shapes;  // Each --shape, which takes the place of the input's in a case of its own.
   std::vector<Index> batches;
   std::vector<double> conditions;
   std::vector<IndexOrder> index_orders;

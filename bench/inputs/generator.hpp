@@ -46,6 +46,8 @@ struct Generator {
         return cancelling(shuffled(within_sum(key)), part);
       case Data::small_integers:
         return small_integer(key, part);
+      case Data::balanced_integers:
+        return balanced_integer(key);
       case Data::planted_extremes:
         return planted_extreme(key, part);
       case Data::zeros:
@@ -153,6 +155,26 @@ struct Generator {
     }
     const std::uint64_t bits = own_bits(key, part);
     return with_sign(between(1, magnitude, bits), bits & bits >> 1U);
+  }
+
+  // The steps of a sequence that starts and ends at zero, so that they add up to zero and a mean is
+  // exact. Alone, they lie around 1, which padding does not. y is twice x, or at times its
+  // negative.
+  DOTBENCH_HOST_DEVICE double balanced_integer(Index key) const {
+    constexpr Index kLongestAroundOne = 1 << 15;  // Its sum fits a half.
+    Generator of_x = *this;
+    of_x.is_y = false;
+    const auto level = [&](Index next) -> double {
+      const Index at = within_sum(key) + next;
+      if (at == 0 || at == length) return 0;
+      const double value = of_x.small_integer(key + next, 0);
+      // Where they are neighbours, their signs alternate, so that no step is zero.
+      const bool is_dense = period_bits == 0 || at <= kDenseEnds || at >= length - kDenseEnds - 1;
+      return is_dense && (value < 0) != (at % 2 == 0) ? -value : value;
+    };
+    const double step = level(1) - level(0);
+    if (is_y) return own_bits(key, 0) % 4 == 0 ? -step : step + step;
+    return alone && length <= kLongestAroundOne ? step + 1 : step;
   }
 
   // The largest and the smallest magnitude: tied at two random places, or in odd passes alone at

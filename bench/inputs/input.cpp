@@ -81,7 +81,7 @@ class Loader {
  public:
   Loader(const Input& input, Op op) : input_(input), operation_(operation(op)) {
     problem_.op = op;
-    problem_.axis = input.axis;
+    problem_.ddof = input.ddof.value_or(0);
   }
 
   LoadedProblem load(std::optional<Type> type) && {
@@ -103,6 +103,7 @@ class Loader {
     } else if (operation_.takes_index) {
       read_indices();
     }
+    problem_.axis = {input_.axes, problem_.x.layout};
     validate(problem_);
     if (const auto excess = too_many_terms(extent_of(problem_).terms()))
       throw UsageError("this call " + *excess + ".");
@@ -150,9 +151,12 @@ class Loader {
     if (input_.x_file.empty() && input_.matrix.empty())
       throw UsageError("the file that holds x is missing");
     if (!operation_.reads_y) reject_flags_of_y(input_, problem_.op);
-    if (input_.axis && !operation_.takes_axis) {
-      throw UsageError(fmt::format("--axis belongs to --op {}, not to {}",
-                                   listed(ops_with(&Operation::takes_axis)), op));
+    for (const auto& [given, flag, property] :
+         {std::tuple(!input_.axes.empty(), "--axis", &Operation::accepts_axis),
+          std::tuple(input_.ddof.has_value(), "--ddof", &Operation::takes_ddof)}) {
+      if (!given || operation_.*property) continue;
+      throw UsageError(
+          fmt::format("{} belongs to --op {}, not to {}", flag, listed(ops_with(property)), op));
     }
     if (y_is_a_table() && input_.matrix.empty() &&
         (input_.index_file.empty() || input_.y_file.empty())) {
@@ -180,8 +184,10 @@ class Loader {
 
   Contents read(ArrayFile file, files::Element element) {
     const std::string name = file.name();
+    const bool has_a_later_axis = std::any_of(input_.axes.begin(), input_.axes.end(),
+                                              [](int axis) { return axis > 0 || axis < -1; });
     const bool expects_matrix =
-        (operation_.takes_matrices || input_.axis > 0) && input_.shapes.empty();
+        (operation_.takes_matrices || has_a_later_axis) && input_.shapes.empty();
     Contents contents =
         std::move(file).read({element, input_.decimal, expects_matrix, free_host_bytes()});
     for (const std::string& note : contents.notes) add_note(name, note);
@@ -267,7 +273,8 @@ class Loader {
     if (!table.counts_its_rows || table.shape.size() != 2 || describes_a_view() || is_blas_call())
       return;
     const std::string& name = table.first_column_name;
-    if (name.empty() && (operation_.takes_matrices || input_.axis)) return;  // A bare matrix.
+    if (name.empty() && (operation_.takes_matrices || !input_.axes.empty()))
+      return;  // A bare matrix.
     throw UsageError(fmt::format(
         "{}: its first column{} seems to hold row numbers. Pass --slice :,1: to leave it out, or "
         "--slice :,: to use it.",
@@ -277,7 +284,8 @@ class Loader {
   void share_one_file() {
     const Source whole = x_;
     const Shape& shape = whole.contents->shape;
-    const bool is_table = shape.size() == 2 && !describes_a_view() && !operation_.takes_matrices;
+    const bool is_table = shape.size() == 2 && !describes_a_view() && !operation_.takes_matrices &&
+                          input_.axes.empty();
     if (is_table && (shape[1] == 2 || (shape[0] == 2 && !whole.contents->has_column_names))) {
       const int dimension = shape[1] == 2 ? 1 : 0;
       x_ = line_of(whole, dimension, 0, size_of(problem_.type));
@@ -391,13 +399,13 @@ class Loader {
     Layout& x = problem_.x.layout;
     Layout& y = problem_.y.layout;
     if (!operation_.takes_matrices) {
-      if (!input_.axis) squeeze(x);
-      if (operation_.reads_y) squeeze(y);
+      if (input_.axes.empty()) squeeze(x);
+      if (operation_.reads_y && (input_.axes.empty() || y.size() != x.size())) squeeze(y);
     } else if (x.rank == 1 && y.rank == 1) {
       throw UsageError(name_of(problem_.op) + " takes matrices. Pass --shape, as in --shape 2x3" +
                        (operation_.y_follows_x ? "." : ",3x2."));
     }
-    operation_.widen_vector(x, y);
+    if (!operation_.accepts_axis || !input_.axes.empty()) operation_.widen_vector(x, y);
     if (input_.n && *input_.n != x.size()) {
       throw UsageError(fmt::format("--n is {}, but the view has {} elements", *input_.n, x.size()));
     }

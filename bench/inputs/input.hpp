@@ -28,7 +28,8 @@ struct Input {
   std::vector<Shape> shapes;
   std::vector<Order> orders;
   std::vector<Slice> slices;
-  std::optional<int> axis;
+  AxisList axes;
+  std::optional<Index> ddof;
   files::DecimalMark decimal = files::DecimalMark::detect;
 
   std::string matrix_file() const;

@@ -11,9 +11,9 @@
 namespace dotbench::bench {
 namespace {
 
-// Keys follow the logical order, with the axis that is reduced last. So a change of strides leaves
+// Keys follow the logical order, with the axes that are reduced last. So a change of strides leaves
 // the values and the answer alone, and the terms of one sum have consecutive keys.
-Layout keys_of(const Layout& layout, std::optional<int> axis) {
+Layout keys_of(const Layout& layout, Axes axes) {
   if (layout.size() == 0) return Layout{};
   if (may_overlap(layout)) return layout;
   Layout keys = layout;
@@ -23,12 +23,12 @@ Layout keys_of(const Layout& layout, std::optional<int> axis) {
     keys.strides[d] = count;
     count *= layout.shape[d];
   };
-  const int innermost = axis.value_or(layout.rank - 1);
-  number(innermost);
-  for (int d = layout.rank - 1; d >= 0; --d) {
-    if (d != innermost) number(d);
+  for (const bool reduced : {true, false}) {
+    for (int d = layout.rank - 1; d >= 0; --d) {
+      if (axes.has(d) == reduced) number(d);
+    }
   }
-  const bool in_order = count == layout.size() && innermost == layout.rank - 1;
+  const bool in_order = count == layout.size() && (!axes || axes == layout.rank - 1);
   return in_order ? Layout{1, {count}, {1}} : keys;
 }
 
@@ -54,11 +54,10 @@ void aim_at_condition(Generator& generator, double condition) {
       (x.alone ? result / remaining : std::sqrt(result / remaining)) / kMeanSignificand;
 }
 
-std::string key_of(const Layout& layout, std::optional<int> axis = std::nullopt) {
-  const Layout keys = keys_of(layout, axis);
+std::string key_of(const Layout& layout, Axes axes) {
+  const Layout keys = keys_of(layout, axes);
   return fmt::format("{} {} {} {}", fmt::join(layout.shape, layout.shape + layout.rank, "x"),
-                     axis.value_or(-1), keys.rank,
-                     fmt::join(keys.strides, keys.strides + keys.rank, ","));
+                     axes.bits, keys.rank, fmt::join(keys.strides, keys.strides + keys.rank, ","));
 }
 
 std::string key_of(const SharedPattern& pattern) {
@@ -81,7 +80,8 @@ std::string answer_key(const Problem& problem) {
   const Recipe& recipe = problem.recipe;
   return fmt::format(
       "{} {} {}; {}; {}; {} {}; {} {} {} {} {} {} {}", name_of(problem.op), name_of(problem.type),
-      key_of(problem.pattern), key_of(problem.x.layout, problem.axis), key_of(problem.y.layout),
+      key_of(problem.pattern), key_of(problem.x.layout, problem.axis),
+      key_of(problem.y.layout, problem.axis) + fmt::format(" {}", problem.ddof),
       name_of(problem.index.order), problem.index.seed, static_cast<int>(recipe.data), recipe.seed,
       recipe.condition, recipe.magnitude, recipe.period_bits, recipe.pass, recipe.sparse_y);
 }
@@ -103,7 +103,9 @@ Fill element_fill(const Problem& problem, Side side) {
   const Extent extent = extent_of(problem);
   generator.length = std::max<Index>(as_one_sum ? extent.terms() : extent.length, 1);
   generator.magnitude = recipe.magnitude;
-  generator.period_bits = recipe.sparse_y == generator.is_y ? recipe.period_bits : 0;
+  const bool is_sparse =
+      recipe.sparse_y == generator.is_y || recipe.data == Data::balanced_integers;
+  generator.period_bits = is_sparse ? recipe.period_bits : 0;
   generator.pass = recipe.pass;
   if (recipe.data == Data::ill_conditioned) aim_at_condition(generator, recipe.condition);
   if (recipe.data == Data::whole_range) generator.remainder = 0x1p-10;

@@ -64,7 +64,7 @@ class Sweep {
     return times(2, [](Case& c, std::size_t i) { c.cache = i == 0 ? Cache::cold : Cache::hot; });
   }
   Sweep& axes() {
-    return times(2, [](Case& c, std::size_t i) { c.axis = static_cast<int>(i); });
+    return times(2, [](Case& c, std::size_t i) { c.axes = {static_cast<int>(i)}; });
   }
   Sweep& hot_in_each_timing() {
     return times(3, [](Case& c, std::size_t i) {
@@ -256,6 +256,18 @@ std::vector<Case> matrix_cases() {
   return all.orders({{Order::row}, {Order::col}}).cpu_up_to(0).cases();
 }
 
+std::vector<Case> statistics_cases() {
+  Sweep all(Sizes{});
+  for (const auto& [rows, length] :
+       Pairs{{1, two_to(24)}, {16'384, 1024}, {4096, 4096}, {64, two_to(17)}}) {
+    all += Sweep({0}, {Type::f32, Type::bf16}).shaped({{rows, length}});
+  }
+  return all.ops({Op::mean, Op::var, Op::cosine, Op::sqdist})
+      .with([](Case& c) { c.axes = {1}; })
+      .cpu_up_to(0)
+      .cases();
+}
+
 std::vector<Case> ragged_cases() {
   const Sizes terms = {two_to(24)};
   Sweep all = Sweep({two_to(20)}).scattered({two_to(16)});
@@ -325,6 +337,8 @@ const std::vector<Suite>& all_suites() {
        matrix_cases, 3, kBrief},
       {"ragged", "scatter-adds, sums of ranges and sparse products, even and skewed", ragged_cases,
        2, kBrief},
+      {"statistics", "the mean, variance, cosine and squared distance of each row",
+       statistics_cases, 2, kBrief},
       {"in_use", "short hot dots: alone, back to back and in a graph", in_use_cases, 5, kBrief,
        true},
       {"full", "a dense default that goes past 2^31 elements", full_cases, 5, 0.1},

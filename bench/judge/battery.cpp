@@ -29,6 +29,13 @@ constexpr const char* kFarCause = "an offset is computed in 32 bits: index times
 constexpr const char* kBatchCause =
     "it splits a row among more threads or blocks when there are few rows";
 
+// y, if there is one, lies as x does.
+void along(Axes axes, const Array& x, Problem& problem) {
+  problem.axis = axes;
+  problem.x = x;
+  if (operation(problem.op).reads_y) problem.y = x;
+}
+
 // For an array that is dense, or repeats one row.
 void store(Array& array, Type type, const std::vector<double>& parts) {
   const Layout layout = array.layout;
@@ -96,10 +103,19 @@ SpecialInput one_among(const char* name, double middle, double others, const cha
           }};
 }
 
+SpecialInput far_from_zero(const char* name, Type type, const char* cause) {
+  const int exponent =
+      std::min(format_of(type).precision - 1, format_of(natural_scalar(type)).precision / 2 + 1);
+  const double far = std::ldexp(1.0, exponent) + 5;
+  return {name, {3, 8, 100}, cause, far, [](std::vector<double>& x) {
+            for (std::size_t i = 0; i < x.size(); ++i) x[i] += static_cast<double>(i * i % 5);
+          }};
+}
+
 Arrange rows_of(Index rows, bool shared_y) {
   return [=](Problem& problem, Index n) {
     problem.x = matrix(rows, n, true);
-    if (!operation(problem.op).reads_y) problem.axis = 1;
+    if (operation(problem.op).takes_axis) problem.axis = 1;
     if (operation(problem.op).reads_y)
       problem.y = shared_y ? generated_array(make_layout({rows, n}, {0, 1})) : problem.x;
   };
@@ -159,27 +175,29 @@ void Battery::add_ragged_shape(const Shape& shape, Case c) {
   }
 }
 
-void Battery::add_shape(const Shape& shape, Index elements, std::optional<int> axis) {
+void Battery::add_shape(const Shape& shape, Index elements, const AxisList& list) {
+  const Axes axes(list, dense_layout(shape, Order::row));
   const Operation& op = operation(op_);
   if (op.is_ragged) {
-    if (!axis) add_ragged_shape(shape, {});
+    if (list.empty()) add_ragged_shape(shape, {});
     return;
   }
   const int last = static_cast<int>(shape.size()) - 1;
   const Index rows = std::accumulate(shape.begin(), shape.end() - 1, Index{1}, std::multiplies<>());
-  if (axis.value_or(last) != last) {
-    if (!op.takes_axis) return;
-    return add_all_tests(shape, fmt::format("-axis={}", *axis), shape[*axis],
-                         [shape, axis](Problem& problem, Index n) {
+  if (axes && !(axes == last)) {
+    if (!op.accepts_axis) return;
+    return add_all_tests(shape, "-axis=" + axes.text(), shape[axes.last()],
+                         [shape, axes](Problem& problem, Index n) {
                            Shape resized = shape;
-                           resized[*axis] = n;
-                           problem.x = generated_array(dense_layout(resized, Order::row));
-                           problem.axis = axis;
+                           resized[axes.last()] = n;
+                           along(axes, generated_array(dense_layout(resized, Order::row)), problem);
                          });
   }
-  if (op.takes_batch || op.takes_axis) add_all_tests(shape, "-rows", shape.back(), rows_of(rows));
-  if (op.takes_batch) add_all_tests(shape, "-shared-y", shape.back(), rows_of(rows, true));
-  if (!op.takes_matrices && !op.takes_index && (!axis || last == 0))
+  if ((op.takes_batch || op.takes_axis) && list.size() < 2) {
+    add_all_tests(shape, "-rows", shape.back(), rows_of(rows));
+    if (op.reads_y) add_all_tests(shape, "-shared-y", shape.back(), rows_of(rows, true));
+  }
+  if (!op.takes_matrices && !op.takes_index && (!axes || last == 0))
     add_all_tests(shape, "", elements, vectors());
 }
 
@@ -194,8 +212,10 @@ Check& Battery::add(const std::string& name, Method method, Lengths lengths, con
   if (depth_ == Depth::light && selection_.sizes.empty() && name != "lengths") {
     lengths = {lengths.back()};
   }
-  const auto problem = [shape, op = op_, type = type_, seed = selection_.seed](Index n) {
+  const auto problem = [shape, op = op_, type = type_, seed = selection_.seed,
+                        ddof = selection_.ddof](Index n) {
     Problem made;
+    made.ddof = operation(op).takes_ddof ? ddof : 0;
     made.op = op;
     made.type = type;
     // New values at each length, so that what one call leaves behind is wrong for the next.
@@ -392,35 +412,40 @@ void Battery::add_axes() {
   // The length is that of the axis.
   const auto lines = [](Index count, int axis, bool by_rows, Index padding = 0) -> Arrange {
     return [=](Problem& problem, Index n) {
-      problem.x = matrix(axis == 0 ? n : count, axis == 0 ? count : n, by_rows, padding);
-      problem.axis = axis;
+      along(axis, matrix(axis == 0 ? n : count, axis == 0 ? count : n, by_rows, padding), problem);
     };
   };
   const char* cause = "terms are lost or added to another result, or the wrong axis is reduced";
   for (const int axis : {1, 0}) {
-    const auto along = [&](const char* name, Method method, const Lengths& lengths,
-                           const Arrange& shape) {
+    const auto add_one = [&](const char* name, Method method, const Lengths& lengths,
+                             const Arrange& shape) {
       add(fmt::format("axis={}-{}", axis, name), method, lengths, shape,
           method == Method::timed      ? ""
           : method == Method::rounding ? kAccuracyCause
                                        : cause);
     };
-    along("few", Method::structure, {0, 1, 33, 1025, kManyBlocks}, lines(3, axis, true));
-    along("many", Method::structure, {1, 16, 130}, lines(304, axis, true));
-    along("padded", Method::structure, {3, 517}, lines(9, axis, false, 3));
-    along("rounding", Method::rounding, {517}, lines(36, axis, true));
-    along("timed", Method::timed, {517}, lines(8, axis, true));
+    add_one("few", Method::structure, {0, 1, 33, 1025, kManyBlocks}, lines(3, axis, true));
+    add_one("many", Method::structure, {1, 16, 130}, lines(304, axis, true));
+    add_one("padded", Method::structure, {3, 517}, lines(9, axis, false, 3));
+    add_one("rounding", Method::rounding, {517}, lines(36, axis, true));
+    add_one("timed", Method::timed, {517}, lines(8, axis, true));
   }
   add_row_edges("axis=1-", false);
   add_more(Scope::shapes, "axis=0-rows=70001", Method::structure, {3}, lines(70001, 0, true));
   add_batch_sizes("batch-sizes", false);
-  add(
-      "axis=2-of-4", Method::structure, {1, 18},
-      [](Problem& problem, Index n) {
-        problem.x = generated_array(make_layout({2, 3, n, 2}, {-15 * n - 7, 5 * n + 1, 5, -2}), 1);
-        problem.axis = 2;
-      },
-      cause);
+  const auto of_four = [](const AxisList& list) -> Arrange {
+    return [list](Problem& problem, Index n) {
+      const Layout layout = make_layout({2, 3, n, 2}, {-15 * n - 7, 5 * n + 1, 5, -2});
+      along({list, layout}, generated_array(layout, 1), problem);
+    };
+  };
+  add("axis=2-of-4", Method::structure, {1, 18}, of_four({2}), cause);
+  add("axes=0,2-of-4", Method::structure, {1, 18, 1031}, of_four({0, 2}), cause);
+  if (operation(op_).reads_y) {
+    add("shared-y", Method::structure, {1, 16, 517}, rows_of(9, true), cause);
+    add("shared-y-timed", Method::timed, {517}, rows_of(9, true), "");
+    add("shared-y-rounding", Method::rounding, {517}, rows_of(9, true), kAccuracyCause);
+  }
   add("no-results", Method::structure, {5}, lines(0, 1, true),
       "it writes a result that does not exist");
 }
@@ -478,19 +503,22 @@ std::vector<Check> pattern_checks(const Selection& selection, const Case& c,
 }
 
 std::vector<Check> shape_checks(const Selection& selection, const std::vector<Shape>& shapes,
-                                std::optional<int> axis) {
+                                const AxisList& axes) {
   std::vector<Check> checks;
   for (const Shape& shape : std::set(shapes.begin(), shapes.end())) {
     const std::string flag = fmt::format("--shape {}", fmt::join(shape, "x"));
-    if (axis >= static_cast<int>(shape.size()))
-      throw UsageError(fmt::format("{} has no --axis {}. Axes count from 0.", flag, *axis));
+    const auto rank = static_cast<int>(shape.size());
+    for (const int axis : axes) {
+      if (axis >= rank || axis < -rank)
+        throw UsageError(fmt::format("{} has no --axis {}. Axes count from 0.", flag, axis));
+    }
     const Index elements = dense_layout(shape, Order::row).size();
     if (const auto excess = too_many_terms(elements))
       throw UsageError(flag + " " + *excess + ". Use a smaller shape.");
     for (const Op op : all_ops()) {
       for (const Type type : kAllTypes) {
         if (!admits(selection.ops, op) || !admits(selection.types, type)) continue;
-        Battery(selection, Depth::usual, op, type, checks).add_shape(shape, elements, axis);
+        Battery(selection, Depth::usual, op, type, checks).add_shape(shape, elements, axes);
       }
     }
   }

@@ -62,10 +62,10 @@ enum class Depth : std::uint8_t {
 // The built-in checks, simplest first. --size, --stride and --data replace their own choices.
 std::vector<Check> battery(const Selection& selection, Depth depth);
 
-// Checks of the user's own shapes. They reduce `axis`, or else both the last dimension and them
+// Checks of the user's own shapes. They reduce `axes`, or else both the last dimension and them
 // all. Throws UsageError.
 std::vector<Check> shape_checks(const Selection& selection, const std::vector<Shape>& shapes,
-                                std::optional<int> axis);
+                                const AxisList& axes);
 
 // Checks of generated values on the pattern of this case, in those shapes or else as a vector and
 // as narrow rows.
@@ -112,6 +112,9 @@ SpecialInput all_of_value(const char* name, double value, const char* cause);
 // x is `others`, but for the element in its middle.
 SpecialInput one_among(const char* name, double middle, double others, const char* cause);
 
+// x and y differ by a few units from a number whose square hides such differences.
+SpecialInput far_from_zero(const char* name, Type type, const char* cause);
+
 // The checks of one operation and type.
 class Battery {
  public:
@@ -139,7 +142,7 @@ class Battery {
   void add_row_edges(const std::string& prefix, bool shared_y);
   void add_batch_sizes(const std::string& name, bool shared_y);
   // `elements` is the product of the shape.
-  void add_shape(const Shape& shape, Index elements, std::optional<int> axis);
+  void add_shape(const Shape& shape, Index elements, const AxisList& list);
   // The same for a ragged operation, whose pattern is usual unless the case has one.
   void add_ragged_shape(const Shape& shape, Case c);
 

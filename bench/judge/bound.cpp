@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "judge/statistics/statistic.hpp"
 #include "model/values.hpp"
 
 namespace dotbench::bench {
@@ -109,13 +110,22 @@ std::optional<long double> ErrorBound::of(long double magnitude, double exact) c
 }
 
 EntryBounds::EntryBounds(const ErrorModel& model, const Problem& problem)
-    : extent_(extent_of(problem)) {
+    : problem_(problem),
+      model_(model),
+      statistic_(statistic_of(problem)),
+      extent_(extent_of(problem)) {
   if (!extent_.pattern) {
     by_length_.emplace_back(model, problem);
     return;
   }
   for (const Index length : extent_.pattern->lengths())
     by_length_.emplace_back(model, problem, length);
+}
+
+std::optional<long double> EntryBounds::of(const Reference& reference, Index entry) const {
+  if (statistic_ != nullptr)
+    return statistic_->bound(problem_, model_, reference.sums[entry], reference.kahan[entry]);
+  return (*this)[entry].of(reference.magnitude[entry], reference.exact[entry]);
 }
 
 const ErrorBound& EntryBounds::operator[](Index entry) const {

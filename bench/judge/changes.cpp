@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "judge/judge.hpp"
+#include "judge/statistics/statistic.hpp"
 #include "support/long_arrays.hpp"
 
 namespace dotbench::bench {
@@ -66,8 +67,7 @@ Changes::Changes(const Problem& problem, const Reference& reference, const Error
   }
   if (model.summation == Summation::correctly_rounded) return;
   for_each_entry(static_cast<Index>(tolerances_.size()), [&](Index i) {
-    tolerances_[i] = static_cast<double>(
-        bounds_[i].of(reference.magnitude[i], reference.exact[i]).value_or(HUGE_VALL));
+    tolerances_[i] = static_cast<double>(bounds_.of(reference, i).value_or(HUGE_VALL));
   });
 }
 
@@ -262,6 +262,8 @@ Change Changes::finished(Change change) {
 
 // They share a sign, so that the loss of several cannot cancel.
 Change Changes::planted(bool huge) {
+  if (const Statistic* statistic = op_.as_statistic())
+    return statistic->large_terms(problem_, reference_, model_, random_);
   Change change;
   const double sign = random_.coin() ? 1 : -1;
   std::optional<int> exponent;
@@ -302,6 +304,7 @@ void Changes::swap(const Place& term, Change& change) {
 Change Changes::slight(Keeps keeps) {
   Change change;
   change.is_telling = false;
+  if (op_.as_statistic() != nullptr) return change;
   const bool both_free = x_unshared_ && y_unshared_;
   for (int tries = 0; tries < kTriesPerTerm * kFewestTerms && change.edits.size() < kMostTerms;
        ++tries) {
@@ -359,7 +362,7 @@ Change Changes::rescaled() {
 Change Changes::telling(bool huge) {
   if (extent_.terms() == 0) return {};
   if (std::optional<Change> own = op_.own_change(problem_, reference_, random_)) return *own;
-  if (!x_unshared_ && !y_unshared_) return rescaled();
+  if (!x_unshared_ && !y_unshared_) return op_.as_statistic() != nullptr ? Change{} : rescaled();
   Change change = planted(huge);
   return change.edits.empty() ? planted_nan() : change;
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "judge/bound.hpp"
+#include "judge/statistics/statistic.hpp"
 #include "support/long_arrays.hpp"
 
 namespace dotbench::bench {
@@ -55,8 +56,7 @@ Stretch judge_stretch(const Problem& problem, const Reference& reference, const 
   for (std::size_t i = begin; i < end && !seen.failure; ++i) {
     const double value = values[i];
     const double exact = reference.exact[i];
-    const std::optional<long double> bound =
-        bounds[static_cast<Index>(i)].of(reference.magnitude[i], exact);
+    const std::optional<long double> bound = bounds.of(reference, static_cast<Index>(i));
     const bool same = identical(value, exact);
     const long double error = same ? 0 : std::fabs(static_cast<long double>(value) - exact);
     const bool needs_same = to_the_bit || !std::isfinite(exact);
@@ -154,14 +154,17 @@ Verdict judge_integers(const Problem& integers, const Reference& reference, cons
   const auto entries = static_cast<Index>(value.size());
   const auto may_round = [&](Index i) { return !(reference.magnitude[i] <= limit); };
   const auto sums = static_cast<Index>(reference.magnitude.size());  // A search has none.
-  if (first_entry_where(sums, may_round) < sums)
+  const Statistic* statistic = statistic_of(integers);
+  if (statistic == nullptr && first_entry_where(sums, may_round) < sums)
     return judge_value(integers, reference, model, std::move(value));
   const auto finish = finish_of(integers);
   const Index wrong = first_entry_where(entries, [&](Index i) {
     const double exact = reference.exact[i];
-    return value[i] != exact &&
-           !(finish->rounds &&
-             finish->shows_exact_sum(value[i], exact, reference.magnitude[i], model));
+    if (value[i] == exact) return false;
+    if (statistic != nullptr)
+      return !statistic->shows_every_term(integers, reference, model, i, value[i]);
+    return !finish->rounds ||
+           !finish->shows_exact_sum(value[i], exact, reference.magnitude[i], model);
   });
   if (wrong == entries) return {Kind::right, "", std::move(value), kept_of(reference)};
   Verdict verdict{Kind::wrong_on_integers, "", std::move(value), reference.exact};

@@ -17,6 +17,7 @@ class Battery;
 struct Change;
 struct Reference;
 struct SpecialInput;
+class Statistic;
 
 namespace diagnosis {
 struct Mistake;
@@ -37,6 +38,8 @@ class JudgedOperation : public Operation {
   // Its answer.
   virtual std::shared_ptr<const Finish> finish(Index length) const;
   virtual Reference reference(const Problem& problem) const;  // In reference.cpp.
+  // One of several sums has no Finish, and says more of itself there.
+  virtual const Statistic* as_statistic() const { return nullptr; }
   // Whether an honest kernel may give `value` where the exact result is not finite.
   virtual bool allows_instead(const Problem& problem, double value, double exact) const;
 

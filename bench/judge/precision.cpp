@@ -7,6 +7,7 @@
 
 #include "judge/bound.hpp"
 #include "judge/judge.hpp"
+#include "judge/statistics/statistic.hpp"
 #include "support/bisect.hpp"
 
 namespace dotbench::bench {
@@ -315,6 +316,8 @@ Verdict test_precision(const Problem& problem, const ErrorModel& model, int prob
       (!is_unshared(problem, Side::x) && !is_unshared(problem, Side::y))) {
     return {};
   }
+  if (const Statistic* statistic = statistic_of(problem))
+    return statistic->test_precision(problem, model, probes, call);
   Prober prober(problem, model, call);
   for (int number = 0; number < probes; ++number) {
     Verdict verdict = prober.probe(number);

@@ -72,6 +72,13 @@ Array stored_vector(Type type, const std::vector<double>& parts) {
   return array;
 }
 
+void repeat_for_each_row(Layout& x, Layout& y) {
+  if (x.rank + y.rank != 3) return;
+  Layout& vector = x.rank == 1 ? x : y;
+  const Index rows = (x.rank == 1 ? y : x).shape[0];
+  vector = detail::make_layout({rows, vector.shape[0]}, {0, vector.strides[0]});
+}
+
 Layout dense_layout(const Shape& shape, Order order) {
   Layout layout;
   try {

@@ -61,6 +61,9 @@ std::optional<T> for_side(const std::vector<T>& list, Side side) {
   return side == Side::x ? list.front() : list.back();
 }
 
+// Where one of them is a vector and the other a matrix, the vector is repeated for each row.
+void repeat_for_each_row(Layout& x, Layout& y);
+
 Layout dense_layout(const Shape& shape, Order order);
 
 // Narrows the view and moves its offset. Throws UsageError, which names the dimension.

@@ -47,7 +47,8 @@ struct Call {
   Operand x;
   Operand y;  // Unused where the operation reads none.
   Indices index;
-  std::optional<int> axis;
+  std::optional<int> axis;  // As the library takes it, so it may stand for several.
+  Index ddof = 0;
   TimingMode timing = TimingMode::call;
   Cache cache = Cache::cold;  // How it will be timed, for a floor that picks its fastest way.
   ResultOn result_on = ResultOn::device;
@@ -55,6 +56,8 @@ struct Call {
   int threads = 1;                    // For CPU variants.
   std::size_t guard_bytes = 0;        // Around each operand.
 };
+
+inline bool has_several_axes(const Call& call) { return call.axis >= detail::kMaxRank; }
 
 // Calls `visit` with a View of the indices.
 template <class Visitor>

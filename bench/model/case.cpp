@@ -115,7 +115,8 @@ std::string id_of(const Parameters& parameters) {
 Problem problem_of(const Case& c) {
   if (c.stored) return *c.stored;
   const Operation& op = operation(c.op);
-  Problem problem{c.op, c.type, {}, {}, c.index, c.recipe, c.axis};
+  Problem problem{c.op, c.type, {}, {}, c.index, c.recipe};
+  problem.ddof = c.ddof;
   problem.index.seed = c.recipe.seed;
   try {
     problem.x = generated_operand(c, Side::x);
@@ -127,7 +128,8 @@ Problem problem_of(const Case& c) {
   } catch (const LayoutError& error) {
     throw UsageError(fmt::format("this input cannot be laid out: {}.", error.what()));
   }
-  op.widen_vector(problem.x.layout, problem.y.layout);
+  if (!op.accepts_axis || !c.axes.empty()) op.widen_vector(problem.x.layout, problem.y.layout);
+  problem.axis = {c.axes, problem.x.layout};
   validate(problem);
   return problem;
 }
@@ -143,7 +145,11 @@ Parameters parameters_of(const Case& c) {
                            {"incy", op.reads_y ? c.incy : 1},
                            {"layout", layout_name(c, problem)}};
   add_layout(c, parameters);
-  if (problem.axis) parameters.emplace_back("axis", Index{*problem.axis});
+  if (const Axes axes = problem.axis) {
+    parameters.emplace_back("axis",
+                            axes.are_several() ? Parameter(axes.text()) : Index{axes.last()});
+  }
+  if (problem.ddof != 0) parameters.emplace_back("ddof", problem.ddof);
   if (op.takes_index || op.takes_starts) add_indices(c, problem, parameters);
   parameters.emplace_back("data", c.stored ? "file" : name_of(c.recipe.data));
   if (!c.files.empty()) parameters.emplace_back("files", c.files);

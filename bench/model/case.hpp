@@ -30,7 +30,8 @@ struct Case {
   std::vector<Shape> shapes;
   std::vector<Order> orders;
   std::vector<Slice> slices;
-  std::optional<int> axis;
+  AxisList axes;
+  Index ddof = 0;
 
   IndexArray index;
   // Of the ragged operations. A pattern from a file takes the place of the other three.

@@ -9,7 +9,15 @@ namespace dotbench::bench {
 
 Shape Operation::usual_shape(const Case& c, Side /*side*/) const { return {c.n}; }
 
-Extent Operation::extent(const Problem& problem) const { return {1, problem.x.layout.size()}; }
+Extent Operation::extent(const Problem& problem) const {
+  return problem.axis ? problem.axis.extent_in(problem.x.layout)
+                      : Extent{1, problem.x.layout.size()};
+}
+
+TermPositions Operation::term(const Problem& problem, Index output, Index k) const {
+  const Index position = problem.axis ? problem.axis.position_in(problem.x.layout, output, k) : k;
+  return {position, position};
+}
 
 bool Operation::can_cancel() const {
   return std::count(revealing_data.begin(), revealing_data.end(), Data::ill_conditioned) > 0;

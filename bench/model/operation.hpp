@@ -36,9 +36,12 @@ enum class Op : std::uint8_t {
   scatter_with_y,
   segments,
   segments_with_y,
-  spmv
+  spmv,
+  var,
+  cosine,
+  sqdist
 };
-inline constexpr int kOpCount = static_cast<int>(Op::spmv) + 1;
+inline constexpr int kOpCount = static_cast<int>(Op::sqdist) + 1;
 inline constexpr Op kDefaultOp = Op::dot;
 
 enum class Side : std::uint8_t { x, y };
@@ -78,8 +81,11 @@ class Operation {
   bool takes_index = false;   // With one entry for each element of x, or each row.
   bool takes_starts = false;  // One for each output, and their end.
   bool takes_sparse_matrix = false;
-  bool is_ragged = false;  // Its problems have a Pattern.
-  bool takes_axis = false;
+  bool is_ragged = false;     // Its problems have a Pattern.
+  bool accepts_axis = false;  // A problem may reduce only some dimensions.
+  bool takes_axis = false;    // And so may a variant's call.
+  std::optional<Op> on_rows;  // Otherwise, the operation that does so for each row of a matrix.
+  bool takes_ddof = false;
   bool takes_matrices = false;
   bool takes_batch = false;     // It has a result for each row.
   bool takes_empty = true;      // A result may have no terms.
@@ -99,11 +105,9 @@ class Operation {
   // Gives a vector that meets a matrix its second dimension.
   virtual void widen_vector(Layout& /*x*/, Layout& /*y*/) const {}
 
-  // Which terms go to which output. By default each element of x is a term of one sum.
+  // Which terms go to which output. By default the axes decide, or all are one output's.
   virtual Extent extent(const Problem& problem) const;
-  virtual TermPositions term(const Problem& /*problem*/, Index /*output*/, Index k) const {
-    return {k, k};
-  }
+  virtual TermPositions term(const Problem& problem, Index output, Index k) const;
   // If the outputs form a matrix. Each term's element of x is then shared along a row of it.
   virtual std::optional<Index> result_columns(const Problem& /*problem*/) const { return {}; }
 

@@ -76,9 +76,12 @@ void validate(const Problem& problem) {
   try {
     check_array("x", problem.x);
     if (op.reads_y) check_array("y", problem.y);
+    if (problem.axis) check_axes(problem.axis, problem.x.layout);
     op.check(problem);
     if (!op.takes_empty && op.extent(problem).length == 0)
       throw LayoutError("it is undefined without elements");
+    if (problem.ddof > 0 && op.extent(problem).length <= problem.ddof)
+      throw LayoutError(fmt::format("with ddof = {0} it needs more than {0} terms", problem.ddof));
     if (op.extent(problem).outputs > kMostElements) {
       throw LayoutError("the result has more than 2^56 elements");
     }
@@ -93,7 +96,7 @@ Call describe_call(const Problem& problem, const CallOptions& options) {
   Call call;
   call.op = problem.op;
   call.type = problem.type;
-  call.axis = problem.axis;
+  call.ddof = problem.ddof;
   call.x.layout = problem.x.layout;
   call.y.layout = problem.y.layout;
   call.x.offset = problem.x.offset;
@@ -105,6 +108,7 @@ Call describe_call(const Problem& problem, const CallOptions& options) {
   call.launch = options.launch;
   call.threads = options.threads;
   call.guard_bytes = options.guard_bytes;
+  set_axes(problem.axis, call);
   return call;
 }
 

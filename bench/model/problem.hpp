@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/array.hpp"
+#include "model/axes.hpp"
 #include "model/recipe.hpp"
 
 namespace dotbench::bench {
@@ -28,8 +29,9 @@ struct Problem {
   Array y;  // Left empty where the operation reads none.
   IndexArray index;
   Recipe recipe;
-  std::optional<int> axis = std::nullopt;  // The one dimension that a sum or a norm reduces.
-  SharedPattern pattern = nullptr;         // Of a ragged operation.
+  Axes axis = {};
+  SharedPattern pattern = nullptr;  // Of a ragged operation.
+  Index ddof = 0;
 };
 
 // Throws UsageError if the shapes do not suit the operation, a view leaves its buffer, an index is

@@ -17,6 +17,7 @@ enum class Data : std::uint8_t {
   small_integers,
   planted_extremes,
   zeros,
+  balanced_integers,
 };
 
 enum class IndexOrder : std::uint8_t { ascending, random, skewed };

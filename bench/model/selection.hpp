@@ -29,6 +29,7 @@ struct Selection {
   int threads = 1;  // The command line starts it at default_threads().
   bool threads_chosen = false;
   std::uint64_t seed = 1;
+  Index ddof = 0;                         // For `check`.
   std::optional<std::size_t> max_memory;  // For one case, on either device.
 };
 

@@ -1,7 +1,7 @@
 // What the files of the operations start from. No other folder may include this one.
 #pragma once
 
-#include "judge/judged_operation.hpp"
+#include "judge/statistics/statistic.hpp"
 
 namespace dotbench::bench {
 
@@ -19,10 +19,8 @@ class SumOfProducts : public JudgedOperation {
 // Sums over x alone: one of the whole view, or one of each line along an axis.
 class SumOfElements : public JudgedOperation {
  public:
-  SumOfElements() { takes_axis = true; }
-  void check(const Problem& problem) const override;
-  Extent extent(const Problem& problem) const override;
-  TermPositions term(const Problem& problem, Index output, Index k) const override;
+  SumOfElements() { accepts_axis = takes_axis = true; }
+  void check(const Problem& /*problem*/) const override {}
   // The elements as they are.
   TermProducts products(int parts, Complex<double> x, Complex<double> y) const override;
 };

@@ -8,11 +8,6 @@ namespace {
 
 constexpr Index kUsualTerms = Index{1} << 20;
 
-void repeat_for_each_row(Layout& vector, const Layout& rows) {
-  if (vector.rank != 1 || rows.rank != 2) return;
-  vector = detail::make_layout({rows.shape[0], vector.shape[0]}, {0, vector.strides[0]});
-}
-
 struct Batched : SumOfProducts {
   Batched() {
     name = "batched";
@@ -31,10 +26,7 @@ struct Batched : SumOfProducts {
     return c.batch > 0;
   }
 
-  void widen_vector(Layout& x, Layout& y) const override {
-    repeat_for_each_row(x, y);
-    repeat_for_each_row(y, x);
-  }
+  void widen_vector(Layout& x, Layout& y) const override { repeat_for_each_row(x, y); }
 
   Extent extent(const Problem& problem) const override {
     return {problem.x.layout.shape[0], problem.x.layout.shape[1]};

@@ -30,7 +30,8 @@ std::optional<Fit> wrong_conjugate(const Comparison& comparison) {
 struct Dot : SumOfProducts {
   Dot() {
     name = "dot";
-    y_follows_x = has_tree = true;
+    y_follows_x = has_tree = accepts_axis = true;
+    on_rows = Op::batched;
     revealing_data = {Data::uniform, Data::ill_conditioned, Data::positive, Data::wide_range,
                       Data::whole_range};
   }
@@ -38,6 +39,8 @@ struct Dot : SumOfProducts {
   void check(const Problem& problem) const override {
     detail::check_dot(problem.x.layout, problem.y.layout);
   }
+
+  void widen_vector(Layout& x, Layout& y) const override { repeat_for_each_row(x, y); }
 
   void add_checks(Battery& battery) const override {
     battery.is_foremost = true;
@@ -57,6 +60,7 @@ struct Dotc : Dot {
     revealing_data = {Data::uniform, Data::ill_conditioned};
     exact_twin = Op::dotc;
     has_tree = false;
+    on_rows.reset();
   }
 
   bool adapt(Case& c) const override {

@@ -63,8 +63,9 @@ struct Variant {
   bool repeatable = false;         // The same bits on every run.
   std::optional<Op> varies_in;     // Except in this operation.
   bool correctly_rounded = false;
-  bool takes_launch = false;  // Follows Call::launch.
-  bool uses_modules = false;  // Those of kernels/modules, which may have to be built first.
+  bool takes_several_axes = false;  // Even those that no one stride walks.
+  bool takes_launch = false;        // Follows Call::launch.
+  bool uses_modules = false;        // Those of kernels/modules, which may have to be built first.
   std::map<Type, LowerPrecision> lower_precision;
   // Optional. False where the variant is beside the point, such as a packing peer on a plain
   // vector: it then gets a row only if the user names it. Like `refuse`, it sees no pointers.
@@ -109,12 +110,16 @@ inline Refusal refusal_of(const Variant& variant, const Call& call) {
   if (!variant.on_gpu() && call.timing != TimingMode::call)
     return "the CPU has no streams or graphs";
   if (!variant.knows(call.op)) return "takes " + listed(variant.ops) + " only";
+  if (call.axis && !operation(call.op).takes_axis) return "has no call for these axes";
+  if (has_several_axes(call) && !variant.takes_several_axes)
+    return "takes one axis, or neighbouring ones";
   return variant.refuse ? variant.refuse(call) : std::nullopt;
 }
 
 inline bool is_relevant(const Variant& variant, const Call& call) {
   if (!variant.on_gpu() && call.timing != TimingMode::call) return false;
   if (operation(call.op).is_ragged && !variant.knows(call.op)) return false;
+  if (has_several_axes(call) && !variant.takes_several_axes && !variant.is_users()) return false;
   if (variant.hides_refusals && refusal_of(variant, call)) return false;
   return !variant.relevant || variant.relevant(call);
 }

@@ -11,7 +11,7 @@ import numpy as np
 
 from dotbench import _engine
 from dotbench._errors import BadResult, Unsupported
-from dotbench._kernel import Declaration
+from dotbench._kernel import Declaration, has_parameter
 from dotbench._operations import operations
 
 Shape = tuple[int, ...]
@@ -232,6 +232,11 @@ class Binding:
 
     def view_inputs(self) -> None:
         self.inputs = [*map(self.arrays.view, self.memories), *self.sizes]
+
+    def offer(self, name: str, value: Any) -> None:
+        """The function gets it if it has a parameter of that name."""
+        if has_parameter(self.declared.function, name):
+            self.keywords[name] = value
 
     def call_for(self, result: int) -> Callable[[], Any]:
         """What is timed. It adds as little as it can to the user's function."""

@@ -10,9 +10,11 @@ from typing import Any
 from dotbench import _program
 from dotbench._kernel import choice
 from dotbench._operations import operations
+from dotbench._shapes import Axis, axes_of, reduced
 
 Shape = tuple[int, ...]
 
+MOST_DIMENSIONS = 4  # That the command takes.
 TOO_LARGE = "these integers are too large to be judged as doubles. Compare with ==."
 
 
@@ -71,26 +73,32 @@ class Question:
     """An operation on host arrays, as the vectors or rows that the command takes."""
 
     kept_shape: Shape | None = None  # That of the result with keepdims.
+    summed: int | Shape = -1  # The axes of the operands that are reduced.
     lists: dict[str, Any]  # The arrays that have flags of their own.
 
-    def __init__(self, x: Any, y: Any, op: str, axis: int | None) -> None:
+    def __init__(self, x: Any, y: Any, op: str, axis: Axis, *, ddof: int = 0) -> None:
         import numpy as np
 
         known = tuple(name for name, each in operations().items() if not each.takes_index)
         self.operation = operation = operations()[choice("op", op, known)]
         if (y is not None) != operation.reads_y:
             raise ValueError(f"{op} needs y" if y is None else f"{op} takes no y")
+        if ddof and not operation.takes_ddof:
+            raise ValueError(f"{op} takes no ddof")
         x, self.dtype = on_host("x", x)
         self.operands = [x]
         if y is not None:
             y, dtype = on_host("y", y)
             if dtype != self.dtype:
                 raise TypeError(f"x has the type {self.dtype}, and y has {dtype}")
+            if not operation.takes_matrices and axis is not None and x.ndim != y.ndim:
+                x, y = np.broadcast_arrays(x, y)
+                self.operands = [x]
             if not operation.takes_matrices and x.shape != y.shape:
                 raise ValueError(f"x has the shape {x.shape}, and y has {y.shape}")
             self.operands.append(y)
         self.is_complex = x.dtype.kind == "c" and operation.has_signed_terms
-        self.flags = ["--op", op]
+        self.flags = ["--op", op, *[f"--ddof={operator.index(ddof)}"] * operation.takes_ddof]
         self.shape: Shape = ()  # Of the result.
         self.lists = {}
         if operation.takes_matrices:
@@ -104,24 +112,33 @@ class Question:
             else:
                 self.shape = x.shape[:-1] + y.shape[1:]
             return
+        axes = axes_of(axis, x.ndim)
         if axis is not None:
-            axis = operator.index(axis)
-            self.operands = [np.moveaxis(each, axis, -1) for each in self.operands]
-            self.shape = self.operands[0].shape[:-1]
-            self.kept_shape = tuple(1 if d == axis % x.ndim else n for d, n in enumerate(x.shape))
+            self.shape = reduced(x.shape, axes, keepdims=False)
+            self.kept_shape = reduced(x.shape, axes, keepdims=True)
         rows = (math.prod(self.shape),) if self.shape else ()
-        n = x.size if axis is None else x.shape[axis]
+        n = math.prod(x.shape[d] for d in axes)
         if n == 0 and not operation.takes_empty:
             raise ValueError(f"{op} is undefined without elements")
+        if rows and len(axes) > 1 and x.ndim <= MOST_DIMENSIONS and x.size:
+            # As they are, so that a mistake along one of them can be named.
+            self.summed = axes
+            self.flags.append(f"--axis={','.join(map(str, axes))}")
+            return
+        last = tuple(range(-len(axes), 0))
         # The command takes no empty file, and a zero adds nothing.
         self.operands = [
-            each.reshape(*rows, n) if n else np.zeros((*rows, 1), each.dtype)
+            np.moveaxis(each, axes, last).reshape(*rows, n)
+            if n
+            else np.zeros((*rows, 1), each.dtype)
             for each in self.operands
         ]
         if rows and op == "dotc":
             self.operands[0] = self.operands[0].conj()
-        if rows:
-            self.flags = ["--op", "batched"] if y is not None else ["--op", op, "--axis", "1"]
+        if rows and y is not None and not operation.takes_axis:
+            self.flags = ["--op", "batched"]
+        elif rows:
+            self.flags += ["--axis", "1"]
 
     def has_integers_past(self, limit: int) -> bool:
         return any(
@@ -136,7 +153,7 @@ class Question:
             return False
         x, *y = (abs(each.astype(float)) for each in self.operands)
         is_product = self.operation.takes_matrices and not self.operation.takes_batch
-        sums = x @ y[0] if is_product else (x * y[0] if y else x).sum(-1)
+        sums = x @ y[0] if is_product else (x * y[0] if y else x).sum(self.summed)
         return bool(sums.max() >= 2**53)
 
     def ask(self, got: Any, *more_flags: str) -> Explanation:
@@ -200,20 +217,23 @@ def explain(
     *,
     got: Any = None,
     op: str = "dot",
-    axis: int | None = None,
+    axis: Axis = None,
+    ddof: int = 0,
     index: Any = None,
     starts: Any = None,
 ) -> Explanation:
     """Gives the exact result for x and y, and says whether `got` is rounding or a mistake.
 
-    The arrays may be of any framework and device. `op` is dot, dotc, sum, asum, nrm2 or mean, whole
-    or along `axis`; or batched, gemm, iamax or iamin, whose positions count from 1. Pass `got` as a
-    string if you know only the digits that were printed.
+    The arrays may be of any framework and device. `op` is dot, dotc, sum, asum, nrm2, mean, var
+    (with `ddof`), cosine or sqdist, whole or along one `axis` or several; or batched, gemm, iamax
+    or iamin, whose positions count from 1. Pass `got` as a string if you know only the digits that
+    were printed.
 
     scatter and gather take an `index`, and segments `starts`. spmv takes a sparse matrix as x, or
     its values with both.
     """
     if got is not None and not isinstance(got, str):
         got, _ = on_host("got", got)
-    question = indexed_question(x, y, op, axis, index, starts, got) or Question(x, y, op, axis)
+    question = indexed_question(x, y, op, axis, index, starts, got)
+    question = question or Question(x, y, op, axis, ddof=ddof)
     return question.ask(got)

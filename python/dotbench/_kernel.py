@@ -77,6 +77,13 @@ def sweep(name: str, values: Iterable[int]) -> list[int]:
     return listed
 
 
+def has_parameter(function: Callable[..., Any], name: str) -> bool:
+    try:
+        return name in inspect.signature(function).parameters
+    except ValueError:  # A built-in function need not have a signature.
+        return False
+
+
 def takes_out(function: Callable[..., Any]) -> bool:
     """An `out` with a default, as most frameworks' functions have, is left to that default."""
     try:
@@ -121,7 +128,8 @@ def kernel(
     returns the result, or takes `out` and fills it. It stays the plain function that it was.
 
     op
-        dot, sum, asum, nrm2 or mean. With `row_wise`, x is a matrix, and each row gives a result.
+        dot, sum, asum, nrm2, mean, var, cosine or sqdist. With `row_wise`, x is a matrix, and each
+        row gives a result. A var that has the parameter `ddof` gets it.
         Or scatter, segments or spmv: after x and y they get `index, outputs`, `starts` and
         `index, starts`.
     types

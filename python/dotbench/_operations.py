@@ -14,6 +14,8 @@ class Operation:
     is_ragged: bool
     takes_matrices: bool
     takes_batch: bool
+    takes_axis: bool
+    takes_ddof: bool
     takes_empty: bool
     has_signed_terms: bool
     gives_index: bool

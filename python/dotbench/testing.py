@@ -5,6 +5,7 @@ from typing import Any
 
 from dotbench._explain import TOO_LARGE, Explanation, Question, indexed_question, on_host
 from dotbench._operations import operations
+from dotbench._shapes import Axis
 
 __all__ = ["assert_correct"]
 
@@ -14,8 +15,9 @@ def assert_correct(
     x: Any,
     y: Any = None,
     op: str = "dot",
-    axis: int | None = None,
+    axis: Axis = None,
     *,
+    ddof: int = 0,
     any_order: bool = False,
     index: Any = None,
     starts: Any = None,
@@ -32,7 +34,8 @@ def assert_correct(
     if op in operations() and operations()[op].gives_index:
         raise ValueError(f"{op} rounds nothing, so compare its position with ==")
     got, _ = on_host("got", got)
-    question = indexed_question(x, y, op, axis, index, starts, got) or Question(x, y, op, axis)
+    question = indexed_question(x, y, op, axis, index, starts, got)
+    question = question or Question(x, y, op, axis, ddof=ddof)
     if got.shape not in (question.shape, question.kept_shape) and (question.shape or got.size != 1):
         raise AssertionError(f"the result has the shape {got.shape}, and not {question.shape}")
     if got.dtype.kind == "c" and not question.is_complex:

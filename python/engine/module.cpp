@@ -93,6 +93,7 @@ Kernel bind(nb::handle declared, const KernelArguments& given, const Call& call,
                   nb::make_tuple(address(at.index), address(at.starts), at.outputs, at.columns,
                                  at.base, call.index.bits))},
       [](Binding* unused) { in_python([unused] { delete unused; }); });
+  if (operation(call.op).takes_ddof) binding->python.attr("offer")("ddof", call.ddof);
   Kernel kernel;
   kernel.model.result = binding->format =
       part_scalar(parse_type(nb::cast<std::string>(binding->python.attr("result_type"))));
@@ -217,6 +218,8 @@ nb::dict operations() {
     facts["is_ragged"] = stated.is_ragged;
     facts["takes_matrices"] = stated.takes_matrices;
     facts["takes_batch"] = stated.takes_batch;
+    facts["takes_axis"] = stated.takes_axis;
+    facts["takes_ddof"] = stated.takes_ddof;
     facts["takes_empty"] = stated.takes_empty;
     facts["has_signed_terms"] = stated.has_signed_terms;
     facts["gives_index"] = stated.gives_index;

@@ -35,7 +35,7 @@ class GpuVariants : public GpuTest {
 
   // Judges each variant that takes the problem, of which `takers` must be some.
   Names judge(const Names& takers, Op op, Type type, const Array& x, const Array& y,
-              const CallOptions& options = {}, std::optional<int> axis = {}) {
+              const CallOptions& options = {}, Axes axis = {}) {
     Problem problem;
     problem.op = op;
     problem.type = type;
@@ -149,11 +149,27 @@ TEST_F(GpuVariants, TakeSumsAndNorms) {
   }
 }
 
-TEST_F(GpuVariants, TakeMeansOnlyIfTheyKnowThem) {
+TEST_F(GpuVariants, TakeStatisticsOnlyIfTheyKnowThem) {
   const Names takers = {"tuned", "read"};
   const Array matrix = generated_array(make_layout({36, 300}, {304, 1}));
+  const Layout block = make_layout({5, 36, 300}, {11000, 304, 1});
+  for (const Op op : {Op::var, Op::cosine, Op::sqdist}) {
+    const auto y = [&](const Array& x) { return operation(op).reads_y ? x : Array{}; };
+    for (const Type type : {Type::f32, Type::f64, Type::f16, Type::bf16}) {
+      const Array vector = generated_vector(40003, 1, 1);
+      EXPECT_EQ(judge(takers, op, type, vector, y(vector)), takers);
+      for (const int axis : {0, 1}) judge(takers, op, type, matrix, y(matrix), {}, axis);
+      judge(takers, op, type, generated_array(block), y(generated_array(block)), {},
+            {{0, 2}, block});
+    }
+  }
+}
+
+TEST_F(GpuVariants, TakeMeansOnlyIfTheyKnowThem) {
+  const Names takers = {"tuned", "exact", "read"};
+  const Array matrix = generated_array(make_layout({36, 300}, {304, 1}));
   for (const Type type : kAllTypes) {
-    EXPECT_EQ(judge(takers, Op::mean, type, generated_vector(40003, 1, 1), {}), takers);
+    EXPECT_EQ(judge(takers, Op::mean, type, generated_vector(40003, 1, 1), {}), ours(type));
     judge(takers, Op::mean, type, generated_vector(300, -3), {});
     for (const int axis : {0, 1}) judge(takers, Op::mean, type, matrix, {}, {}, axis);
   }

@@ -239,6 +239,16 @@ TYPED_TEST_P(Statistics, VarianceIsAccurateFarFromZeroAndBesideAnOutlier) {
   });
 }
 
+TYPED_TEST_P(Statistics, VarianceOfManyFloatsIsAccurateBesideOutliersAtBothEnds) {
+  for (const std::size_t n : {1 << 24, (1 << 24) + 1}) {
+    std::vector x(n, 0.1F);
+    x.front() = x.back() = 12345.678F;
+    const double apart = static_cast<double>(x[0]) - x[1];
+    const double exact = apart * apart * 2 * static_cast<double>(n - 2) / n / n;
+    EXPECT_NEAR(this->of(Statistic::var, x), exact, 2 * this->template kEpsilon<float> * exact);
+  }
+}
+
 TYPED_TEST_P(Statistics, VarianceHasNumPysEdges) {
   in_both_precisions([&](auto real) {
     using Real = decltype(real);
@@ -320,6 +330,7 @@ REGISTER_TYPED_TEST_SUITE_P(Statistics, FollowTheirDefinitionsInEveryViewOfFloat
                             MeanSurvivesASumThatOverflows, ExactMeanIsRoundedOnceNearTies,
                             ExactMeanRoundsAmongSubnormals,
                             VarianceIsAccurateFarFromZeroAndBesideAnOutlier, VarianceHasNumPysEdges,
+                            VarianceOfManyFloatsIsAccurateBesideOutliersAtBothEnds,
                             CosineIsAccurateOverTheWholeRange,
                             CosineKeepsItsLimitsAndIsZeroForAZeroVector,
                             DistanceIsAccurateForNearPoints);

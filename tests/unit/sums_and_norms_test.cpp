@@ -64,7 +64,7 @@ float rescaling_norm(Floats x) {
 TEST(SumsAndNorms, HaveTheirReferenceAlongEachAxis) {
   Problem problem{Op::sum, Type::f64, stored_vector(Type::f64, {3, -5, 0, -4, 12, 2}), {}, {}, {}};
   problem.x.layout = dense_layout({2, 3}, Order::row);
-  const auto exact = [&](Op op, std::optional<int> axis) {
+  const auto exact = [&](Op op, Axes axis) {
     problem.op = op;
     problem.axis = axis;
     return compute_reference(problem).exact;

@@ -115,7 +115,9 @@ std::optional<Fit> split_in(const Comparison& comparison, Type format) {
   constexpr double kCostOfASearch = kChanceForOneOutcome / kChanceForSearches;
   const bool is_stored_so = comparison.chance_of_format(format).has_value();
   if (!is_stored_so && format != comparison.problem().type) return std::nullopt;
-  if (products_per_sum(comparison.problem()) > kLongestTried) return std::nullopt;
+  if (products_per_sum(comparison.problem()) > kLongestTried ||
+      statistic_of(comparison.problem()) != nullptr)
+    return std::nullopt;
   const auto gives = [&](Index entry, double value) {
     const PrintedNumber& number = comparison.claim[entry];
     return std::isfinite(value) && number.matches(is_stored_so ? round_to(format, value) : value);
@@ -221,9 +223,11 @@ std::vector<Mistake> accumulator_mistakes() {
        "Keep the running sum in float. NumPy and PyTorch: sum(dtype=float32). cuBLAS: "
        "CUBLAS_COMPUTE_32F. For PyTorch's matmul, also turn off "
        "torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction and its bf16 twin."},
-      {"integer_accumulator", kChanceForSearches, integer_accumulator,
-       "Give the running sum a floating-point type. std::accumulate, std::inner_product and "
-       "thrust::reduce take it from the start value, as `auto` does: write 0.0f or 0.0, not 0."},
+      of_one_sum(
+          {"integer_accumulator", kChanceForSearches, integer_accumulator,
+           "Give the running sum a floating-point type. std::accumulate, std::inner_product and "
+           "thrust::reduce take it from the start value, as `auto` does: write 0.0f or 0.0, not "
+           "0."}),
   };
 }
 

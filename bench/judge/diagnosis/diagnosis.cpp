@@ -45,6 +45,7 @@ std::vector<Suspect> find_suspects(const Comparison& comparison) {
   double least_in_rank = 0;
   const auto test_each = [&](const std::vector<Mistake>& table, double least_chance = 0) {
     for (const Mistake& mistake : table) {
+      if (mistake.needs_one_sum && statistic_of(comparison.problem()) != nullptr) continue;
       std::optional<Fit> fit = mistake.test(comparison);
       // Some member of a large family fits nearly any value, which is not worth a mention.
       if (!fit || !(fit->chance <= kChanceWorthAMention)) continue;
@@ -119,8 +120,11 @@ void call_it_rounding(const Comparison& comparison, const Claim& printed, const 
     diagnosis.advice =
         "Unless your program adds in such an order, it has a bug: run it on small integers. ";
   }
-  if (!operation(comparison.problem().op).gives_index)
+  if (const Statistic* statistic = statistic_of(comparison.problem())) {
+    diagnosis.advice += statistic->advice_on_rounding(values_of(printed));
+  } else if (!operation(comparison.problem().op).gives_index) {
     diagnosis.advice += remedy_for_order(comparison.problem());
+  }
 }
 
 void blame(const Mistake& mistake, const std::string& detail, Diagnosis& diagnosis) {
@@ -186,7 +190,7 @@ Diagnosis diagnose_as_written(const RightAnswer& answer, const Claim& claim,
     diagnosis.detail = describe_agreement(answer, claim);
     return diagnosis;
   }
-  if (!as_exact && !op.gives_index) {
+  if (!as_exact && !op.gives_index && statistic_of(answer.problem) == nullptr) {
     if (const std::optional<Fit> stall = kSumStoppedGrowing.test(comparison)) {
       blame(kSumStoppedGrowing, stall->detail, diagnosis);
       diagnosis.order = rounding.order;

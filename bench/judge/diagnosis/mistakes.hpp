@@ -23,7 +23,14 @@ struct Mistake {
   const char* advice;
   // Other mistakes include this one, so where it fits alone their fit shows nothing more.
   bool is_part_of_others = false;
+  // Its test takes the terms of one sum apart, which a statistic does not have.
+  bool needs_one_sum = false;
 };
+
+inline Mistake of_one_sum(Mistake mistake) {
+  mistake.needs_one_sum = true;
+  return mistake;
+}
 
 std::vector<Mistake> layout_mistakes();  // For every operation.
 std::vector<Mistake> term_mistakes();    // For sums, as are the rest.
@@ -36,6 +43,10 @@ std::vector<Mistake> range_mistakes();
 // a place for the name of that type.
 std::optional<Fit> fit_overflow(const Comparison& comparison, const char* detail);
 std::optional<Fit> fit_underflow(const Comparison& comparison, const char* detail);
+
+// For a formula in which a statistic is the small difference of numbers as large as `cancelled`.
+std::optional<Fit> fit_cancellation(const Comparison& comparison, Formula formula,
+                                    Formula cancelled, const std::string& detail);
 
 // These two are also what makes a call leave its buffer.
 extern const Mistake kLengthPastTheView;

@@ -251,7 +251,7 @@ std::vector<SummationOrder> common_orders(const Problem& problem,
   add_both_ways(orders, {"one loop from first to last"});
   orders.push_back({"one loop from last to first", Method::reversed});
   if (launch) add_launch(orders, launch->blocks, launch->threads);
-  orders.push_back({"pairwise, as NumPy's sum adds", Method::pairwise});
+  orders.push_back(pairwise_order());
   add_launch(orders, 300, 256);
   for (const Index threads : {256, 1024, 512, 128, 64, 32}) {
     if (!is_long || threads == 256) add_launch(orders, 0, threads);
@@ -287,14 +287,32 @@ std::vector<SummationOrder> common_orders(const Problem& problem,
   return orders;
 }
 
+Simulator simulator(const SummationOrder& order, Type sums, Type steps) {
+  return {steps, [order, sums](const Values& x, const Values& y) {
+            const Factors<double> factors{x.data(), y.data(), static_cast<Index>(x.size()), {}, {}};
+            return Simulation(factors, order, KeepsBitsOf{sums}).run();
+          }};
+}
+
+double simulate(const Products& products, Formula formula, const SummationOrder& order, Type sums,
+                Type steps) {
+  return formula(products.elements().own_x, products.elements().own_y, products.count(),
+                 simulator(order, sums, steps));
+}
+
 double add_in_order(const Products& products, const SummationOrder& order) {
   if (order.own != nullptr) return order.own(products);
+  if (const Statistic* statistic = products.statistic())
+    return simulate(products, statistic->formula, order, products.real_type(),
+                    products.real_type());
   return products.visit([&](const auto& factors) -> double {
     return products.result_of(Simulation(factors, order).run());
   });
 }
 
 double add_in_16_bits(const Products& products, const SummationOrder& order, Type format) {
+  if (const Statistic* statistic = products.statistic())
+    return simulate(products, statistic->formula, order, format, format);
   return products.visit([&](const auto& factors) {
     return round_to(format,
                     products.result_of(Simulation(factors, order, KeepsBitsOf{format}).run()));
@@ -302,6 +320,7 @@ double add_in_16_bits(const Products& products, const SummationOrder& order, Typ
 }
 
 std::vector<NamedResult> add_sorted(const Products& products) {
+  if (products.statistic() != nullptr) return {};
   return products.visit([&](const auto& factors) { return sorted_sums(factors, products); });
 }
 

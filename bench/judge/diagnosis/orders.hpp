@@ -38,6 +38,10 @@ inline SummationOrder own_order(const char* name, double (*result)(const Product
   return order;
 }
 
+inline SummationOrder pairwise_order() {
+  return {"pairwise, as NumPy's sum adds", SummationOrder::Method::pairwise};
+}
+
 // Longer sums get fewer simulations, to keep the time short.
 inline constexpr Index kLongSum = Index{1} << 22U;
 
@@ -49,6 +53,12 @@ double add_in_order(const Products& products, const SummationOrder& order);
 
 // The same with every sum, and every product that is not fused, rounded to `format`.
 double add_in_16_bits(const Products& products, const SummationOrder& order, Type format);
+
+// A program that adds in that order, with its sums in one format and its other steps in another.
+Simulator simulator(const SummationOrder& order, Type sums, Type steps);
+// What it gets for a statistic by that formula.
+double simulate(const Products& products, Formula formula, const SummationOrder& order, Type sums,
+                Type steps);
 
 struct NamedResult {
   std::string name;

@@ -22,12 +22,7 @@ struct Totals {
   }
 };
 
-struct Answer {
-  std::string question;
-  long double value;
-};
-
-void add_answers(std::vector<Answer>& answers, const std::string& name, const Totals& totals,
+void add_answers(std::vector<OtherAnswer>& answers, const std::string& name, const Totals& totals,
                  long double n) {
   answers.insert(answers.end(), {{"the norm of " + name, std::sqrt(totals.squares)},
                                  {"the sum of " + name, totals.sum},
@@ -41,13 +36,13 @@ void add_answers(std::vector<Answer>& answers, const std::string& name, const To
 }
 
 // The same questions in the same order for every entry.
-std::vector<Answer> other_answers(const RightAnswer& right, Index entry) {
+std::vector<OtherAnswer> other_answers(const RightAnswer& right, Index entry) {
   const Problem& problem = right.problem;
   const Operation& op = operation(problem.op);
   const Index length = extent_of(problem).length_of(entry / result_parts(problem));
   const auto n = static_cast<long double>(length);
   const long double exact = right.exact[entry];
-  std::vector<Answer> answers;
+  std::vector<OtherAnswer> answers;
   if (result_parts(problem) == 2) {
     const std::string terms = op.reads_y ? "the products" : "x";
     const long double sum = right.finish->sum_behind(exact);
@@ -63,6 +58,11 @@ std::vector<Answer> other_answers(const RightAnswer& right, Index entry) {
     if (op.reads_y) of_y.add(y[at.y]);
   }
   add_answers(answers, "x", of_x, n);
+  if (const Statistic* statistic = statistic_of(problem)) {
+    for (const OtherAnswer& own : statistic->other_answers(exact, count_of(problem)))
+      answers.push_back(own);
+    return answers;
+  }
   if (!op.reads_y) return answers;
   add_answers(answers, "y", of_y, n);
   const long double distance = of_x.squares + of_y.squares - 2 * exact;
@@ -86,7 +86,7 @@ std::optional<Fit> fit_another_question(const Comparison& comparison) {
   for (Index entry = 0; entry < comparison.entries(); ++entry) {
     const PrintedNumber& number = comparison.claim[entry];
     if (problem.pattern && extent_of(problem).length_of(entry) == 0) continue;
-    const std::vector<Answer> answers = other_answers(comparison.answer, entry);
+    const std::vector<OtherAnswer> answers = other_answers(comparison.answer, entry);
     // Each question was one more try.
     for (std::size_t q = fits.size(); q < answers.size(); ++q)
       fits.emplace_back(Fit{answers[q].question, 2});

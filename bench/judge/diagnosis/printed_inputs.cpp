@@ -59,6 +59,7 @@ Complex<double> PrintedInputs::largest(Side side, Complex<double> element) const
 double PrintedInputs::reach(Index entry) const {
   constexpr long double kDeviations = 2.5;  // Of the largest errors: over 4 of evenly spread ones.
   const Problem& problem = answer_.problem;
+  if (statistic_of(problem) != nullptr) return reach_of_statistic(entry);
   const Operation& op = operation(problem.op);
   const ElementReader x(problem, Side::x);
   const ElementReader y(problem, second_side(problem));
@@ -87,6 +88,29 @@ double PrintedInputs::reach(Index entry) const {
   const long double of_sum = std::min(worst, kDeviations * std::sqrt(squares) + leaning);
   const long double reach = answer_.finish->reach(answer_.exact[entry], of_sum);
   return std::isfinite(reach) ? static_cast<double>(reach) : 0;
+}
+
+// Tries it on other inputs that print the same.
+double PrintedInputs::reach_of_statistic(Index entry) const {
+  constexpr int kTrials = 32;
+  constexpr double kDeviations = 5;
+  const auto products = answer_.products(entry);
+  const Simulator in = simulator(pairwise_order(), Type::f64, Type::f64);
+  Random random(1);
+  const auto shaken = [&](Side side, const Values& values) {
+    return in.each(values, [&](std::size_t i) {
+      const double slack = largest(side, {values[i], 0}).re - std::fabs(values[i]);
+      return values[i] + slack * (2 * random.significand(24) - 3);
+    });
+  };
+  double squares = 0;
+  const auto usual = static_cast<double>(products->estimate().sum);
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const Values x = shaken(Side::x, products->elements().own_x);
+    const Values y = shaken(Side::y, products->elements().own_y);
+    squares += std::pow(products->statistic()->formula(x, y, products->count(), in) - usual, 2);
+  }
+  return std::isfinite(squares) ? kDeviations * std::sqrt(squares / kTrials) : 0;
 }
 
 Claim PrintedInputs::loosen(Claim claim) const {

@@ -25,6 +25,7 @@ class PrintedInputs {
   // |re| and |im|, each as large as it may have been.
   Complex<double> largest(Side side, Complex<double> element) const;
   double reach(Index entry) const;
+  double reach_of_statistic(Index entry) const;
 
   const RightAnswer& answer_;
   std::array<std::optional<files::PrintedDigits>, 2> digits_;

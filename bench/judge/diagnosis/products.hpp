@@ -1,5 +1,6 @@
 // The real products behind one entry of a result, for a right computation or a wrong one. A term
-// that is one element is that times 1.
+// that is one element is that times 1. A statistic has no one sum, so its factors are its elements,
+// in double, and only its formulas give them a meaning.
 #pragma once
 
 #include <cmath>
@@ -9,7 +10,7 @@
 #include <vector>
 
 #include "inputs/operands.hpp"
-#include "judge/judged_operation.hpp"
+#include "judge/statistics/statistic.hpp"
 
 namespace dotbench::bench::diagnosis {
 
@@ -24,7 +25,7 @@ struct Computation {
   std::function<bool(Index)> keeps;  // Only these terms.
   Index first_repeated = 0;          // The terms from here on are added once more,
   Index repeated = 0;                // so many of them.
-  Index padding = 0;                 // Further terms of 1.
+  Index padding = 0;                 // Further terms of 1, or for a statistic of 0.
   std::vector<Index> shown_outputs;  // Which output the user saw at each place, if not in order.
   std::optional<Index> finished_as;  // As if each sum had so many terms.
   bool in_float = false;             // Although the data is double.
@@ -73,10 +74,14 @@ class Products {
     return std::ldexp(norm, scale_);
   }
 
+  const Factors<double>& elements() const { return std::get<Factors<double>>(factors_); }
+
   Index size() const;
   Index terms() const { return size() / per_term_; }
   Type element_type() const { return element_type_; }
-  Type real_type() const { return factors_.index() == 0 ? Type::f32 : Type::f64; }
+  Type real_type() const { return real_type_; }
+  const Statistic* statistic() const { return statistic_; }
+  Count count() const { return count_; }
   const Finish& finish() const { return *finish_; }
   bool are_complex() const { return are_complex_; }
   bool is_one_of_many_sums() const { return is_one_of_many_sums_; }
@@ -115,8 +120,13 @@ class Products {
     return {first + second, std::fabs(first) + std::fabs(second)};
   }
 
+  Estimate estimate_of(const Values& x, const Values& y) const;
+
   std::variant<Factors<float>, Factors<double>> factors_;
   Type element_type_;
+  Type real_type_;
+  const Statistic* statistic_;
+  Count count_;
   int per_term_;
   std::shared_ptr<const Finish> finish_;
   bool are_complex_;

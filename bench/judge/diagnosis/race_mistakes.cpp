@@ -155,12 +155,14 @@ std::optional<Fit> race_kept_one_per_block(const Comparison& comparison) {
 
 std::vector<Mistake> race_mistakes() {
   return {
-      {"race_kept_one_product", kChanceForSearches, race_kept_one_product,
-       "Threads that all do `*sum += x * y` overwrite each other, with or without a barrier. Use "
-       "atomicAdd or a tree."},
-      {"race_kept_one_per_block", kChanceForSearches, race_kept_one_per_block,
-       "The threads of a block overwrite each other's sum, or their sums are never combined. Use "
-       "atomicAdd or a tree within the block."},
+      of_one_sum({"race_kept_one_product", kChanceForSearches, race_kept_one_product,
+                  "Threads that all do `*sum += x * y` overwrite each other, with or without a "
+                  "barrier. Use "
+                  "atomicAdd or a tree."}),
+      of_one_sum({"race_kept_one_per_block", kChanceForSearches, race_kept_one_per_block,
+                  "The threads of a block overwrite each other's sum, or their sums are never "
+                  "combined. Use "
+                  "atomicAdd or a tree within the block."}),
   };
 }
 

@@ -163,10 +163,12 @@ std::vector<Mistake> range_mistakes() {
   return {
       {"overflow_in_16_bits", kChanceForOneOutcome, overflow_in_16_bits,
        "Keep the sum and the result in float: f16 ends at 65,504."},
-      {"products_underflow", kChanceForOneOutcome, products_underflow,
-       "Convert to float before you multiply, or call a dot in place of (x * y).sum().", true},
-      {"integer_wrap", kChanceForSearches, integer_wrap,
-       "Widen the integers before they are multiplied, as with x.astype('int64'), or use doubles."},
+      of_one_sum({"products_underflow", kChanceForOneOutcome, products_underflow,
+                  "Convert to float before you multiply, or call a dot in place of (x * y).sum().",
+                  true}),
+      of_one_sum({"integer_wrap", kChanceForSearches, integer_wrap,
+                  "Widen the integers before they are multiplied, as with x.astype('int64'), or "
+                  "use doubles."}),
   };
 }
 

@@ -59,6 +59,7 @@ double radius_by_chance(const Products& products, double magnitude) {
 bool is_within(const Spread& spread, const PrintedNumber& number, double radius) {
   if (spread.is_complex_product && is_other_complex_infinity(number.value, spread.exact))
     return true;
+  if (spread.may_be_nan && std::isnan(number.value)) return true;
   const double distance = std::min(std::fabs(number.value - spread.exact),
                                    std::fabs(number.value - spread.of_narrow_products));
   return number.matches(spread.exact) || distance <= radius + number.slack;
@@ -117,6 +118,10 @@ Spread::Spread(const Products& products, const std::vector<SummationOrder>& orde
   if (!std::isfinite(exact)) return;
   const FloatFormat format = format_of(products.real_type());
   ulp = ulp_of(exact, format);
+  if (products.statistic() != nullptr) {
+    measure_statistic(products, orders);
+    return;
+  }
   magnitude = products.finish().rescales
                   ? exact
                   : static_cast<double>(products.finish().of(products.estimate().magnitude));
@@ -151,6 +156,38 @@ Spread::Spread(const Products& products, const std::vector<SummationOrder>& orde
   good_radius =
       std::max({of_good_orders, between, chance_radius}) + std::max(2 * ulp, share * apart);
   radius = std::max(kMargin * worst_error + apart, good_radius);
+}
+
+// Beside its simulated errors, any textbook method may cost it a few roundings.
+void Spread::measure_statistic(const Products& products,
+                               const std::vector<SummationOrder>& orders) {
+  const Statistic& statistic = *products.statistic();
+  const Estimate estimate = products.estimate();
+  magnitude = static_cast<double>(estimate.magnitude);
+  may_be_nan = std::isnan(estimate.sum);
+  if (const Type type = products.element_type(); size_of(type) == 2) {
+    const double narrow = simulate(products, statistic.formula, pairwise_order(), Type::f32, type);
+    if (std::fabs(narrow - exact) <= std::ldexp(8 * magnitude, -format_of(type).precision))
+      of_narrow_products = narrow;
+  }
+  double worst_of_libraries = 0;
+  for (std::size_t o = 0; o < orders.size(); ++o) {
+    const double error = std::fabs(values[o] - exact);
+    if (!std::isfinite(error)) continue;
+    worst_error = std::max(worst_error, error);
+    if (!orders[o].poor) worst_good_error = std::max(worst_good_error, error);
+    if (orders[o].of_libraries) worst_of_libraries = std::max(worst_of_libraries, error);
+  }
+  const Factors<double>& elements = products.elements();
+  const SumSizes sums =
+      statistic.reference_of(elements.own_x, elements.own_y, products.count(), Type::f64).sums[0];
+  const long double u = std::ldexp(1.0L, -format_of(products.real_type()).precision);
+  const auto few_roundings =
+      static_cast<double>(statistic.radius(sums, exact, products.count(), {2 * u, 4 * u, 0, true}));
+  good_radius =
+      std::max(kMargin * worst_good_error, std::min(worst_of_libraries, magnitude / 1000)) +
+      few_roundings + ulp;
+  radius = std::max(kMargin * worst_error + few_roundings, good_radius);
 }
 
 bool Spread::is_beside(const PrintedNumber& number, double value) const {

@@ -35,6 +35,7 @@ struct Spread {
   Values of_libraries;   // Those of them that are poor, but that libraries use.
   std::optional<double> stall;
   bool is_complex_product = false;
+  bool may_be_nan = false;  // Only a convention gives it a value.
   // The largest errors among them. An order that stalled does not count.
   double worst_error = 0;
   double worst_good_error = 0;
@@ -42,6 +43,9 @@ struct Spread {
   double radius = 0;
   double good_radius = 0;
   double chance_radius = 0;  // For one loop whose errors do not lean to one side.
+
+ private:
+  void measure_statistic(const Products& products, const std::vector<SummationOrder>& orders);
 };
 
 }  // namespace dotbench::bench::diagnosis

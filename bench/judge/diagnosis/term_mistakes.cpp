@@ -29,7 +29,48 @@ std::set<Index> usual_lengths(const RightAnswer& answer, Index length) {
   return lengths;
 }
 
+// The end of any one reduced dimension, with the count left as it was or shortened too. Each is
+// carried out, so this needs no single sum.
+std::optional<Fit> dropped_end_of_axis(const Comparison& comparison) {
+  constexpr Index kMostTriedInFull = 32;
+  const Problem& problem = comparison.problem();
+  const Index terms = extent_of(problem).length;
+  std::vector<std::pair<Computation, std::string>> candidates;
+  Index inner = 1;
+  for (int d = problem.axis ? problem.axis.last() : 0; d >= 0; --d) {
+    if (problem.axis && !problem.axis.has(d)) continue;
+    const Index length = problem.axis ? problem.x.layout.shape[d] : terms;
+    std::set<Index> lengths = usual_lengths(comparison.answer, length);
+    for (Index kept = 1; length <= kMostTriedInFull && kept < length; ++kept) lengths.insert(kept);
+    for (const Index kept : lengths) {
+      if (kept <= 0 || kept >= length) continue;
+      Computation wrong(problem);
+      wrong.keeps = [=](Index k) { return k / inner % length < kept; };
+      const std::string detail =
+          fmt::format("the last {} of {} {} were lost", length - kept, length,
+                      problem.axis.are_several() ? fmt::format("along axis {}", d) : "terms");
+      candidates.emplace_back(wrong, detail);
+      wrong.finished_as = terms / length * kept;
+      if (finish_of(problem)->rounds) candidates.emplace_back(wrong, detail + ", and not counted");
+    }
+    inner *= length;
+  }
+  std::optional<Fit> best;
+  for (const auto& [wrong, detail] : candidates) {
+    const Products products(wrong, comparison.worst);
+    Estimate estimate = products.estimate();
+    estimate.sum = comparison.answer.finish->sum_behind(products.finish().of(estimate.sum));
+    if (!comparison.may_fit(comparison.worst, estimate)) continue;
+    keep_better(best, comparison.fit(wrong, detail, static_cast<double>(candidates.size())));
+  }
+  return best;
+}
+
 std::optional<Fit> dropped_tail(const Comparison& comparison) {
+  if (statistic_of(comparison.problem()) != nullptr) return dropped_end_of_axis(comparison);
+  if (comparison.problem().axis.are_several()) {
+    if (std::optional<Fit> fit = dropped_end_of_axis(comparison)) return fit;
+  }
   const Index entry = comparison.worst;
   const auto products = comparison.answer.products(entry);
   const Index length = products->terms();
@@ -235,16 +276,19 @@ std::vector<Mistake> term_mistakes() {
   return {
       {"dropped_tail", kChanceForSearches, dropped_tail,
        "Round the number of blocks up and test i < n, or use a grid-stride loop."},
-      {"dropped_partial_warp", kChanceForSearches, dropped_partial_warp,
-       "Count the warps as (blockDim.x + 31) / 32, or use a multiple of 32 threads."},
-      {"padding_counted", kChanceForOneOutcome, padding_counted,
-       "Lanes past the end must add 0: mask them, as with tl.load(..., mask=i < n, other=0)."},
-      {"result_not_cleared", kChanceForSearches, result_not_cleared,
-       "Set the result to zero before each call, as with cudaMemsetAsync. In BLAS, pass beta = 0. "
-       "With Triton's autotuner, list it in reset_to_zero."},
-      {"terms_repeated", kChanceForSearches, terms_repeated,
-       "Give each term to one thread only: start from zero, step by the whole grid, and begin the "
-       "tail where the main loop ends."},
+      of_one_sum({"dropped_partial_warp", kChanceForSearches, dropped_partial_warp,
+                  "Count the warps as (blockDim.x + 31) / 32, or use a multiple of 32 threads."}),
+      of_one_sum(
+          {"padding_counted", kChanceForOneOutcome, padding_counted,
+           "Lanes past the end must add 0: mask them, as with tl.load(..., mask=i < n, other=0)."}),
+      of_one_sum({"result_not_cleared", kChanceForSearches, result_not_cleared,
+                  "Set the result to zero before each call, as with cudaMemsetAsync. In BLAS, pass "
+                  "beta = 0. "
+                  "With Triton's autotuner, list it in reset_to_zero."}),
+      of_one_sum({"terms_repeated", kChanceForSearches, terms_repeated,
+                  "Give each term to one thread only: start from zero, step by the whole grid, and "
+                  "begin the "
+                  "tail where the main loop ends."}),
   };
 }
 

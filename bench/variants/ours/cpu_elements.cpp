@@ -1,4 +1,4 @@
-// The CPU library's sums over one view.
+// The CPU library's sums over one view, and its statistics.
 #include "cpu_modules.hpp"
 #include "variants/cpu_entries.hpp"
 #include "variants/ours/elements.hpp"
@@ -19,6 +19,27 @@ Kernel::Run bind_public(const Call& call, Reduce reduce) {
 }
 
 template <class T>
+Kernel::Run bind_statistic(const Call& call) {
+  const View<T> y = call.y.view<T>();
+  switch (call.op) {
+    case Op::var:
+      return [x = call.x.view<T>(), call](void* to) {
+        auto* const result = static_cast<Result<T>*>(to);
+        if (call.axis) return cpu::var(x, *call.axis, result, call.ddof, call.threads);
+        *result = cpu::var(x, call.ddof, call.threads);
+      };
+    case Op::cosine:
+      return bind_public<T, Result<T>>(
+          call, [y](const View<T>& x, auto... rest) { return cpu::cosine(x, y, rest...); });
+    case Op::sqdist:
+      return bind_public<T, Result<T>>(
+          call, [y](const View<T>& x, auto... rest) { return cpu::sqdist(x, y, rest...); });
+    default:
+      fail_without_call(call);
+  }
+}
+
+template <class T>
 Kernel::Run bind_tuned(const Call& call) {
   switch (call.op) {
     case Op::sum:
@@ -32,6 +53,7 @@ Kernel::Run bind_tuned(const Call& call) {
     case Op::mean:
       return bind_public<T, Result<T>>(call, [](auto&&... all) { return cpu::mean(all...); });
     default:
+      if constexpr (!detail::kIsComplex<T>) return bind_statistic<T>(call);
       fail_without_call(call);
   }
 }
@@ -47,6 +69,8 @@ Kernel::Run bind_exact(const Call& call) {
     case Op::nrm2:
       return bind_public<T, detail::RealOf<T>>(
           call, [](auto&&... all) { return cpu::exact_nrm2(all...); });
+    case Op::mean:
+      return bind_public<T, Result<T>>(call, [](auto&&... all) { return cpu::exact_mean(all...); });
     default:
       fail_without_call(call);
   }
@@ -55,9 +79,9 @@ Kernel::Run bind_exact(const Call& call) {
 // Doubles have the fewest lanes, and so the longest chains.
 template <class T>
 Index depth_of(const View<T>& x, const Call& call) {
-  const Index terms = call.axis ? x.layout().shape[*call.axis] : x.size();
+  const Index terms = call.axis ? detail::lines_along(x, *call.axis).first.size() : x.size();
   const Index in_double = host::plain_depth<double>(detail::kParts<T> * terms);
-  return host::plain_depth<T>(terms) + (call.op == Op::nrm2 ? 4 * in_double : 0);
+  return host::plain_depth<T>(terms) + (adds_in_double(call) ? 4 * in_double : 0);
 }
 
 }  // namespace

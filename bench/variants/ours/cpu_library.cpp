@@ -64,7 +64,7 @@ Kernel prepare_exact(const Call& call, Device& /*device*/) {
 
 Variant cpu_tuned() {
   Variant variant = cpu_variant("cpu_tuned", "OpenMP threads and vector instructions");
-  variant.featured = variant.uses_modules = true;
+  variant.featured = variant.uses_modules = variant.takes_several_axes = true;
   variant.ops = library_ops();
   variant.prepare = prepare_tuned;
   return variant;
@@ -72,7 +72,7 @@ Variant cpu_tuned() {
 
 Variant cpu_exact() {
   Variant variant = cpu_variant("cpu_exact", "the exact sum, rounded once");
-  variant.featured = variant.uses_modules = true;
+  variant.featured = variant.uses_modules = variant.takes_several_axes = true;
   variant.correctly_rounded = true;
   variant.ops = exact_ops();
   variant.hides_refusals = true;

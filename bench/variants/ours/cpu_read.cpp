@@ -69,7 +69,7 @@ std::uint64_t read_operands(const Call& call) {
 Variant cpu_read() {
   Variant variant = cpu_variant("cpu_read", "loads only: the floor, never ranked");
   variant.role = Role::floor;
-  variant.featured = true;
+  variant.featured = variant.takes_several_axes = true;
   variant.ops = library_ops();
   variant.prepare = [](const Call& call, Device&) {
     const auto read = with_element_type(

@@ -9,13 +9,13 @@ namespace dotbench::bench {
 
 // The exact variants know the searches too, and say why they refuse them.
 inline std::vector<Op> exact_ops() {
-  return {Op::dot,   Op::dotc, Op::gather, Op::batched, Op::iamax,
-          Op::iamin, Op::gemm, Op::sum,    Op::asum,    Op::nrm2};
+  return {Op::dot,  Op::dotc, Op::gather, Op::batched, Op::iamax, Op::iamin,
+          Op::gemm, Op::sum,  Op::asum,   Op::nrm2,    Op::mean};
 }
 
 inline std::vector<Op> library_ops() {
   std::vector<Op> ops = exact_ops();
-  ops.push_back(Op::mean);
+  ops.insert(ops.end(), {Op::var, Op::cosine, Op::sqdist});
   return ops;
 }
 
@@ -23,10 +23,18 @@ inline std::vector<Op> library_ops() {
   throw std::logic_error(std::string("no call is bound to ") + operation(call.op).name);
 }
 
-// The library adds squares in double.
+inline bool adds_in_double(const Call& call) {
+  return call.op == Op::nrm2 || call.op == Op::var || call.op == Op::cosine;
+}
+
+// The squares of a variance are too large by a factor that depends on its centre.
 inline ErrorModel plain_elements_model(const Call& call, Index depth) {
   const Scalar result = natural_scalar(call.type);
-  return {call.op == Op::nrm2 ? Scalar::f64 : result, result, Summation::chain, depth};
+  if (call.op == Op::var) {
+    const Index of_floats = std::max(2 * depth, std::min<Index>(call.x.layout.size(), 1 << 24));
+    depth = (depth + 64) * (result == Scalar::f64 ? 16 : of_floats);
+  }
+  return {adds_in_double(call) ? Scalar::f64 : result, result, Summation::chain, depth};
 }
 
 inline ErrorModel exact_model(const Call& call) {

@@ -1,4 +1,4 @@
-// Binds the sums over one view to the GPU library.
+// Binds the sums over one view, and the statistics, to the GPU library.
 #include "variants/ours/gpu_library.cuh"
 
 namespace dotbench::bench {
@@ -17,6 +17,24 @@ Kernel::Run bind_public(const Call& call, CudaDevice& device, Reduce reduce) {
 }
 
 template <class T>
+Kernel::Run bind_statistic(const Call& call, CudaDevice& device) {
+  const View<T> y = call.y.view<T>();
+  switch (call.op) {
+    case Op::var:
+      return bind_public<T, Result<T>>(
+          call, device, [ddof = call.ddof](auto&&... all) { gpu::var(all..., ddof); });
+    case Op::cosine:
+      return bind_public<T, Result<T>>(
+          call, device, [y](const View<T>& x, auto&&... rest) { gpu::cosine(x, y, rest...); });
+    case Op::sqdist:
+      return bind_public<T, Result<T>>(
+          call, device, [y](const View<T>& x, auto&&... rest) { gpu::sqdist(x, y, rest...); });
+    default:
+      fail_without_call(call);
+  }
+}
+
+template <class T>
 Kernel::Run bind_tuned(const Call& call, CudaDevice& device) {
   switch (call.op) {
     case Op::sum:
@@ -30,6 +48,7 @@ Kernel::Run bind_tuned(const Call& call, CudaDevice& device) {
     case Op::mean:
       return bind_public<T, Result<T>>(call, device, [](auto&&... all) { gpu::mean(all...); });
     default:
+      if constexpr (!detail::kIsComplex<T>) return bind_statistic<T>(call, device);
       fail_without_call(call);
   }
 }
@@ -45,21 +64,27 @@ Kernel::Run bind_exact(const Call& call, CudaDevice& device) {
     case Op::nrm2:
       return bind_public<T, detail::RealOf<T>>(call, device,
                                                [](auto&&... all) { gpu::exact_nrm2(all...); });
+    case Op::mean:
+      return bind_public<T, Result<T>>(call, device,
+                                       [](auto&&... all) { gpu::exact_mean(all...); });
     default:
       fail_without_call(call);
   }
 }
 
-template <class T>
-Index elements_depth(const View<T>& x, std::optional<int> axis, const gpu::Scratch& scratch) {
+template <bool kPair, class T>
+Index elements_depth(const View<T>& x, const View<T>& y, std::optional<int> axis,
+                     const gpu::Scratch& scratch) {
   if (axis) {
-    const detail::Lines<T> lines = detail::lines_along(x, *axis);
-    return rows_depth<false>(detail::Rows<T>{lines.first, lines.first, lines.starts, lines.starts},
+    const auto lines = detail::lines_along(x, y, *axis);
+    return rows_depth<kPair>(detail::Rows<T>{lines.first.first, lines.second.first,
+                                             lines.first.starts, lines.second.starts},
                              scratch);
   }
-  const View<T> merged = detail::merge_dimensions(x, x).first;
-  return detail::with_source<false>(
-      merged, merged, false, [&](const auto& source) { return whole_depth(source, scratch); });
+  const auto merged = detail::merge_dimensions(x, y);
+  return detail::with_source<kPair>(merged.first, merged.second, false, [&](const auto& source) {
+    return whole_depth(source, scratch);
+  });
 }
 
 }  // namespace
@@ -67,8 +92,11 @@ Index elements_depth(const View<T>& x, std::optional<int> axis, const gpu::Scrat
 Kernel tuned_elements(const Call& call, CudaDevice& device) {
   return with_element_type(call.type, [&](auto element) {
     using T = decltype(element);
-    const Index depth =
-        elements_depth(call.x.view<T>(), call.axis, device.shared<LibraryScratch>().scratch);
+    const View<T> x = call.x.view<T>();
+    const gpu::Scratch& scratch = device.shared<LibraryScratch>().scratch;
+    const Index depth = operation(call.op).reads_y
+                            ? elements_depth<true>(x, call.y.view<T>(), call.axis, scratch)
+                            : elements_depth<false>(x, x, call.axis, scratch);
     return Kernel{bind_tuned<T>(call, device), plain_elements_model(call, depth)};
   });
 }

@@ -48,10 +48,12 @@ Refusal refuse_single(const Call& call) {
 Variant exact_variant() {
   Variant variant = gpu_variant("exact", "ours: the exact sum of the exact products, rounded once");
   variant.featured = variant.repeatable = variant.correctly_rounded = variant.takes_launch = true;
-  variant.uses_modules = true;
+  variant.uses_modules = variant.takes_several_axes = true;
   variant.ops = exact_ops();
   variant.relevant = [](const Call& call) {
-    return !is_search(call) && call.op != Op::gemm && call.op != Op::mean;
+    const std::vector<Op> known = exact_ops();
+    return !is_search(call) && call.op != Op::gemm &&
+           std::count(known.begin(), known.end(), named(call.op)) > 0;
   };
   variant.refuse = [](const Call& call) -> Refusal {
     if (is_search(call)) return "a search has nothing to round";

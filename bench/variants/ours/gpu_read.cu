@@ -100,7 +100,7 @@ Kernel prepare_read(Call call, Device& device) {
 Variant read_variant() {
   Variant variant = gpu_variant("read", "loads only: the floor, never ranked");
   variant.role = Role::floor;
-  variant.featured = true;
+  variant.featured = variant.takes_several_axes = true;
   variant.ops = library_ops();
   variant.relevant = [](const Call& call) { return call.op != Op::gemm; };
   variant.refuse = [](const Call& call) -> Refusal {

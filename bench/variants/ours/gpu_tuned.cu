@@ -65,7 +65,7 @@ Variant tuned_variant() {
   Variant variant =
       gpu_variant("tuned", "ours: one launch, wide loads, the same bits on every run");
   variant.featured = variant.repeatable = variant.takes_launch = true;
-  variant.uses_modules = true;
+  variant.uses_modules = variant.takes_several_axes = true;
   variant.ops = library_ops();
   variant.refuse = refuse_library_launch;
   variant.prepare = [](const Call& call, Device& device) {

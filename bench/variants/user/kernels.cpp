@@ -139,6 +139,7 @@ Kernel prepare(const Candidate& candidate, const Call& call, Device& device) {
   given.starts = static_cast<const std::int32_t*>(call.index.starts);
   given.outputs = call.index.outputs;
   given.columns = operation(call.op).takes_sparse_matrix ? call.y.layout.size() : 0;
+  given.ddof = call.ddof;
   given.base = call.index.base;
   Kernel kernel =
       candidate.kernel.bind({given, bytes, candidate.declared.parameters}, call, device);

@@ -62,6 +62,8 @@ struct KernelCall {
   std::int64_t columns = 0;  // In spmv, the length of y.
   int base = 0;              // What both count from. It is 0 unless the kernel takes any_base().
 
+  std::int64_t ddof = 0;  // A var divides by n less this.
+
   // This variant's value of a parameter that the kernel sweeps.
   std::int64_t param(const char* name) const {
     for (const auto* one = parameters_; one != nullptr && one->name != nullptr; ++one) {
@@ -95,7 +97,7 @@ void call_typed(void (*launch)(), const UntypedCall& c) {
   reinterpret_cast<void (*)(const KernelCall<T, R>&)>(launch)(
       {static_cast<const T*>(c.x), static_cast<const T*>(c.y), c.n, c.incx, c.incy,
        static_cast<R*>(c.result), c.scratch, c.stream, c.threads, c.rows, c.ldx, c.ldy,
-       c.parameters_, c.index, c.starts, c.outputs, c.columns, c.base});
+       c.parameters_, c.index, c.starts, c.outputs, c.columns, c.base, c.ddof});
 }
 
 // What dotbench reads from a compiled file. It is always compiled against this very header.

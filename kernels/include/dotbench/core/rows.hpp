@@ -163,8 +163,8 @@ decltype(auto) with_row_sources(const Rows<T>& rows, const GpuTraits& gpu, Use&&
   };
   const auto in_columns = [&](const Rows<T>& by) {
     const int last = by.x_starts.rank - 1;
-    return by.x_starts.shape[last] > 1 && interleaved(by.x, by.x_starts) &&
-           (!kPair || by.y_starts.strides[last] == 0);
+    return by.x.layout().rank == 1 && by.x_starts.shape[last] > 1 &&
+           interleaved(by.x, by.x_starts) && (!kPair || by.y_starts.strides[last] == 0);
   };
   const Rows<T> swapped{rows.y, rows.x, rows.y_starts, rows.x_starts};
   if (in_columns(rows) || in_columns(swapped)) {

@@ -4,6 +4,7 @@
 
 #include "dotbench/core/statistics.hpp"
 #include "dotbench/gpu/sums.cuh"
+#include "dotbench/gpu/variance.cuh"
 
 namespace dotbench {
 namespace detail {
@@ -12,21 +13,20 @@ template <class Out, class Source>
 using DividedElements = Divided<Summands<Summand::value, Out, Source>>;
 
 template <class Total, class T, class Out>
-void divide_view(const View<T>& x, Index ddof, Out* result, gpu::Scratch& scratch,
-                 cudaStream_t stream) {
+void divide_view(const View<T>& x, Out* result, gpu::Scratch& scratch, cudaStream_t stream) {
   require_result_type<Summand::value, T, Out>();
   with_elements(x, [&](auto loads) {
     DividedElements<Out, decltype(loads)> source(loads);
-    source.by = divisor_of(x.size(), ddof);
+    source.by = divisor_of(x.size());
     reduce<Total>(source, result, scratch, stream);
   });
 }
 
 template <class Total, class T, class Out>
-void divide_axis(const View<T>& x, int axis, Index ddof, Out* results, gpu::Scratch& scratch,
+void divide_axis(const View<T>& x, int axis, Out* results, gpu::Scratch& scratch,
                  cudaStream_t stream) {
   require_result_type<Summand::value, T, Out>();
-  const Divisor by = divisor_of(lines_along(x, axis).first.size(), ddof);
+  const Divisor by = divisor_of(lines_along(x, axis).first.size());
   with_lines(x, axis, scratch, [&](auto loads) {
     auto sources = loads.template as<DividedElements<Out, decltype(loads.first)>>();
     sources.first.by = by;
@@ -66,36 +66,34 @@ namespace gpu {
 // For the means and var, `Out` may be double where the usual result is float.
 template <class T, class Out>
 void mean(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream) {
-  detail::divide_view<detail::PlainMean<Out>>(x, 0, result, scratch, stream);
+  detail::divide_view<detail::PlainMean<Out>>(x, result, scratch, stream);
 }
 template <class T, class Out>
 void mean(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream) {
-  detail::divide_axis<detail::PlainMean<Out>>(x, axis, 0, results, scratch, stream);
+  detail::divide_axis<detail::PlainMean<Out>>(x, axis, results, scratch, stream);
 }
 
 // The true mean, rounded once.
 template <class T, class Out>
 void exact_mean(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream) {
   using Total = detail::ProvenTotal<detail::Summand::value, Out>;
-  detail::divide_view<Total>(x, 0, result, scratch, stream);
+  detail::divide_view<Total>(x, result, scratch, stream);
 }
 template <class T, class Out>
 void exact_mean(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream) {
   using Total = detail::ProvenTotal<detail::Summand::value, Out>;
-  detail::divide_axis<Total>(x, axis, 0, results, scratch, stream);
+  detail::divide_axis<Total>(x, axis, results, scratch, stream);
 }
 
 // The squared deviations from the mean, over n - ddof, as in NumPy. It is never negative.
 template <class T, class Out>
 void var(const View<T>& x, Out* result, Scratch& scratch, cudaStream_t stream, Index ddof = 0) {
-  detail::require_real<T>();
-  detail::divide_view<detail::Variance<Out>>(x, ddof, result, scratch, stream);
+  detail::variance_of_view(x, ddof, result, scratch, stream);
 }
 template <class T, class Out>
 void var(const View<T>& x, int axis, Out* results, Scratch& scratch, cudaStream_t stream,
          Index ddof = 0) {
-  detail::require_real<T>();
-  detail::divide_axis<detail::Variance<Out>>(x, axis, ddof, results, scratch, stream);
+  detail::variance_of_lines(x, axis, ddof, results, scratch, stream);
 }
 
 // x . y / (|x| |y|), within [-1, 1], for finite elements of any size. With a zero vector it is 0.
