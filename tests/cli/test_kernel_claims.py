@@ -120,7 +120,7 @@ def test_a_sweep_shows_its_fastest_and_every_failure(folder, pattern):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ('.op("gemm")', "Choose from dot, sum, asum, nrm2 and mean"),
+        ('.op("gemm")', "Choose from dot, sum, asum, nrm2, mean"),
         (".aligned(24)", "Use a power of two up to 256"),
         (".length_multiple(0)", "Use 1 to 2^24"),
         ('.op("sum").shared_y()', "sum has no y"),

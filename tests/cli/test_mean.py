@@ -29,13 +29,13 @@ def test_a_file_gives_what_numpy_gives(tmp_path, device, axis):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_tuned_passes_the_battery_and_exact_refuses(tmp_path, device):
+def test_tuned_and_exact_pass_the_battery(tmp_path, device):
     flags = ["--op", "mean", "--type", "f32,bf16,c128"]
     checked = check(tmp_path, "--variant", f"{TUNED[device]},{EXACT[device]}", *flags)
     assert not checked.failures
-    passed = {row["case"] for row in checked.having(variant=TUNED[device], status="pass")}
-    assert {"mean/f32/timed", "mean/bf16/lengths", "mean/c128/axis=0-many"} <= passed
-    assert {row["status"] for row in checked.having(variant=EXACT[device])} == {"skipped"}
+    for variant in (TUNED[device], EXACT[device]):
+        passed = {row["case"] for row in checked.having(variant=variant, status="pass")}
+        assert {"mean/f32/timed", "mean/bf16/lengths", "mean/c128/axis=0-many"} <= passed
 
 
 def test_it_has_cases_without_a_suite_and_none_without_elements():

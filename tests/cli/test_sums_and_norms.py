@@ -98,7 +98,7 @@ def test_a_faulty_case_is_refused_with_its_cause(tmp_path, change, message):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--size", 100, "--axis", 0], "--axis belongs to --op sum, asum, nrm2 and mean"),
+        (["--op", "iamax", "--size", 100, "--axis", 0], "--axis belongs to --op dot, dotc, sum"),
         (["--op", "sum", "--size", 100, "--axis", 1], "x has the shape 100"),
         (["--op", "nrm2", "--size", 100, "--data", "ill_conditioned"], "cancels only in"),
         (["--suite", "quick", "--op", "asum"], "Use --suite reductions"),

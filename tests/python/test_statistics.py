@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import dotbench
+from dotbench.testing import assert_correct
 
 
 def cosine(x, y, axis):
@@ -42,3 +43,28 @@ def test_what_has_no_variance_is_refused():
         dotbench.var(np.ones(3), ddof=0.5)
     with pytest.raises(TypeError, match="complex128"):
         dotbench.var(np.ones(3, complex))
+
+
+@pytest.mark.parametrize("axis", [None, -1, (0, 2), (-1, 1)], ids=str)
+def test_assert_correct_takes_axes_and_a_ddof(axis):
+    x, y = np.random.default_rng(3).normal(5, 1, (2, 4, 5, 60)).astype("f4")
+    assert_correct(x.var(axis, ddof=1, keepdims=True), x, op="var", axis=axis, ddof=1)
+    assert_correct(cosine(x, y, axis), x, y, op="cosine", axis=axis)
+    assert_correct((x * y).sum(axis), x, y, axis=axis)
+    with pytest.raises(AssertionError, match="ddof = 1, not 0"):
+        assert_correct(x.var(axis, ddof=1), x, op="var", axis=axis)
+
+
+def test_one_vector_is_judged_against_each_row():
+    x = np.random.default_rng(4).normal(0, 1, (6, 30))
+    assert_correct(((x - x[0] / 2) ** 2).sum(-1), x, x[0] / 2, op="sqdist", axis=-1)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
+def test_pytorchs_own_are_rounding(dtype):
+    torch = pytest.importorskip("torch")
+    values = np.random.default_rng(5).normal(1, 1, (2, 200, 384))
+    x, y = torch.tensor(values, dtype=getattr(torch, dtype))
+    assert_correct(x.var(1), x, op="var", axis=1, ddof=1)
+    assert_correct(torch.cosine_similarity(x, y), x, y, op="cosine", axis=1)
+    assert_correct((x - y).square().sum(1), x, y, op="sqdist", axis=1)
