@@ -79,7 +79,9 @@ def test_a_run_times_axes_that_are_apart_and_the_dots_of_columns(device):
     prefix = "cpu_" if device == "cpu" else ""
     flags = ["--device", device, "--variant", f"{prefix}tuned,{prefix}exact", "--type", "f32"]
     rows = results(*flags, "--op", "mean", "--shape", "9x5x700", "--axis", "0,2")["benchmarks"]
-    assert [(row["n"], row["batch"], row["axis"]) for row in rows] == [(6300, 5, "0,2")] * 2
+    assert [(row["n"], row["batch"], row["params"]["axis"]) for row in rows] == [
+        (6300, 5, "0,2")
+    ] * 2
     rows = results(*flags, "--op", "dot", "--shape", "700x9", "--axis", "0")["benchmarks"]
     assert [(row["n"], row["batch"]) for row in rows] == [(700, 9)] * 2
 

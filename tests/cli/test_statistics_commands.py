@@ -172,7 +172,7 @@ def test_a_run_judges_every_timed_call_and_names_the_ddof():
     rows = results(*CPU, "--variant", "cpu_tuned", "--type", "f16,f64", *flags)["benchmarks"]
     assert len(rows) == 6
     assert all(row["checked_calls"] > 0 for row in rows)
-    assert {row["op"]: row.get("ddof") for row in rows} == {
+    assert {row["op"]: row["params"].get("ddof") for row in rows} == {
         "var": 1,
         "cosine": None,
         "sqdist": None,

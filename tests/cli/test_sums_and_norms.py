@@ -84,7 +84,7 @@ def test_a_case_file_takes_an_axis(tmp_path):
     ("change", "message"),
     [
         ({"axis": 2}, "whose dimensions count from 0 to 1"),
-        ({"axis": -1}, "`axis`"),
+        ({"axis": -3}, "`axis`"),
         ({"axis": 1}, "`expect` has 3 numbers, and the result has 2"),
         ({"y": {"data": [1]}}, "sum takes no `y`"),
     ],

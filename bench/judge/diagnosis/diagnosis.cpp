@@ -51,6 +51,9 @@ std::vector<Suspect> find_suspects(const Comparison& comparison) {
       if (!fit || !(fit->chance <= kChanceWorthAMention)) continue;
       fit->chance = std::max(fit->chance, least_chance);
       suspects.push_back({mistake, *fit, least_in_rank});
+      // A formula that cancels leaves as few bits as a narrow result has.
+      if (statistic_of(comparison.problem()) != nullptr)
+        suspects.back().mistake.is_part_of_others = false;
     }
   };
   const JudgedOperation& op = judged(comparison.problem().op);

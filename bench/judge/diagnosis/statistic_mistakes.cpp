@@ -39,7 +39,7 @@ std::optional<Fit> fit_cancellation(const Comparison& comparison, Formula formul
       return std::nullopt;
     cancels = true;
     if (number.value < 0) chance = std::min(chance, kChanceOfANegativeResult);
-    if (is_matched && number.value != 0) {
+    if ((is_matched || std::fmod(number.value, unit / 2) == 0) && number.value != 0) {
       const double step = ulp_of(number.value, format_of(format));
       chance = std::min(chance, 4 * std::max(step, 2 * number.slack) / unit);
     }
