@@ -37,11 +37,11 @@ if(TARGET dotbench_bench)
 endif()
 
 # Links, so that this build folder holds the whole package and an edit needs no build.
-file(MAKE_DIRECTORY "${package}")
-file(GLOB sources CONFIGURE_DEPENDS dotbench/*.py dotbench/*.pyi)
+file(MAKE_DIRECTORY "${package}/torch")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/dotbench"
+  dotbench/*.py dotbench/*.pyi)
 foreach(source IN LISTS sources)
-  cmake_path(GET source FILENAME name)
-  file(CREATE_LINK "${source}" "${package}/${name}" SYMBOLIC)
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/dotbench/${source}" "${package}/${source}" SYMBOLIC)
 endforeach()
 
 if(SKBUILD)

@@ -7,6 +7,7 @@ import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from dotbench import _native, _shapes
@@ -43,7 +44,13 @@ class Framework(ABC):
         self.module = module
         self.result_types: dict[tuple[int, Any], Any] = {}
 
+    def needs_operator(self, *tensors: Any) -> bool:
+        return False
+
     def reduce(self, call: Call, x: Any, y: Any, out: Any) -> Any:
+        return self.compute(call, x, y, out)
+
+    def compute(self, call: Call, x: Any, y: Any, out: Any) -> Any:
         usual = self.result_type(call.operation, x.dtype)
         whole = x.shape if y is None or y.shape == x.shape else _shapes.broadcast(x.shape, y.shape)
         axes = _shapes.axes_of(call.axis, len(whole))
@@ -159,20 +166,52 @@ class PyTorch(Framework):
         self.count_dispatch_modes = core._len_torch_dispatch_stack
         # While any of these gives a true value, PyTorch's operations may be recorded or changed.
         watchers = core._is_tracing, self.count_dispatch_modes, core._len_torch_function_stack
-        if self.exchange is not None and hasattr(self.forward_ad, "_current_level"):
+        if self.exchange is not None:
             shortcut.serve(module, exchange, watchers)
 
+    def needs_operator(self, *tensors: Any) -> bool:
+        """Whether PyTorch must know of a call on these, of which any may be None."""
+        torch, proxies = self.module, sys.modules.get("torch.fx.experimental.proxy_tensor")
+        if (
+            self.count_dispatch_modes()
+            or self.forward_ad._current_level >= 0
+            or torch._C._are_functorch_transforms_active()
+            or torch._C._is_any_autocast_enabled()
+            or torch._C._is_tracing()
+            or (proxies and proxies.get_proxy_mode())
+        ):
+            return True
+        return any(
+            (each.requires_grad and torch.is_grad_enabled())
+            or each.is_meta
+            or type(each).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+            for each in tensors
+            if isinstance(each, torch.Tensor)
+        )
+
     def reduce(self, call: Call, x: Any, y: Any, out: Any) -> Any:
-        proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
-        if self.module.jit.is_tracing() or (proxies and proxies.get_proxy_mode()):
-            raise RuntimeError(
-                "PyTorch is tracing this code, and cannot record a call of dotbench. Make the call "
-                "outside jit.trace, make_fx and export."
-            )
-        result = super().reduce(call, x, y, out)
-        if call.axis is None and call.dtype is None and out is None and not call.keepdims:
-            shortcut.learn(call.operation, x, result)
+        if self.needs_operator(x, y, out):
+            if out is not None:
+                self.require_own("out", out)
+            return reduce_by_operator(call, x, y, out)
+        result = self.compute(call, x, y, out)
+        whole = call.axis is None and call.dtype is None and out is None and not call.keepdims
+        # The shortcut would need one more check of a complex tensor, for a lazy conjugate.
+        if whole and self.exchange is not None and not x.is_complex():
+            shortcut.learn(call.operation, x, self.allocator(result.dtype, result.device))
         return result
+
+    def allocator(self, dtype: Any, device: Any) -> Callable[[], Any]:
+        """Makes single numbers. The function that compiled graphs use takes half the time."""
+        cuda = self.module.cuda
+        usual = partial(self.module.empty, (), dtype=dtype, device=device)
+        quick = getattr(self.module._C._dynamo.guards, f"_empty_strided_{device.type}", None)
+        if quick is None:
+            return usual
+        if device.type == "cpu" or cuda.device_count() == 1:
+            return partial(quick, (), (), dtype)
+        current, own = self.module._C._cuda_getDevice, device.index
+        return lambda: quick((), (), dtype) if current() == own else usual()
 
     def as_dtype(self, dtype: Any) -> Any:
         if not isinstance(dtype, self.module.dtype):
@@ -187,8 +226,6 @@ class PyTorch(Framework):
         return out
 
     def empty(self, x: Any, shape: Shape, dtype: Any) -> Any:
-        if self.count_dispatch_modes():  # If a mode replays what it saw, that must be no number.
-            return self.module.full(shape, math.nan, dtype=dtype, device=x.device)
         return self.module.empty(shape, dtype=dtype, device=x.device)
 
     def require_memory(self, name: str, tensor: Any) -> None:
@@ -210,11 +247,6 @@ class PyTorch(Framework):
 
     def plain(self, name: str, tensor: Any) -> Any:
         """A tensor whose memory holds all that there is to know of it."""
-        backward = tensor.requires_grad and self.module.is_grad_enabled()
-        # Below level 0 no tensor has a tangent, and unpacking takes time.
-        forward = getattr(self.forward_ad, "_current_level", 0) >= 0
-        if backward or (forward and self.forward_ad.unpack_dual(tensor).tangent is not None):
-            raise RuntimeError(f"{name} requires a gradient, and dotbench has none. Use detach().")
         self.require_memory(name, tensor)
         if tensor.is_conj() or tensor.is_neg():
             return tensor.resolve_conj().resolve_neg()
@@ -337,13 +369,25 @@ shortcut = _native.TorchShortcut()
 def reduce(
     operation: int, exact: bool, x: Array, y: Any, axis: Any, out: Any, keepdims: bool, dtype: Any
 ) -> Array:
-    result: Array | None
-    if axis is None and out is None and dtype is None and not keepdims:
-        result = shortcut.reduce(operation, exact, x, y)
-        if result is not None:
+    result: Array
+    # torch.compile follows this function, and must not reach the compiled module.
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(x, torch.Tensor):
+        if torch.compiler.is_dynamo_compiling():
+            result = reduce_by_operator(Call(operation, exact, axis, keepdims, dtype), x, y, out)
             return result
+        if axis is None and out is None and dtype is None and not keepdims:
+            result = shortcut.reduce(operation, exact, x, y)
+            if result is not None:
+                return result
     framework = frameworks.get(type(x)) or framework_of("x", x)
     if type(y) is not type(x) and _native.takes_y(operation):
         framework.require_own("y", y)
-    made: Array = framework.reduce(Call(operation, exact, axis, keepdims, dtype), x, y, out)
-    return made
+    result = framework.reduce(Call(operation, exact, axis, keepdims, dtype), x, y, out)
+    return result
+
+
+def reduce_by_operator(call: Call, x: Any, y: Any, out: Any) -> Any:
+    from dotbench.torch import _reductions
+
+    return _reductions.reduce(call, x, y, out)

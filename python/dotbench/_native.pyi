@@ -68,8 +68,8 @@ class TorchShortcut:
     ) -> None:
         """Until this is called, and while a watcher gives a true value, it declines every call."""
 
-    def learn(self, operation: int, x: object, result: object, /) -> None:
-        """Takes note of a whole reduction's result, so as to make the next one like it."""
+    def learn(self, operation: int, x: object, allocator: Callable[[], object], /) -> None:
+        """Keeps what makes the result of such a whole reduction."""
 
     def reduce(self, operation: int, exact: bool, x: object, y: object, /) -> Any:
         """None, unless the tensors are plain and it has learned of such a call."""

@@ -1,7 +1,9 @@
 """Scatters, segmented sums and sparse products."""
 
+import functools
 import math
 import operator
+import sys
 from typing import Any
 
 from dotbench import _native
@@ -58,19 +60,55 @@ def framework_for(x: Any) -> Framework:
     return frameworks.get(type(x)) or framework_of("x", x)
 
 
+def operators_for(x: Any, *others: Any) -> Any:
+    """The module of PyTorch's operators, if a call on these arrays needs one, or else None."""
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(x, torch.Tensor):
+        return None
+    if not all(each is None or isinstance(each, torch.Tensor) for each in others):
+        return None
+    if not torch.compiler.is_dynamo_compiling() and not framework_for(x).needs_operator(x, *others):
+        return None
+    from dotbench.torch import _ragged
+
+    return _ragged
+
+
 def scatter(exact: bool, x: Array, index: Any, outputs: int, y: Any, base: int) -> Array:
-    result: Array = compute_scatter(framework_for(x), exact, x, index, outputs, y, base)
+    result: Array
+    if (operators := operators_for(x, index, y)) is not None:
+        result = operators.scatter_add(exact, x, index, outputs, y, base)
+    else:
+        result = compute_scatter(framework_for(x), exact, x, index, outputs, y, base)
     return result
 
 
 def segments(exact: bool, x: Array, starts: Any, y: Any, base: int) -> Array:
-    result: Array = compute_segments(framework_for(x), exact, x, starts, y, base)
+    result: Array
+    if (operators := operators_for(x, starts, y)) is not None:
+        result = operators.segment_sum(exact, x, starts, y, base)
+    else:
+        result = compute_segments(framework_for(x), exact, x, starts, y, base)
     return result
 
 
 def product(exact: bool, matrix: Any, x: Array) -> Array:
-    result: Array = compute_spmv(framework_for(x), exact, *lists_of(matrix, x), x)
+    # torch.compile takes no sparse tensors, and fails on the lists of one.
+    compiler = sys.modules.get("torch._dynamo")
+    result: Array = (multiply if compiler is None else uncompiled(compiler))(exact, matrix, x)
     return result
+
+
+@functools.cache
+def uncompiled(compiler: Any) -> Any:
+    return compiler.disable(multiply)
+
+
+def multiply(exact: bool, matrix: Any, x: Any) -> Any:
+    lists = lists_of(matrix, x)
+    if (operators := operators_for(x, *lists)) is not None:
+        return operators.spmv(exact, *lists, x)
+    return compute_spmv(framework_for(x), exact, *lists, x)
 
 
 def lists_of(matrix: Any, x: Any) -> tuple[Any, Any, Any]:

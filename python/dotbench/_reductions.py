@@ -9,6 +9,9 @@ from dotbench._shapes import Axis
 
 Array = TypeVar("Array")
 
+# A variance's operation holds its ddof, in units of this.
+DDOF = 256
+
 
 def dot(
     x: Array,
@@ -138,7 +141,7 @@ def var_operation(ddof: int) -> int:
     """DOTBENCH_VAR_DDOF of the C interface."""
     if not 0 <= operator.index(ddof) < 2**23:
         raise ValueError(f"ddof is {ddof}, and must be from 0 to {2**23 - 1}")
-    return VAR + 256 * operator.index(ddof)
+    return VAR + DDOF * operator.index(ddof)
 
 
 def var(

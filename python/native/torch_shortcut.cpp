@@ -23,7 +23,6 @@ TorchShortcut::TorchShortcut()
 void TorchShortcut::serve(const nb::object& torch, nb::handle exchange, nb::tuple watchers) {
   watchers_ = std::move(watchers);
   exchange_ = exchange_in(exchange);
-  empty_like_ = torch.attr("empty_like");
   forward_ad_ = torch.attr("autograd").attr("forward_ad");
   tensor_type_ = torch.attr("Tensor");
 }
@@ -34,15 +33,10 @@ bool TorchShortcut::is_plain_tensor(nb::handle object) const {
 }
 
 bool TorchShortcut::lies_in_storage(nb::handle tensor, const Array& array) const {
-  try {
-    const nb::object storage = tensor.attr(untyped_storage_)();
-    const auto begin = nb::cast<std::intptr_t>(storage.attr(data_ptr_)());
-    return begin != 0 &&
-           array.addresses().second <= begin + nb::cast<std::intptr_t>(storage.attr(nbytes_)());
-  } catch (const nb::python_error& error) {
-    if (!error.matches(PyExc_RuntimeError)) throw;
-    return false;
-  }
+  const nb::object storage = tensor.attr(untyped_storage_)();
+  const auto begin = nb::cast<std::intptr_t>(storage.attr(data_ptr_)());
+  return begin != 0 &&
+         array.addresses().second <= begin + nb::cast<std::intptr_t>(storage.attr(nbytes_)());
 }
 
 bool TorchShortcut::is_watched() const {
@@ -52,32 +46,38 @@ bool TorchShortcut::is_watched() const {
   return false;
 }
 
-void TorchShortcut::learn(int operation, nb::handle x_object, nb::handle result) {
-  if (!is_plain_tensor(x_object) || is_watched()) return;
+void TorchShortcut::learn(int operation, nb::handle x_object, nb::object allocator) {
+  if (!is_plain_tensor(x_object)) return;
   const Array x("x", x_object, exchange_);
-  const std::tuple key(operation, x.element().type, x.gpu());
-  // A complex tensor would need one more check, for a lazy conjugate.
-  if (x.element().code == nb::dlpack::dtype_code::Complex || patterns_.count(key) != 0) return;
-  const nb::object pattern = empty_like_(result);
-  pattern.attr(untyped_storage_)().attr("resize_")(0);  // It must not keep a graph's memory.
-  patterns_.emplace(key, pattern);
+  allocators_.emplace(std::tuple(operation, x.element().type, x.gpu()), std::move(allocator));
 }
 
-nb::object TorchShortcut::reduce(int operation, bool exact, nb::handle x_object,
-                                 nb::handle y_object) {
-  const bool has_y = takes_y(operation);
-  if (!x_object.type().is(tensor_type_) || is_watched()) return nb::none();
-  if (!is_plain_tensor(x_object) || (has_y && !is_plain_tensor(y_object))) return nb::none();
+nb::object TorchShortcut::reduce(int operation, bool exact, nb::handle x, nb::handle y) {
+  if (!x.type().is(tensor_type_) || is_watched()) return nb::none();
+  if (!is_plain_tensor(x) || (takes_y(operation) && !is_plain_tensor(y))) return nb::none();
   const bool may_have_tangents = nb::cast<int>(forward_ad_.attr(current_level_)) >= 0;
   if (may_have_tangents) return nb::none();
+  // What cannot be read here, such as a batch of vmap, may suit an operator. If not, the package's
+  // Python meets the same error.
+  try {
+    return reduce_plain(operation, exact, x, y);
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+  } catch (const nb::builtin_exception&) {
+    return nb::none();
+  }
+  return nb::none();
+}
 
+nb::object TorchShortcut::reduce_plain(int operation, bool exact, nb::handle x_object,
+                                       nb::handle y_object) const {
   const Array x("x", x_object, exchange_);
   std::optional<Array> y;
-  if (has_y) y.emplace("y", y_object, exchange_);
+  if (!y_object.is_none()) y.emplace("y", y_object, exchange_);
   if (!lies_in_storage(x_object, x) || (y && !lies_in_storage(y_object, *y))) return nb::none();
-  const auto pattern = patterns_.find({operation, x.element().type, x.gpu()});
-  if (pattern == patterns_.end()) return nb::none();
-  const nb::object result = empty_like_(pattern->second);
+  const auto allocator = allocators_.find({operation, x.element().type, x.gpu()});
+  if (allocator == allocators_.end()) return nb::none();
+  const nb::object result = allocator->second();
   const Request call{operation, exact, kEveryAxis, exchange_, 0, false};
   return run(call, x, y ? &*y : nullptr, result, nb::none()) ? result : nb::none();
 }

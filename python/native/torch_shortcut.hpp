@@ -14,21 +14,22 @@ class TorchShortcut {
   TorchShortcut();
 
   void serve(const nb::object& torch, nb::handle exchange, nb::tuple watchers);
-  void learn(int operation, nb::handle x, nb::handle result);
+  void learn(int operation, nb::handle x, nb::object allocator);
   nb::object reduce(int operation, bool exact, nb::handle x, nb::handle y);
 
  private:
   bool is_plain_tensor(nb::handle object) const;
   bool lies_in_storage(nb::handle tensor, const Array& array) const;
+  nb::object reduce_plain(int operation, bool exact, nb::handle x, nb::handle y) const;
   bool is_watched() const;
 
   const Exchange* exchange_ = nullptr;
-  nb::object tensor_type_, empty_like_, forward_ad_;
+  nb::object tensor_type_, forward_ad_;
   nb::tuple watchers_;
   // Names of attributes.
   nb::object requires_grad_, is_neg_, current_level_, untyped_storage_, data_ptr_, nbytes_;
-  // A tensor like the result, by operation, type and GPU: empty_like is the fastest allocation.
-  std::map<std::tuple<int, int, int>, nb::object> patterns_;
+  // What makes a result, by operation, type and GPU.
+  std::map<std::tuple<int, int, int>, nb::object> allocators_;
 };
 
 }  // namespace dotbench::python

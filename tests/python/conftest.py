@@ -25,4 +25,5 @@ def place(request):
 
 @pytest.fixture
 def child_environment():
-    return os.environ | {"PYTHONPATH": str(BUILD / "python")}
+    paths = [str(BUILD / "python"), *filter(None, [os.environ.get("PYTHONPATH")])]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(paths)}

@@ -21,14 +21,15 @@ def torch():
 
 def test_a_gradient_is_never_dropped_unasked(torch):
     plain, tracked = torch.ones(3), torch.nn.Parameter(torch.ones(3))
-    with pytest.raises(RuntimeError, match="x requires a gradient"):
-        dotbench.sum(tracked)
-    with pytest.raises(RuntimeError, match="y requires a gradient"):
-        dotbench.dot(plain, tracked)
-    with pytest.raises(RuntimeError, match="out requires a gradient"):
+    assert dotbench.sum(tracked).requires_grad
+    assert dotbench.dot(plain, tracked).requires_grad
+    assert dotbench.sum(tracked, out=torch.empty(())).requires_grad
+    with pytest.raises(RuntimeError, match="leaf Variable that requires grad"):
         dotbench.sum(plain, out=tracked[0])
-    with torch.autograd.forward_ad.dual_level(), pytest.raises(RuntimeError, match="gradient"):
-        dotbench.sum(torch.autograd.forward_ad.make_dual(plain, plain))
+    forward_ad = torch.autograd.forward_ad
+    with forward_ad.dual_level():
+        total = dotbench.sum(forward_ad.make_dual(plain, 2 * plain))
+        assert forward_ad.unpack_dual(total).tangent == 6
     with torch.no_grad():
         assert dotbench.dot(plain, tracked) == 3
     with torch.inference_mode():
@@ -53,11 +54,9 @@ def test_a_lazy_conjugate_or_negation_is_applied(torch):
         dotbench.sum(x, out=torch.tensor(1j).conj())
 
 
-@pytest.mark.parametrize("kind", ["sparse", "meta"])
-def test_a_tensor_without_dense_memory_is_refused(torch, kind):
-    x = torch.ones(3).to_sparse() if kind == "sparse" else torch.ones(3, device="meta")
+def test_a_sparse_tensor_is_refused(torch):
     with pytest.raises(TypeError, match="x is not a dense tensor in memory"):
-        dotbench.sum(x)
+        dotbench.sum(torch.ones(3).to_sparse())
 
 
 def test_each_call_has_a_result_of_its_own(torch):

@@ -27,30 +27,26 @@ def unit(vector):
 
 
 @pytest.mark.parametrize("tracer", ["jit", "real", "fake", "symbolic", "pre_dispatch", "export"])
-def test_a_tracer_that_would_lose_the_call_is_refused(torch, x, tracer):
+def test_a_tracer_records_the_call(torch, x, tracer):
     from torch.fx.experimental.proxy_tensor import make_fx
 
     if tracer == "jit" and not hasattr(torch.jit, "trace"):
         pytest.skip("this PyTorch has no jit.trace")
     module = type("Unit", (torch.nn.Module,), {"forward": lambda self, vector: unit(vector)})()
-    with pytest.raises(RuntimeError, match="PyTorch is tracing"), warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         if tracer == "jit":
-            torch.jit.trace(unit, x)
+            traced = torch.jit.trace(unit, x)
         elif tracer == "export":
-            torch.export.export(module, (x,), strict=False)
+            traced = torch.export.export(module, (x,), strict=False).module()
         elif tracer == "pre_dispatch":
-            make_fx(unit, pre_dispatch=True)(x)
+            traced = make_fx(unit, pre_dispatch=True)(x)
         else:
-            make_fx(unit, tracing_mode=tracer)(x)
+            traced = make_fx(unit, tracing_mode=tracer)(x)
+    assert [traced(scale * x)[0].item() for scale in (1, 3, 5)] == [pytest.approx(0.1)] * 3
 
 
-def test_compiled_code_makes_the_call_each_time(torch, x):
-    compiled = torch.compile(unit, backend="aot_eager")
-    assert [compiled(scale * x)[0].item() for scale in (1, 3, 5)] == [pytest.approx(0.1)] * 3
-
-
-def test_a_mode_that_only_watches_gets_the_value_and_cannot_replay_a_wrong_one(torch, x):
+def test_a_mode_sees_one_operator_and_can_replay_it(torch, x):
     from torch.utils._python_dispatch import TorchDispatchMode
 
     seen = []
@@ -63,20 +59,21 @@ def test_a_mode_that_only_watches_gets_the_value_and_cannot_replay_a_wrong_one(t
     with Recording():
         total = dotbench.sum(x)
     assert total == 100
-    assert [replay().isnan().item() for replay in seen] == [True]
-    with torch.device("meta"), torch.autocast(x.device.type):
+    assert [replay().item() for replay in seen] == [100]
+    with torch.device("meta"):
         total = dotbench.dot(x, x)
     assert total == 100
 
 
-def test_a_transform_whose_tensors_have_no_memory_is_refused(torch, x):
-    from torch._subclasses import FakeTensorMode
+def test_a_transform_whose_tensors_have_no_memory_is_served(torch, x):
+    from torch._subclasses import FakeTensor, FakeTensorMode
 
-    for transform in [torch.vmap, torch.func.functionalize]:
-        with pytest.raises(TypeError, match="x is not a dense tensor in memory"):
-            transform(dotbench.sum)(x.view(2, 50))
-    with FakeTensorMode(allow_non_fake_inputs=True), pytest.raises(TypeError, match="FakeTensor"):
-        dotbench.sum(x)
+    assert torch.vmap(dotbench.sum)(x.view(2, 50)).tolist() == [50, 50]
+    assert torch.func.functionalize(dotbench.sum)(x) == 100
+    assert torch.func.grad(lambda scale: scale * dotbench.sum(x))(x[0]) == 100
+    with FakeTensorMode(allow_non_fake_inputs=True):
+        fake = dotbench.sum(x.view(2, 50), axis=1)
+    assert (type(fake), fake.shape, fake.device) == (FakeTensor, (2,), x.device)
 
 
 @pytest.mark.parametrize("kind", ["zeros", "freed", "shrunk"])
@@ -94,18 +91,17 @@ def test_a_slice_that_its_storage_does_not_hold_is_refused(torch, x, kind):
     assert dotbench.sum(x[:0]) == 0
 
 
-def test_a_subclass_is_served_unless_it_computes_its_values_itself(torch, x):
+def test_a_subclass_that_computes_its_values_itself_is_asked(torch, x):
     class Labelled(torch.Tensor):
         pass
 
     class Doubled(torch.Tensor):
         @classmethod
         def __torch_dispatch__(cls, function, types, arguments=(), options=None):
-            raise AssertionError("dotbench asks a tensor for nothing but its memory")
+            return function(2 * x)
 
     assert dotbench.sum(x.as_subclass(Labelled)) == 100
-    with pytest.raises(TypeError, match="x is a Doubled"):
-        dotbench.sum(torch.Tensor._make_subclass(Doubled, x))
+    assert dotbench.sum(torch.Tensor._make_subclass(Doubled, x)) == 200
 
 
 def test_a_subclass_cannot_have_results_written_past_their_end(torch, x):

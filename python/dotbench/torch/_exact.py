@@ -1,0 +1,122 @@
+"""`exact()`: a dispatch mode that serves PyTorch's sums, and keeps account of everything else."""
+
+import contextlib
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from dotbench.torch import _kinds
+from dotbench.torch._served import SERVED, Declined, divided_by_number, is_servable, require
+
+
+@dataclass
+class Report:
+    """How often each operation on floating-point numbers ran. Printing it lists them.
+
+    `served` were correctly rounded. `unserved` may depend on the order of their terms, or on the
+    device. `elementwise` add nothing up, but their last bits may differ between devices. Operations
+    that give the same bits everywhere, such as copies and products, are left out.
+    """
+
+    served: Counter[str] = field(default_factory=Counter)
+    unserved: Counter[str] = field(default_factory=Counter)
+    elementwise: Counter[str] = field(default_factory=Counter)
+
+    def __str__(self) -> str:
+        lines = {
+            "NOT served, and may depend on the order or the device": self.unserved,
+            "Elementwise, and may depend on the device": self.elementwise,
+            "Served": self.served,
+        }
+        return "\n".join(
+            f"{title}: {', '.join(f'{name} ({n})' for name, n in sorted(seen.items())) or 'none'}"
+            for title, seen in lines.items()
+        )
+
+
+@contextlib.contextmanager
+def exact() -> Iterator[Report]:
+    """Runs this thread's sums, means, dots, norms and scatters correctly rounded, with gradients.
+
+    Matrix products, convolutions, softmax and much else stay PyTorch's, and are not reproducible.
+    The `Report` that `with` gives names them. Call `backward()` inside the block too.
+    """
+    mode = ExactMode()
+    with mode:
+        yield mode.report
+
+
+def has_floats(values: Any) -> bool:
+    tensors = (each for each in tree_leaves(values) if isinstance(each, Tensor))
+    return any(each.dtype.is_floating_point or each.dtype.is_complex for each in tensors)
+
+
+def serve(op: Any, name: str, arguments: Any, options: dict[str, Any]) -> Any:
+    """Also for the forms that work in place or have an `out`."""
+    require(all(map(is_servable, tree_leaves((arguments, options)))))
+    own_options = {key: value for key, value in options.items() if key != "out"}
+    target = arguments[0] if op.overloadpacket.__name__.endswith("_") else options.get("out")
+    if target is None:
+        return SERVED[name](*arguments, **own_options)
+    require(isinstance(target, Tensor))
+    # PyTorch refuses some outputs that share an input's memory.
+    inputs = (each for each in tree_leaves(arguments[1:]) if isinstance(each, Tensor))
+    require(not any(torch._C._overlaps(target, each) for each in inputs))
+    result = SERVED[name](*arguments, **own_options)
+    require(target.dtype == result.dtype and target.device == result.device)
+    require(target.shape == result.shape or target.numel() == 0)
+    return (target if target.shape == result.shape else target.resize_(result.shape)).copy_(result)
+
+
+class ExactMode(TorchDispatchMode):  # type: ignore[misc]
+    supports_higher_order_operators = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.report = Report()
+
+    def __torch_dispatch__(
+        self, op: Any, types: Any, arguments: Any = (), options: Any = None
+    ) -> Any:
+        if any(kind.__torch_dispatch__ is not Tensor.__torch_dispatch__ for kind in types):
+            return NotImplemented  # The subclass goes first, and we see what it then calls.
+        options = options or {}
+        if isinstance(op, torch._ops.HigherOrderOperator):  # Such as cond, whose inside is unseen.
+            self.report.unserved[op.name()] += 1
+            return op(*arguments, **options)
+        name = _kinds.name_of(op)
+        failure = None
+        if name in SERVED:
+            try:
+                result = serve(op, name, arguments, options)
+            except Declined:
+                pass
+            except torch.OutOfMemoryError:
+                raise
+            except (IndexError, RuntimeError, TypeError, ValueError) as error:
+                failure = str(error)  # If the arguments are bad, PyTorch raises its own below.
+            else:
+                self.report.served[name] += 1
+                return result
+        # In inference mode, an operation arrives before PyTorch has taken it apart.
+        composite = torch._C.DispatchKey.CompositeImplicitAutograd
+        if torch.is_inference_mode_enabled() and op.has_kernel_for_dispatch_key(composite):
+            with self:
+                return op._op_dk(composite, *arguments, **options)
+
+        if name == "div":
+            arguments = divided_by_number(arguments)
+        result = op(*arguments, **options)
+        if failure is not None:
+            warnings.warn(f"dotbench could not serve {name}: {failure}", stacklevel=2)
+        kind = _kinds.kind_of(op, arguments, options)
+        if kind is not None and has_floats((arguments, options, result)):
+            getattr(self.report, kind)[name] += 1
+        return result
