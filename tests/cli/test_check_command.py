@@ -27,7 +27,7 @@ def test_every_variant_passes_every_length_and_misalignment(tmp_path, device):
     assert {row["variant"] for row in checked.having(status="pass")} == variants
     tuned = "cpu_tuned" if device == "cpu" else "tuned"
     passed = {row["case"] for row in checked.having(variant=tuned, status="pass")}
-    assert len({name.split("/")[0] for name in passed}) == 11
+    assert len({name.split("/")[0] for name in passed}) == 17
     misaligned = {(x, y) for x in range(4) for y in range(4)} - {(0, 0)}
     assert {name for name in passed if name.startswith("dot/f32/offsets")} == {
         f"dot/f32/offsets={x},{y}" for x, y in misaligned | {(4, 4), (8, 8)}

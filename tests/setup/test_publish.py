@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-SUITES = ["default", "classic", "accuracy", "ops", "reductions", "matrix", "in_use"]
+SUITES = ["default", "classic", "accuracy", "ops", "reductions", "matrix", "ragged", "in_use"]
 
 
 @pytest.fixture
@@ -43,7 +43,8 @@ def test_runs_everything_and_keeps_only_results_the_summary_and_linked_plots(doc
     summary = [f"summary/{name}" for name in ("report.md", "time.png", "error.png")]
     assert published(documented) == {f"h100/{name}" for name in results + plots + summary}
     drawn = documented.calls("report")[0]["arguments"]
-    assert [word.rpartition("/")[2] for word in drawn[1:12]] == [*results, "--plot", "summary"]
+    expected = [*results, "--plot", "summary"]
+    assert [word.rpartition("/")[2] for word in drawn[1:]][: len(expected)] == expected
 
 
 def test_the_peers_may_be_missing_but_a_profile_must_have_counters(documented):
