@@ -208,6 +208,9 @@ Check read_case(const Json& object) {
   if (!object.is_object()) wrong_kind(object, "an object");
   Problem problem;
   problem.op = field(object, "op", [](const Json& op) { return parse_op(text(op)); });
+  if (operation(problem.op).gives_rows)
+    throw UsageError(name_of(problem.op) +
+                     " has no case files. Pass its input to `dotbench run --x`");
   if (object.contains("y")) problem.op = operation(problem.op).with_y.value_or(problem.op);
   problem.type = field(object, "type", [](const Json& type) { return parse_type(text(type)); });
   const auto read_operand = [&](const Json& value) { return operand(value, problem.type); };

@@ -21,6 +21,9 @@ constexpr double kSlowSeconds = 0.1;  // Too slow to experiment on.
 constexpr int kRepeats = 4;
 constexpr Index kLargestTile = 1 << 16;
 constexpr Index kEveryLengthBelow = 2100;  // Shrinking bisects above this.
+constexpr Index kEveryWidthBelow = 70;     // The same for rows, which take longer.
+// On shorter rows, many mistakes give the same outputs.
+constexpr Index kTellingWidth = 37;
 constexpr double kShrinkingSeconds = 10;
 constexpr int kMostCrashes = 24;  // Enough to bisect any length that a check has.
 constexpr int kCrashesPerTimeout = 12;
@@ -33,10 +36,11 @@ int crashes_in(const Verdict& verdict) {
 Finding shrink(Checker& checker, const CheckRow& row) {
   Finding shortest = row.finding;
   int crashes = crashes_in(shortest.verdict);
+  const Index every_below = shortest.verdict.cause.empty() ? kEveryLengthBelow : kEveryWidthBelow;
   Stopwatch clock;
   for (Index low = 0;
        low < shortest.length && crashes < kMostCrashes && clock.seconds() < kShrinkingSeconds;) {
-    const Index length = low < kEveryLengthBelow ? low : low + (shortest.length - low) / 2;
+    const Index length = low < every_below ? low : low + (shortest.length - low) / 2;
     Finding finding = checker.attempt(*row.variant, *row.check, length);
     if (finding.verdict.status() >= Status::crashed) clock = {};
     crashes += crashes_in(finding.verdict);
@@ -251,10 +255,14 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
   if (std::string cause = cause_of_damage(verdict.kind); !cause.empty()) return cause;
   if (check.method == Method::batches) return check.cause;
   if (check.expected) return cause_in_case_file(check, verdict);
+  // The cases that have a cause of their own come after those that show a mistake in the values.
+  if (!verdict.cause.empty() && check.method != Method::structure &&
+      check.method != Method::repeats)
+    return verdict.cause;
   if (check.method == Method::timed)
     return skipping + "it passes plain tests, and fails those that `run` adds";
   if (check.method == Method::rounding || failure.cost.seconds > kSlowSeconds)
-    return skipping + check.cause;
+    return skipping + (check.cause.empty() ? verdict.cause : check.cause);
 
   bool always_fails = true;
   bool steady = true;
@@ -286,6 +294,7 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
                 : "");
   }
   if (!check.cause.empty()) return skipping + check.cause;
+  if (!verdict.cause.empty()) return verdict.cause;
 
   const Problem problem = check.problem(failure.length);
   if (operation(problem.op).gives_index)
@@ -318,6 +327,11 @@ Finding investigate(Checker& checker, const CheckRow& failure) {
     return row.finding;
   }
   if (!check.expected && check.method != Method::batches) row.finding = shrink(checker, row);
+  if (std::string& cause = row.finding.verdict.cause; !cause.empty()) {
+    const Index width = std::max(failure.finding.length, kTellingWidth);
+    const Verdict wider = checker.attempt(*row.variant, check, width).verdict;
+    if (!wider.cause.empty()) cause = wider.cause;
+  }
   const bool may_have_limit =
       row.finding.cost.seconds < kSlowSeconds && cause_of_damage(row.finding.verdict.kind).empty();
   if (may_have_limit) row.finding.cause = limit_as_cause(checker, row);

@@ -24,6 +24,7 @@ struct Finding {
   bool ignores_stream = false;
   bool waits_for_gpu = false;
   bool terms_untested = false;  // See Outcome.
+  bool is_noted = false;        // It failed a check that only notes.
 };
 
 struct CheckRow {

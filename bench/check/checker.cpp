@@ -145,7 +145,7 @@ Finding Checker::compare_batches(const Job& whole) {
     finding.verdict = {
         Kind::depends_on_batch,
         fmt::format("row {} gives {} in a batch of {}, and {} in one of {}",
-                    (other.first - alone.value.begin()) / result_parts(*whole.problem),
+                    (other.first - alone.value.begin()) / entries_per_output(*whole.problem),
                     shown(*other.first), rows, shown(*other.second), extent.outputs)};
   }
   return finding;
@@ -259,6 +259,11 @@ Finding Checker::check(const Variant& variant, const Check& check) {
     }
     Finding finding = attempt(variant, check, length);
     calls += finding.calls;
+    if (check.only_notes && finding.verdict.has_wrong_value()) {
+      finding.verdict = {Kind::left_out, check.cause};
+      finding.is_noted = true;
+      return finding;
+    }
     if (finding.verdict.failed()) return finding;
     if (finding.verdict.kind == Kind::left_out) left_out = finding.verdict.reason();
     if (finding.verdict.passed()) passed.push_back(length);

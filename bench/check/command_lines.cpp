@@ -47,6 +47,7 @@ Words common_words(const CheckRequest& request, const std::string& program,
   for (const LaunchShape launch : selection.launches) add(words, "--launch", name_of(launch));
   for (const ResultOn where : selection.results_on) add(words, "--result-on", name_of(where));
   if (selection.max_memory) add(words, "--max-memory", *selection.max_memory);
+  if (selection.eps) add(words, "--eps", *selection.eps);
   if (request.timeout) add(words, "--timeout", *request.timeout);
   if (request.thorough) words.emplace_back("--thorough");
   return words;

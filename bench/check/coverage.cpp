@@ -165,6 +165,11 @@ class Coverage {
     sentences.push_back(fmt::format("not tried: {}", fmt::join(untried, "; ")));
     for (const auto& [shape, reason] : refused_shapes_)
       sentences.push_back(fmt::format("not tried: --shape {}: {}", shape, reason));
+    std::set<std::string> notes;
+    for (const CheckRow* row : rows_) {
+      if (row->finding.is_noted && notes.insert(row->check->cause).second)
+        sentences.push_back("note: " + row->check->cause);
+    }
     if (any(&Finding::ignores_stream))
       sentences.emplace_back(
           "note: it ignores the stream that it is given, and uses the default stream");

@@ -35,6 +35,8 @@ void add_benchmark_flags(CLI::App& app, RunRequest& r) {
             as_text);
   add_switch(app, "--benchmark_list_tests", "Print the rows' names, and time nothing", r.list_only);
   add_switch(app, "--build-only", "", r.build_only)->group("");
+  // For Python's dotbench.bench, where each start of a framework takes seconds.
+  add_switch(app, "--one-worker", "", r.choice.selection.one_worker)->group("");
   add_value(app, "--benchmark_repetitions", "N",
             "Time each row N times in each round. They share a process, unlike rounds.",
             r.repetitions, integer_from(1, kMostRepeats));
@@ -181,6 +183,7 @@ void add_flags(CLI::App& app, CheckRequest& r) {
   add_value(app, "--axis", "K,..", "The dimensions of --shape to reduce, from 0 or back from -1",
             r.axes, parse_axes);
   app.get_option("--axis")->needs("--shape");
+  add_eps_flag(app, r.selection.eps);
   add_pattern_flags(app, r.input);
   app.get_option("--cases")->excludes("--index", "--starts", "--matrix");
   start_group(app, "Limits");

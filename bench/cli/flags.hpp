@@ -58,6 +58,7 @@ std::string help_for_ddof();
 
 void add_variant_flags(CLI::App& app, Selection& selection);
 void add_case_flags(CLI::App& app, Selection& selection);
+void add_eps_flag(CLI::App& app, std::optional<double>& eps);
 void add_pattern_flags(CLI::App& app, Input& input);
 // With `each_shape`, --shape may repeat, and goes there.
 void add_input_flags(CLI::App& app, Input& input, ShapeLists* each_shape = nullptr);

@@ -143,6 +143,13 @@ void add_case_flags(CLI::App& app, Selection& s) {
             "Skip cases that need more than this, such as 512M or 8GiB", s.max_memory, parse_bytes);
 }
 
+void add_eps_flag(CLI::App& app, std::optional<double>& eps) {
+  add_value(
+      app, "--eps", "E",
+      "What " + listed(ops_with(&Operation::takes_eps)) + " adds under its root (default: 1e-6)",
+      eps, [](Text text) { return read_number<double>(text) == 0.0 ? 0 : parse_positive(text); });
+}
+
 void add_pattern_flags(CLI::App& app, Input& input) {
   start_group(app, "Indices and sparse matrices");
   add_value(app, "--index", "FILE[:NAME]",
@@ -222,6 +229,7 @@ void add_input_flags(CLI::App& app, Input& input, ShapeLists* each_shape) {
             "The dimensions to reduce, counted from 0 or back from -1 (default: all)", input.axes,
             parse_axes);
   add_value(app, "--ddof", "K", help_for_ddof(), input.ddof, parse_count);
+  add_eps_flag(app, input.eps);
   add_pattern_flags(app, input);
 }
 

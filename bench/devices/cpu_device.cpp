@@ -13,6 +13,7 @@
 
 #include "devices/cpu_cache.hpp"
 #include "inputs/fill.hpp"
+#include "judge/rows/row_bound.hpp"
 #include "support/measuring.hpp"
 #include "support/text.hpp"
 
@@ -56,6 +57,7 @@ void write_any(void* buffer, const Fill& fill, Index begin, Index end) {
   if (write_vector<Type::bf16, Data::small_integers>(buffer, fill, begin, end)) return;
   if (write_vector<Type::f32, Data::zeros>(buffer, fill, begin, end)) return;
   if (write_vector<Type::f64, Data::zeros>(buffer, fill, begin, end)) return;
+  if (write_vector<Type::f32, Data::marked_rows>(buffer, fill, begin, end)) return;
   write_slots(buffer, fill, begin, end, [](Fill&) {});
 }
 
@@ -137,6 +139,16 @@ class CpuDevice final : public Device {
 };
 
 }  // namespace
+
+WorstRow Device::find_worst_row(const RowResult& result) {
+  std::uint64_t worst = 0;
+#pragma omp parallel for reduction(max                                         \
+                                   : worst) if (result.rows * result.length >= \
+                                                kLeastParallelSlots)
+  for (Index row = 0; row < result.rows; ++row)
+    worst = std::max(worst, judge_row(result, row, OneThread{}).key);
+  return {worst};
+}
 
 std::unique_ptr<Device> open_cpu() { return std::make_unique<CpuDevice>(); }
 

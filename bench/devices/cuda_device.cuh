@@ -33,6 +33,7 @@ class CudaDevice final : public Device, public StreamChoice {
   void stay_busy(double microseconds) override { timer_.block(microseconds); }
   void synchronize() override;
   std::uint64_t checksum(const void* memory, std::size_t bytes) override;
+  WorstRow find_worst_row(const RowResult& result) override;
   void release_cache() override;
   void switch_launch_slots() override { timer_.switch_launch_slots(); }
   double time(const std::function<void()>& run, const Call& call, Cache cache,

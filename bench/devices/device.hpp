@@ -17,7 +17,9 @@
 
 namespace dotbench::bench {
 
-struct Fill;  // inputs/fill.hpp
+struct Fill;       // inputs/fill.hpp
+struct RowResult;  // judge/rows/row_bound.hpp
+struct WorstRow;
 
 // Aligned to 256 bytes.
 using Buffer = std::shared_ptr<void>;
@@ -89,6 +91,8 @@ class Device {
 
   // Of a buffer's first bytes. It waits.
   virtual std::uint64_t checksum(const void* memory, std::size_t bytes) = 0;
+  // Judges every output of a result in its memory. It waits. This one is for the host's.
+  virtual WorstRow find_worst_row(const RowResult& result);
   // Undoes any claim that a kernel has made on the cache.
   virtual void release_cache() {}
   // Moves the next cold samples to the other of two places in the stream, which can differ in

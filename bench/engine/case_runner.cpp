@@ -25,9 +25,6 @@ constexpr double kLibraryLoadSeconds = 120;
 // Beyond this, passes of small integers cost a 16-bit sum more than count_every_term() does.
 constexpr Index kMostNarrowPasses = 32;
 
-// So many that a race is seldom taken for a fault of the first call.
-constexpr int kCallsAfterWrongFirst = 16;
-
 // How much the results of several calls differ.
 class Tally {
  public:
@@ -100,6 +97,7 @@ void CaseRunner::load(const Problem& values) {
 
 const Reference& CaseRunner::load_with_reference(const Problem& values) {
   load(values);
+  if (gives_rows()) return placed_.reference.emplace();  // The device judges those.
   return placed_.reference ? *placed_.reference
                            : placed_.reference.emplace(find_reference_(values));
 }
@@ -227,6 +225,7 @@ Verdict CaseRunner::by_fitting_model(const std::function<Verdict(const ErrorMode
 Verdict CaseRunner::run(const StructureTest& test) {
   const ProfilerRange range("structure");
   prepare(call_in(job_.options.launch));
+  if (gives_rows()) return run_on_rows(test);
   return by_fitting_model([&](const ErrorModel& model) { return run_passes(test, model); });
 }
 
@@ -272,6 +271,7 @@ Verdict CaseRunner::run_passes(const StructureTest& test, const ErrorModel& mode
 }
 
 Verdict CaseRunner::run(const PrecisionTest& test) {
+  if (gives_rows()) return {};  // Their marks show it.
   const Problem zeros = zeros_like(problem_);
   load(zeros);
   const ProfilerRange range("precision");
@@ -294,7 +294,11 @@ Verdict CaseRunner::run(const PrecisionTest& test) {
 Verdict CaseRunner::run(const PlainCall& /*test*/) {
   load(problem_);
   prepare(call_in(job_.options.launch));
-  return call_once(unjudged);
+  if (!gives_rows()) return call_once(unjudged);
+  return call_once([this](const Values&) {
+    return unjudged(
+        placed_.entries(placed_.result(), kernel_.model.result, 0, result_entries(problem_)));
+  });
 }
 
 Verdict CaseRunner::run(const RoundingTest& test) {
@@ -304,6 +308,7 @@ Verdict CaseRunner::run(const RoundingTest& test) {
   const Reference& reference = given ? *given : ours;
   const ProfilerRange range("rounding");
   prepare(call_in(job_.options.launch));
+  if (gives_rows()) return run_on_rows(test);
   if (reference.saw_nan && !kernel_.model.passes_over_nan) {
     return {Kind::refused, "its answer is undefined when x holds NaN"};
   }

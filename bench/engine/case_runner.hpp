@@ -1,11 +1,14 @@
 // One job's variant, bound to its problem on a device: the tests that it must pass, and its timing.
 #pragma once
 
+#include <chrono>
+
 #include "devices/stream_choice.hpp"
 #include "engine/device_problem.hpp"
 #include "engine/google_benchmark.hpp"
 #include "engine/protocol.hpp"
 #include "judge/changes.hpp"
+#include "judge/rows/judged_row.hpp"
 
 namespace dotbench::bench {
 
@@ -21,6 +24,11 @@ class CaseRunner {
   void follow_kernel(StreamChoice& streams);
 
  private:
+  // So many that a race is seldom taken for a fault of the first call.
+  static constexpr int kCallsAfterWrongFirst = 16;
+  // The host cannot wait for threads that a kernel has left running.
+  static constexpr std::chrono::milliseconds kLateThreadsWait{100};
+
   // case_runner.cpp
   Verdict run(const Forecast& test);
   Verdict run(const StructureTest& test);
@@ -74,6 +82,16 @@ class CaseRunner {
   Staleness measure_staleness(Changes& changes);
   std::optional<Kind> find_stream_fault(Changes& changes);
   std::optional<Kind> find_dependence_on_history(bool has_passed);
+
+  // row_tests.cpp
+  bool gives_rows() const { return operation(problem_.op).gives_rows; }
+  Verdict run_on_rows(const StructureTest& test);
+  Verdict call_on_first_marks(const StructureTest& test);
+  Verdict run_on_rows(const RoundingTest& test);
+  Verdict judge_timed_rows(int slot);
+  // Of a result in the device's memory.
+  Verdict judge_rows(const void* values, bool measures_errors = false);
+  JudgedRow fetch_row(const RowResult& result, Index row) const;
 
   // every_term.cpp
   Verdict count_every_term(const ErrorModel& model, double seconds);

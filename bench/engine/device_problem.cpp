@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "judge/judged_operation.hpp"
+#include "judge/rows/row_operation.hpp"
 #include "support/long_arrays.hpp"
 #include "support/text.hpp"
 
@@ -54,9 +55,9 @@ DeviceProblem::DeviceProblem(Device& device, const Problem& problem, const CallO
     : device_(device),
       options_(options),
       entries_(result_entries(problem)),
-      // The kernel has not yet said which format it writes, so there is room for the widest.
-      slot_bytes_((result_bytes(entries_, Scalar::f64) / kResultGuardBytes + 3) *
-                  kResultGuardBytes),
+      gives_rows_(operation(problem.op).gives_rows),
+      widest_(gives_rows_ ? natural_scalar(problem.type) : Scalar::f64),
+      slot_bytes_((result_bytes(entries_, widest_) / kResultGuardBytes + 3) * kResultGuardBytes),
       slots_(options.timing == TimingMode::call
                  ? 1
                  : static_cast<int>(
@@ -75,7 +76,7 @@ DeviceProblem::DeviceProblem(Device& device, const Problem& problem, const CallO
   if (operation(problem.op).takes_index) load_indices(problem);
   if (operation(problem.op).takes_starts)
     call_.index.starts = load_list(problem.pattern->starts(), problem.index.base, starts_);
-  result_ = allocate(watched_bytes(Scalar::f64, slots_), options.result_on);
+  result_ = allocate(watched_bytes(widest_, slots_), options.result_on);
 }
 
 void* DeviceProblem::result(int slot) const {
@@ -254,7 +255,8 @@ std::size_t DeviceProblem::watched_bytes(Scalar scalar, int calls) const {
 
 void DeviceProblem::make_result_copy() const {
   if (!result_copy_)
-    result_copy_ = device_.allocate_reused(watched_bytes(Scalar::f64, slots_), ResultOn::host);
+    result_copy_ = device_.allocate_reused(watched_bytes(widest_, slots_),
+                                           gives_rows_ ? options_.result_on : ResultOn::host);
 }
 
 TimerGuard DeviceProblem::set_up_timing(const Edits& edits, Scalar scalar, int calls) {
@@ -285,12 +287,47 @@ std::optional<Values> DeviceProblem::result_in(const std::uint8_t* watched, Scal
   return decode(result, scalar, entries_);
 }
 
+std::optional<Values> DeviceProblem::first_entries_at(const void* result, Scalar scalar) const {
+  constexpr Index kEntries = 1024;
+  const std::size_t bytes = result_bytes(entries_, scalar);
+  std::vector<std::uint8_t> guards(watched_bytes(scalar) - bytes);
+  const auto* start = static_cast<const char*>(result);
+  device_.copy(guards.data(), start - kResultGuardBytes, kResultGuardBytes);
+  device_.copy(&guards[kResultGuardBytes], start + bytes, guards.size() - kResultGuardBytes);
+  if (guards != std::vector<std::uint8_t>(guards.size(), garbage_)) return std::nullopt;
+  return entries(result, scalar, 0, std::min(entries_, kEntries));
+}
+
+const void* DeviceProblem::copy_when_timer_stopped(int slot) const {
+  return bytes_of(result_copy_) + slot * slot_bytes_ + kResultGuardBytes;
+}
+
+Values DeviceProblem::entries(const void* result, Scalar scalar, Index first, Index count) const {
+  if (count == 0) return {};
+  std::vector<std::uint8_t> bytes(result_bytes(count, scalar));
+  device_.copy(bytes.data(), static_cast<const char*>(result) + result_bytes(first, scalar),
+               bytes.size());
+  return decode(bytes.data(), scalar, count);
+}
+
+Values DeviceProblem::row(Side side, Index row) const {
+  Values values = loaded_ ? row_of(*loaded_, side, row) : Values{};
+  const auto length = static_cast<Index>(values.size());
+  for (const Edit& edit : edits_) {
+    if (edit.side == side && (side == Side::y || edit.position / length == row))
+      values[edit.position % length] = edit.value.re;
+  }
+  return values;
+}
+
 std::optional<Values> DeviceProblem::result_when_timer_stopped(Scalar scalar, int slot) const {
+  if (gives_rows_) return first_entries_at(copy_when_timer_stopped(slot), scalar);
   return result_in(static_cast<const std::uint8_t*>(result_copy_.get()) + slot * slot_bytes_,
                    scalar);
 }
 
 std::optional<Values> DeviceProblem::read_result(Scalar scalar, int slot) const {
+  if (gives_rows_) return first_entries_at(result(slot), scalar);
   if (entries_ >= kLongArray) {
     make_result_copy();
     device_.copy(bytes_of(result_copy_) + slot * slot_bytes_,

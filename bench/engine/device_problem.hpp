@@ -56,6 +56,12 @@ class DeviceProblem {
   // After it, unless it wrote around the result.
   std::optional<Values> read_result(Scalar scalar, int slot = 0) const;
 
+  // A result of rows stays on the device, and those two give only its first entries. These fetch
+  // others, and a row of an operand with its edits.
+  const void* copy_when_timer_stopped(int slot = 0) const;
+  Values entries(const void* result, Scalar scalar, Index first, Index count) const;
+  Values row(Side side, Index row) const;
+
   // Of the values that are loaded, for whoever has computed it. The next load drops it.
   std::optional<Reference> reference;
   // The variants that have been right in these buffers.
@@ -83,9 +89,13 @@ class DeviceProblem {
   std::size_t watched_bytes(Scalar scalar, int calls = 1) const;
   std::optional<Values> result_in(const std::uint8_t* watched, Scalar scalar) const;
 
+  std::optional<Values> first_entries_at(const void* result, Scalar scalar) const;
+
   Device& device_;
   CallOptions options_;
   Index entries_;
+  bool gives_rows_;
+  Scalar widest_;  // The kernel has not yet said which format it writes.
   std::size_t slot_bytes_;
   int slots_;
   Slab x_;
@@ -93,7 +103,7 @@ class DeviceProblem {
   Slab index_;
   Slab starts_;
   Buffer result_;
-  mutable Buffer result_copy_;  // In host memory, from when it is first needed.
+  mutable Buffer result_copy_;  // From when it is first needed. In host memory, but for rows.
   Call call_;
   std::optional<Problem> loaded_;
   Edits edits_;

@@ -56,13 +56,37 @@ Engine::Engine(const Selection& selection, double timeout_seconds)
     source_files_.insert(source_files_.end(), compiled[i].sources.begin(),
                          compiled[i].sources.end());
   }
+  if (selection.with_pytorch) add_pytorch(users);
   table_ = variant_table(std::move(users));
+}
+
+// On the devices of the user's kernels, if there are any.
+void Engine::add_pytorch(std::vector<Variant>& users) {
+  Variant whole_file;
+  whole_file.file = {"PyTorch", "dotbench._peers", true};
+  std::vector<Variant> peers;
+  try {
+    const Reply reply = require(whole_file, DeclareKernels{}, "Python could not load it");
+    peers = declared_variants(whole_file.file, reply.kernels);
+  } catch (const UsageError& error) {
+    fmt::print(stderr, "dotbench: PyTorch's own function is left out: {}\n", error.what());
+  }
+  const std::vector<Variant> own = users;
+  for (Variant& peer : peers) {
+    const auto any = [&](auto holds) { return std::any_of(own.begin(), own.end(), holds); };
+    if ((own.empty() || any([&](const Variant& v) { return v.device == peer.device; })) &&
+        !any([&](const Variant& v) { return v.name == peer.name; })) {
+      users.push_back(std::move(peer));
+    }
+  }
 }
 
 Engine::~Engine() = default;
 
 void Engine::use_worker_of(const Variant& variant) {
-  if (worker_ && worker_owner_ == owner_of(variant)) return;
+  if (worker_ && (selection_.one_worker || worker_owner_ == owner_of(variant))) return;
+  if (selection_.one_worker && !variant.is_users() && table_.back().is_users())
+    return use_worker_of(table_.back());
   end_worker();
   // By its UUID, since Python is shown no other.
   const bool by_uuid = variant.file.is_python && !gpu_.empty() && !selection_.gpu.empty() &&
@@ -118,7 +142,7 @@ Variants Engine::usable(const Variants& chosen) {
   if (selection_.device) refuse("--device");
   Variants left;
   for (const Variant* variant : chosen) {
-    if (variant->on_gpu() && (variant->is_users() || !selection_.variants.empty()))
+    if (variant->on_gpu() && (variant->is_users_own() || !selection_.variants.empty()))
       refuse(variant->name);
     if (!variant->on_gpu()) left.push_back(variant);
   }

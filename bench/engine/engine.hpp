@@ -46,6 +46,7 @@ class Engine {
   Words filter_names(const std::string& filter, const Words& names);
 
  private:
+  void add_pytorch(std::vector<Variant>& users);
   void use_worker_of(const Variant& variant);
   Reply ask(const Request& request);
   Reply require(const Variant& variant, const Request& request, const std::string& failure);

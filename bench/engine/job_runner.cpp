@@ -57,8 +57,10 @@ void JobRunner::place(const Job& job) {
   }
   if (placed_) return;
   const SharedPattern& pattern = job.problem->pattern;
-  const std::size_t judging = result_entries(*job.problem) * kJudgeBytesPerEntry +
-                              (pattern ? pattern->rows() * kPatternBytesPerRow : 0);
+  const std::size_t judging =
+      (operation(job.problem->op).gives_rows ? 0
+                                             : result_entries(*job.problem) * kJudgeBytesPerEntry) +
+      (pattern ? pattern->rows() * kPatternBytesPerRow : 0);
   if (judging > kSmallBytes && judging > free_host_bytes()) {
     throw OutOfMemory("the host lacks the " + format_bytes(judging) +
                       " that judging this result takes");

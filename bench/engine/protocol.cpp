@@ -90,7 +90,7 @@ FIELDS(IndexArray, bits, base, order, seed, data)
 FIELDS(Recipe, data, seed, condition, magnitude, period_bits, pass, sparse_y)
 FIELDS(PatternRecipe, arrangement, rows, outputs, columns, order, seed, index, starts)
 FIELDS(Axes, bits)
-FIELDS(Problem, op, type, x, y, index, recipe, axis, pattern, ddof)
+FIELDS(Problem, op, type, x, y, index, recipe, axis, pattern, ddof, eps)
 FIELDS(LaunchShape, blocks, threads)
 FIELDS(CallOptions, result_on, launch, threads, guard_bytes, fills_gaps, in_place, reuses_buffers,
        timing)
@@ -121,7 +121,7 @@ FIELDS(Start, deadline_id, limits, gpu, file, references)
 FIELDS(DescribeHost, context)
 FIELDS(FilterNames, filter, names)
 FIELDS(Errors, ulps, relative, kahan_relative, bound, relative_bound)
-FIELDS(Verdict, kind, evidence, value, exact, errors, structure_only, path)
+FIELDS(Verdict, kind, evidence, value, exact, errors, structure_only, path, cause)
 FIELDS(Spread, calls, distinct, ulps)
 FIELDS(Measurement, median_us, samples_us, checked_calls, host_us, host_clock)
 FIELDS(Tree::Addition, left, right, bits)
@@ -132,7 +132,7 @@ FIELDS(Outcome, verdict, calls, cost, ignores_stream, terms_untested, condition,
 FIELDS(LowerPrecision, input_bits, accumulator_bits)
 FIELDS(KernelDeclaration, name, parameters, op, type, device, min_length, max_length,
        length_multiple, alignment, strided, row_wise, shared_y, repeatable, batch_invariant, lower,
-       framework, any_base, wide_indices)
+       framework, any_base, wide_indices, is_peer)
 FIELDS(Reply, outcome, learned, kernels, gpu, host, names, usage_error, no_usable_gpu)
 
 namespace {

@@ -17,8 +17,6 @@ constexpr double kBatchSeconds = 0.01;
 constexpr int kTriesToQueue = 8;
 // The calls of a batch share their input, so these single calls go first, to show a cached result.
 constexpr int kCallsBeforeBatches = 8;
-// The host cannot wait for threads that a kernel has left running.
-constexpr std::chrono::milliseconds kLateThreadsWait{100};
 
 struct NotQueued : Unsupported {
   NotQueued()
@@ -90,6 +88,7 @@ std::optional<Sample> CaseRunner::time_sample(const Batch& batch, const Edits& e
 Verdict CaseRunner::judge_timed_call(const Changes& changes, const Change& change, int slot) {
   std::optional<Values> value = placed_.result_when_timer_stopped(kernel_.model.result, slot);
   if (!value) return {Kind::wrote_past_result};
+  if (gives_rows()) return judge_timed_rows(slot);
   Verdict verdict = changes.judge(change, std::move(*value));
   if (verdict.passed()) {
     recycle_if_long(verdict.value);

@@ -13,6 +13,7 @@
 #include "engine/google_benchmark.hpp"
 #include "engine/job_runner.hpp"
 #include "support/shared_memory.hpp"
+#include "variants/ours/copy.hpp"
 #include "variants/table.hpp"
 
 namespace dotbench::bench {
@@ -52,21 +53,22 @@ class Worker {
  private:
   static void serve(const Start& /*again*/, Reply& /*reply*/) {}
 
-  LoadedFile load_file() {
+  const LoadedFile& load_file() {
+    if (loaded_) return *loaded_;
     deadline_->allow(start_.file.is_python ? start_.limits.first_call_seconds()
                                            : start_.limits.timeout_seconds);
-    return code_.load_file(start_.file, *deadline_);
+    return loaded_.emplace(code_.load_file(start_.file, *deadline_));
   }
 
   void serve(const DeclareKernels& /*request*/, Reply& reply) {
-    const LoadedFile loaded = load_file();
+    const LoadedFile& loaded = load_file();
     reply.kernels = declarations_of(start_.file, loaded);
     reply.names = loaded.imports;
   }
 
   void serve(const DescribeGpu& /*request*/, Reply& reply) {
     reply.gpu = runner_.device(DeviceKind::gpu).describe();
-    reply.gpu["cublas"] = code_.cublas_version();
+    if (code_.cublas_version) reply.gpu["cublas"] = code_.cublas_version();
   }
 
   static void serve(const DescribeHost& request, Reply& reply) {
@@ -82,6 +84,8 @@ class Worker {
     if (table_.empty()) {
       table_ = start_.file.library.empty() ? code_.built_in_variants()
                                            : variants_of(start_.file, load_file());
+      if (start_.file.is_python)
+        table_.insert(table_.end(), {copy_variant(DeviceKind::gpu), copy_variant(DeviceKind::cpu)});
     }
     reply.outcome = runner_.run({&find_variant(table_, request.variant), problem_, request.options,
                                  request.call_seconds, request.test});
@@ -92,6 +96,7 @@ class Worker {
   const Start& start_;
   std::shared_ptr<Deadline> deadline_;
   JobRunner runner_;
+  std::optional<LoadedFile> loaded_;
   std::vector<Variant> table_;
   std::shared_ptr<const Problem> problem_;
 };

@@ -50,6 +50,9 @@ std::string find_python() {
 // A build's package goes at the end of the search path, for a Python that has none installed. So
 // does the working folder, where a file could otherwise hide a module.
 Words python_arguments(const UserFile& file) {
+  // A Python that calls us has its workers forked. See python/dotbench/_fork_server.py.
+  if (const std::string client = environment_variable("DOTBENCH_FORK_CLIENT"); !client.empty())
+    return {find_python(), "-I", "-S", client, build_info::version, build_info::commit};
   constexpr const char* kScript = R"(import sys
 sys.path[:] = [*filter(None, sys.path), sys.argv[3], ""]
 try:

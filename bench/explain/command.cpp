@@ -6,6 +6,7 @@
 #include "explain/by_columns.hpp"
 #include "explain/got.hpp"
 #include "explain/report.hpp"
+#include "explain/rows.hpp"
 #include "inputs/files/array_file.hpp"
 #include "judge/order/tree_file.hpp"
 #include "support/output.hpp"
@@ -95,6 +96,22 @@ std::vector<JudgedValue> judge_claims(const Explanation& explanation,
   return judged;
 }
 
+void explain_sums(const ExplainRequest& request, Explanation& explanation) {
+  const Problem& problem = explanation.loaded.problem;
+  const std::vector<diagnosis::Claim> claims =
+      read_claims(request.got, problem, request.input.decimal);
+  if (!request.tree_file.empty()) {
+    const Revelation kernel = read_tree_for(request.tree_file, problem);
+    explanation.replayed = {kernel.variant + " on " + kernel.device, kernel.library,
+                            replay(kernel.order.tree, problem)};
+  }
+  run_variants(request, explanation);
+  explanation.reference = compute_reference(problem);
+  explanation.judged = judge_claims(explanation, claims, request.selection);
+  if (explanation.loaded.overrun.empty())
+    explanation.nearest = find_nearest(problem, explanation.reference, claims);
+}
+
 bool has_finding(const Explanation& explanation) {
   const auto is_wrong = [](const JudgedValue& judged) {
     return judged.diagnosis.finding >= diagnosis::Finding::mistake;
@@ -115,17 +132,12 @@ ExitStatus explain_command(const ExplainRequest& request) {
   Explanation explanation;
   explanation.loaded = load_input(input, request.op.value_or(implied_op(input)), request.type);
   const Problem& problem = explanation.loaded.problem;
-  const std::vector<diagnosis::Claim> claims = read_claims(request.got, problem, input.decimal);
-  if (!request.tree_file.empty()) {
-    const Revelation kernel = read_tree_for(request.tree_file, problem);
-    explanation.replayed = {kernel.variant + " on " + kernel.device, kernel.library,
-                            replay(kernel.order.tree, problem)};
+  if (operation(problem.op).gives_rows) {
+    if (!request.tree_file.empty()) throw UsageError("--tree replays only a dot or a sum.");
+    explain_rows(request.got, input.decimal, explanation);
+  } else {
+    explain_sums(request, explanation);
   }
-  run_variants(request, explanation);
-  explanation.reference = compute_reference(problem);
-  explanation.judged = judge_claims(explanation, claims, request.selection);
-  if (explanation.loaded.overrun.empty())
-    explanation.nearest = find_nearest(problem, explanation.reference, claims);
 
   print(explanation_text(explanation));
   if (out) out->write(explanation_json(explanation));

@@ -22,16 +22,17 @@ bool names_a_file(const std::string& text) {
 // Its numbers would be taken in the wrong order.
 void reject_a_transposed_product(const std::string& name, const Shape& shape,
                                  const Problem& problem) {
-  if (!operation(problem.op).result_columns(problem)) return;
+  const Operation& op = operation(problem.op);
+  if (!op.gives_rows && !op.result_columns(problem)) return;
   const Index rows = problem.x.layout.shape[0];
-  const Index columns = problem.y.layout.shape[1];
+  const Index columns = (op.gives_rows ? problem.x : problem.y).layout.shape[1];
   if (rows == columns || std::min(rows, columns) == 1 || shape != Shape{columns, rows}) return;
-  throw UsageError(fmt::format("{}: it is {}x{}, but the product is {}x{}. Transpose it.", name,
-                               columns, rows, rows, columns));
+  throw UsageError(fmt::format("{}: it is {}x{}, but the {} is {}x{}. Transpose it.", name, columns,
+                               rows, op.gives_rows ? "result" : "product", rows, columns));
 }
 
-// Row by row. Text keeps its digits, and any other number is spelled out exactly.
-Words words_in(const std::string& name, const Problem& problem, files::DecimalMark decimal) {
+files::Contents contents_of(const std::string& name, const Problem& problem,
+                            files::DecimalMark decimal) {
   files::ArrayFile file(name);
   const int parts = result_parts(problem);
   files::ReadOptions options{
@@ -41,7 +42,7 @@ Words words_in(const std::string& name, const Problem& problem, files::DecimalMa
   }
   const bool type_is_guessed = file.is_raw() && !file.stored_type();
   files::Contents contents = std::move(file).read(options);
-  if (type_is_guessed && contents.shape[0] != extent_of(problem).outputs) {
+  if (type_is_guessed && contents.shape[0] != result_entries(problem) / parts) {
     throw UsageError(
         fmt::format("{}: its size is not that of one result in {}. If it holds another type or "
                     "several results, "
@@ -49,16 +50,31 @@ Words words_in(const std::string& name, const Problem& problem, files::DecimalMa
                     name, options.element.name()));
   }
   reject_a_transposed_product(name, contents.shape, problem);
-  if (contents.is_text) return std::move(contents.printed);
+  if (contents.is_text) return contents;
 
+  // Row by row, as doubles.
   const Layout layout =
       dense_layout(contents.shape, contents.column_major ? Order::col : Order::row);
   const Values values =
       decode(contents.bytes.data(), options.element.scalar, layout.size() * parts);
+  contents.bytes.resize(values.size() * sizeof(double));
+  for (Index i = 0; i < layout.size() * parts; ++i)
+    store_part(Type::f64, contents.bytes.data(), i,
+               values[layout.offset_of(i / parts) * parts + i % parts]);
+  return contents;
+}
+
+Values values_in(const files::Contents& binary) {
+  return decode(binary.bytes.data(), Scalar::f64,
+                static_cast<Index>(binary.bytes.size() / sizeof(double)));
+}
+
+// Text keeps its digits, and any other number is spelled out exactly.
+Words words_in(const std::string& name, const Problem& problem, files::DecimalMark decimal) {
+  files::Contents contents = contents_of(name, problem, decimal);
+  if (contents.is_text) return std::move(contents.printed);
   Words words;
-  for (Index i = 0; i < layout.size() * parts; ++i) {
-    words.push_back(hex_float(values[layout.offset_of(i / parts) * parts + i % parts]));
-  }
+  for (const double value : values_in(contents)) words.push_back(hex_float(value));
   return words;
 }
 
@@ -73,6 +89,26 @@ std::vector<diagnosis::Claim> read_claims(const Words& got, const Problem& probl
     texts.insert(texts.end(), words.begin(), words.end());
   }
   return diagnosis::parse_claims(texts, problem);
+}
+
+std::vector<LongClaim> read_long_claims(const Words& got, const Problem& problem,
+                                        files::DecimalMark decimal) {
+  std::vector<LongClaim> claims;
+  for (const std::string& text : got) {
+    if (names_a_file(text)) {
+      const files::Contents contents = contents_of(text, problem, decimal);
+      Values values = contents.is_text ? Values{} : values_in(contents);
+      if (!contents.is_text && static_cast<Index>(values.size()) == result_entries(problem)) {
+        claims.push_back({std::move(values), {}});
+        continue;
+      }
+    }
+    for (const diagnosis::Claim& claim : read_claims({text}, problem, decimal)) {
+      LongClaim& made = claims.emplace_back(LongClaim{diagnosis::values_of(claim), {}});
+      for (const diagnosis::PrintedNumber& number : claim) made.slack.push_back(number.slack);
+    }
+  }
+  return claims;
 }
 
 }  // namespace dotbench::bench

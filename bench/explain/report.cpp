@@ -49,6 +49,7 @@ std::string describe_answer(const Problem& problem, const Reference& reference) 
   const Values& exact = reference.exact;
   std::string text = "exact      " + format_values(exact, problem.op, problem.type, 16);
   if (operation(problem.op).gives_index) return text + " (counted from 1)\n";
+  if (operation(problem.op).gives_rows) return text + " (row by row)\n";
   if (operation(problem.op).result_columns(problem)) text += " (row by row)";
   if (exact.size() == 1) text += " (" + hex_float(exact[0]) + ")";
   return text + fmt::format("\ncondition  {:.3g}\n", reference.condition);

@@ -110,11 +110,13 @@ Cases suite_cases(const CaseChoice& choice) {
 }
 
 void apply_layout_flags(const Input& input, Case& c) {
+  c.eps = input.eps.value_or(c.eps);
   c.incx = input.incx.value_or(c.incx);
   c.incy = input.incy.value_or(c.incy);
   c.index.base = input.base.value_or(c.index.base);
   c.index.bits = input.index_bits.value_or(c.index.bits);
-  if (!input.axes.empty() && operation(c.op).accepts_axis) c.axes = input.axes;
+  if (!input.axes.empty() && (operation(c.op).accepts_axis || operation(c.op).gives_rows))
+    c.axes = input.axes;
   if (input.ddof && operation(c.op).takes_ddof) c.ddof = *input.ddof;
   if (!input.offsets.empty()) c.offsets = input.offsets;
   if (!input.orders.empty()) c.orders = input.orders;
@@ -136,8 +138,11 @@ void reject_idle_flags(const CaseChoice& choice, const Cases& cases) {
   need(!input.outputs.empty(), has_outputs, "--outputs belongs");
   need(!input.matrix.empty(), &Operation::takes_sparse_matrix, "--matrix belongs");
   need(choice.with_y, has_optional_y, "--with-y belongs");
-  need(!input.axes.empty(), &Operation::accepts_axis, "--axis belongs");
+  const bool gives_rows = std::any_of(cases.begin(), cases.end(),
+                                      [](const Case& c) { return operation(c.op).gives_rows; });
+  need(!input.axes.empty() && !gives_rows, &Operation::accepts_axis, "--axis belongs");
   need(input.ddof.has_value(), &Operation::takes_ddof, "--ddof belongs");
+  need(input.eps.has_value(), &Operation::takes_eps, "--eps belongs");
   need(!choice.batches.empty(), &Operation::takes_batch, "--batch belongs");
   const auto is_conditioned = [](const Case& c) { return c.recipe.data == Data::ill_conditioned; };
   if (!choice.conditions.empty() && std::none_of(cases.begin(), cases.end(), is_conditioned))

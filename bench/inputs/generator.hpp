@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "inputs/marked_rows.hpp"
 #include "model/elements.hpp"
 #include "model/recipe.hpp"
 
@@ -31,6 +32,8 @@ struct Generator {
   int period_bits = 0;
   Index pass = 0;
 
+  RowMarks marks;
+
   // One part of the element numbered `key`, before it is rounded to the type.
   DOTBENCH_HOST_DEVICE double value(Index key, int part) const {
     switch (data) {
@@ -50,6 +53,8 @@ struct Generator {
         return balanced_integer(key);
       case Data::planted_extremes:
         return planted_extreme(key, part);
+      case Data::marked_rows:
+        return marked(key);
       case Data::zeros:
         break;
     }
@@ -175,6 +180,14 @@ struct Generator {
     const double step = level(1) - level(0);
     if (is_y) return own_bits(key, 0) % 4 == 0 ? -step : step + step;
     return alone && length <= kLongestAroundOne ? step + 1 : step;
+  }
+
+  // The weights are powers of two, so that no product rounds.
+  DOTBENCH_HOST_DEVICE double marked(Index key) const {
+    if (is_y) return with_sign(power_of_two(between(-1, 1, own_bits(key, 0))), own_bits(key, 0));
+    const Index row = key / length;
+    return MarkedRows(marks, length, pass)
+        .value(row, key - row * length, other_bits(5, row + pass));
   }
 
   // The largest and the smallest magnitude: tied at two random places, or in odd passes alone at

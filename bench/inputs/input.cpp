@@ -82,6 +82,7 @@ class Loader {
   Loader(const Input& input, Op op) : input_(input), operation_(operation(op)) {
     problem_.op = op;
     problem_.ddof = input.ddof.value_or(0);
+    problem_.eps = input.eps.value_or(kUsualEps);
   }
 
   LoadedProblem load(std::optional<Type> type) && {
@@ -92,7 +93,7 @@ class Loader {
       read_matrix_and_vector(type);
     }
     problem_.x = view_of(x_, Side::x);
-    if (operation_.reads_y) problem_.y = view_of(y_, Side::y);
+    if (operation_.reads_y) problem_.y = operation_.gives_rows ? weights() : view_of(y_, Side::y);
     if (is_blas_call()) {
       lay_out_vectors();
     } else {
@@ -103,7 +104,7 @@ class Loader {
     } else if (operation_.takes_index) {
       read_indices();
     }
-    problem_.axis = {input_.axes, problem_.x.layout};
+    if (!operation_.gives_rows) problem_.axis = {input_.axes, problem_.x.layout};
     validate(problem_);
     if (const auto excess = too_many_terms(extent_of(problem_).terms()))
       throw UsageError("this call " + *excess + ".");
@@ -152,7 +153,9 @@ class Loader {
       throw UsageError("the file that holds x is missing");
     if (!operation_.reads_y) reject_flags_of_y(input_, problem_.op);
     for (const auto& [given, flag, property] :
-         {std::tuple(!input_.axes.empty(), "--axis", &Operation::accepts_axis),
+         {std::tuple(!input_.axes.empty() && !operation_.gives_rows, "--axis",
+                     &Operation::accepts_axis),
+          std::tuple(input_.eps.has_value(), "--eps", &Operation::takes_eps),
           std::tuple(input_.ddof.has_value(), "--ddof", &Operation::takes_ddof)}) {
       if (!given || operation_.*property) continue;
       throw UsageError(
@@ -202,7 +205,7 @@ class Loader {
     const files::Element element = files::element_of(problem_.type);
     x_ = y_ = {input_.x_file, std::make_shared<Contents>(read(std::move(x), element))};
     if (y) y_ = {input_.y_file, std::make_shared<Contents>(read(std::move(*y), element))};
-    if (input_.y_file.empty() && operation_.reads_y) share_one_file();
+    if (input_.y_file.empty() && operation_.reads_y && !operation_.gives_rows) share_one_file();
     for (const Source* source : {&x_, &y_}) {
       reject_row_numbers(*source);
       reject_column_of_totals(*source);
@@ -334,6 +337,20 @@ class Loader {
     return array;
   }
 
+  // The layout's flags are x's, unless there are two of each.
+  Array weights() {
+    const Layout& x = problem_.x.layout;
+    if (input_.y_file.empty()) {
+      y_ = source_of("the weights", std::vector<double>(x.shape[x.rank - 1], 1));
+      notes_.emplace_back("no file holds y, so the weights are 1");
+    }
+    if (input_.shapes.size() > 1 || input_.slices.size() > 1) return view_of(y_, Side::y);
+    const Shape& shape = y_.contents->shape;
+    Layout layout = dense_layout(shape, Order::row);
+    squeeze(layout);
+    return {layout, 0, layout.size(), nullptr};
+  }
+
   // How many elements lie in the buffer at this increment.
   static Index reach(const Array& array, Index increment) {
     return increment == 0 ? INT64_MAX
@@ -401,6 +418,8 @@ class Loader {
     if (!operation_.takes_matrices) {
       if (input_.axes.empty()) squeeze(x);
       if (operation_.reads_y && (input_.axes.empty() || y.size() != x.size())) squeeze(y);
+    } else if (operation_.gives_rows) {
+      require_last_axis(input_.axes, x);
     } else if (x.rank == 1 && y.rank == 1) {
       throw UsageError(name_of(problem_.op) + " takes matrices. Pass --shape, as in --shape 2x3" +
                        (operation_.y_follows_x ? "." : ",3x2."));
@@ -409,7 +428,7 @@ class Loader {
     if (input_.n && *input_.n != x.size()) {
       throw UsageError(fmt::format("--n is {}, but the view has {} elements", *input_.n, x.size()));
     }
-    if (operation_.y_follows_x && format_shape(x) != format_shape(y)) {
+    if (operation_.y_follows_x && !operation_.gives_rows && format_shape(x) != format_shape(y)) {
       throw UsageError(fmt::format("the sizes differ: x ({}) has {} elements, and y ({}) has {}",
                                    x_.name, format_shape(x), y_.name, format_shape(y)));
     }

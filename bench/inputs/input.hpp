@@ -30,6 +30,7 @@ struct Input {
   std::vector<Slice> slices;
   AxisList axes;
   std::optional<Index> ddof;
+  std::optional<double> eps;
   files::DecimalMark decimal = files::DecimalMark::detect;
 
   std::string matrix_file() const;

@@ -107,6 +107,7 @@ Fill element_fill(const Problem& problem, Side side) {
       recipe.sparse_y == generator.is_y || recipe.data == Data::balanced_integers;
   generator.period_bits = is_sparse ? recipe.period_bits : 0;
   generator.pass = recipe.pass;
+  generator.marks = recipe.marks;
   if (recipe.data == Data::ill_conditioned) aim_at_condition(generator, recipe.condition);
   if (recipe.data == Data::whole_range) generator.remainder = 0x1p-10;
   return fill;

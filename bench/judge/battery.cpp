@@ -44,7 +44,7 @@ void store(Array& array, Type type, const std::vector<double>& parts) {
 }
 
 std::vector<SpecialInput> special_inputs(const JudgedOperation& op, Type type) {
-  if (op.gives_index) return op.special_inputs(type);
+  if (op.gives_index || op.gives_rows) return op.special_inputs(type);
   const char* nan_cause =
       "NaN is lost, or never ends a loop: a CAS loop must compare bits, as NaN equals nothing";
   std::vector<SpecialInput> inputs = {
@@ -115,9 +115,11 @@ SpecialInput far_from_zero(const char* name, Type type, const char* cause) {
 Arrange rows_of(Index rows, bool shared_y) {
   return [=](Problem& problem, Index n) {
     problem.x = matrix(rows, n, true);
-    if (operation(problem.op).takes_axis) problem.axis = 1;
-    if (operation(problem.op).reads_y)
-      problem.y = shared_y ? generated_array(make_layout({rows, n}, {0, 1})) : problem.x;
+    const Operation& op = operation(problem.op);
+    if (op.takes_axis) problem.axis = 1;
+    if (op.reads_y)
+      problem.y =
+          shared_y || op.gives_rows ? generated_array(make_layout({rows, n}, {0, 1})) : problem.x;
   };
 }
 
@@ -195,7 +197,8 @@ void Battery::add_shape(const Shape& shape, Index elements, const AxisList& list
   }
   if ((op.takes_batch || op.takes_axis) && list.size() < 2) {
     add_all_tests(shape, "-rows", shape.back(), rows_of(rows));
-    if (op.reads_y) add_all_tests(shape, "-shared-y", shape.back(), rows_of(rows, true));
+    if (op.reads_y && !op.gives_rows)
+      add_all_tests(shape, "-shared-y", shape.back(), rows_of(rows, true));
   }
   if (!op.takes_matrices && !op.takes_index && (!axes || last == 0))
     add_all_tests(shape, "", elements, vectors());
@@ -207,17 +210,19 @@ bool Battery::main_case() const {
 
 Check& Battery::add(const std::string& name, Method method, Lengths lengths, const Arrange& shape,
                     const std::string& cause) {
+  for (Index& length : lengths) length = std::min(length, longest);
   if (!selection_.sizes.empty()) lengths = selection_.sizes;
   std::sort(lengths.begin(), lengths.end());
   if (depth_ == Depth::light && selection_.sizes.empty() && name != "lengths") {
     lengths = {lengths.back()};
   }
   const auto problem = [shape, op = op_, type = type_, seed = selection_.seed,
-                        ddof = selection_.ddof](Index n) {
+                        ddof = selection_.ddof, eps = selection_.eps](Index n) {
     Problem made;
     made.ddof = operation(op).takes_ddof ? ddof : 0;
     made.op = op;
     made.type = type;
+    made.eps = eps.value_or(kUsualEps);
     // New values at each length, so that what one call leaves behind is wrong for the next.
     made.recipe.seed = made.index.seed = scramble(seed) + static_cast<std::uint64_t>(n);
     shape(made, n);
@@ -309,16 +314,17 @@ void Battery::add_strides() {
 
 void Battery::add_special_values(const std::string& prefix, const Arrange& shape) {
   for (const SpecialInput& input : special_inputs(judged(op_), type_)) {
-    add(prefix + input.name, Method::rounding, input.lengths, shape, input.cause).store =
-        [input](Problem& problem) {
-          const auto filled = [&](const Array& array) {
-            return std::vector<double>(array.layout.size() * parts_of(problem.type), input.fill);
-          };
-          if (operation(problem.op).reads_y) store(problem.y, problem.type, filled(problem.y));
-          std::vector<double> parts = filled(problem.x);
-          if (!parts.empty()) input.change_x(parts);
-          store(problem.x, problem.type, parts);
-        };
+    Check& check = add(prefix + input.name, Method::rounding, input.lengths, shape, input.cause);
+    check.only_notes = input.only_notes;
+    check.store = [input](Problem& problem) {
+      const auto filled = [&](const Array& array) {
+        return std::vector<double>(array.layout.size() * parts_of(problem.type), input.fill);
+      };
+      if (operation(problem.op).reads_y) store(problem.y, problem.type, filled(problem.y));
+      std::vector<double> parts = filled(problem.x);
+      if (!parts.empty()) input.change_x(parts);
+      store(problem.x, problem.type, parts);
+    };
   }
 }
 

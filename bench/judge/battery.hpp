@@ -51,6 +51,7 @@ struct Check {
   std::optional<Expected> expected = std::nullopt;  // With it, there is only the one length.
   Scope scope = Scope::basic;
   std::string asked_shape = {};  // As --shape gave it.
+  bool only_notes = false;       // Many honest kernels fail it, so that earns a note.
 };
 
 enum class Depth : std::uint8_t {
@@ -104,6 +105,7 @@ struct SpecialInput {
   const char* cause;
   double fill;
   std::function<void(std::vector<double>&)> change_x;
+  bool only_notes = false;
 };
 // Ones and twos, but for the first and the last element.
 SpecialInput with_ends(const char* name, std::optional<double> first, std::optional<double> last,
@@ -121,7 +123,8 @@ class Battery {
   Battery(const Selection& selection, Depth depth, Op op, Type type, std::vector<Check>& checks)
       : selection_(selection), depth_(depth), op_(op), type_(type), checks_(checks) {}
 
-  bool is_foremost = false;  // It gets more lengths, strides and offsets.
+  bool is_foremost = false;       // It gets more lengths, strides and offsets.
+  Index longest = kMostElements;  // Longer lengths are cut to this, unless --size gives them.
   Op op() const { return op_; }
   Type type() const { return type_; }
   // The checks that follow have this before their names, and are for those variants.

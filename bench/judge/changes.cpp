@@ -58,7 +58,7 @@ Changes::Changes(const Problem& problem, const Reference& reference, const Error
       y_unshared_(is_unshared(problem, Side::y)),
       random_(seed),
       tolerances_(zeros<double>(static_cast<Index>(reference.exact.size()))) {
-  if (op_.gives_index) return;
+  if (op_.gives_index || op_.gives_rows) return;
   terms_per_call_ = static_cast<int>(
       std::clamp<Index>(extent_.terms() / kTermsPerPlanted, kFewestTerms, kMostTerms));
   while (terms_per_call_ > 1 &&
@@ -368,7 +368,7 @@ Change Changes::telling(bool huge) {
 }
 
 Change Changes::for_timing(Keeps keeps) {
-  if (extent_.terms() == 0 || op_.gives_index || (!x_unshared_ && !y_unshared_))
+  if (extent_.terms() == 0 || op_.gives_index || op_.gives_rows || (!x_unshared_ && !y_unshared_))
     return telling(false);
   Change change = keeps != Keeps::nothing ? Change{} : planted(random_.coin());
   return change.edits.empty() ? slight(keeps) : change;

@@ -96,6 +96,13 @@ void check_axes(Axes axes, const Layout& layout) {
   detail::make_layout(Shape(layout.shape, layout.shape + layout.rank), Shape(layout.rank, 0));
 }
 
+void require_last_axis(const AxisList& list, const Layout& layout) {
+  if (list.empty() || Axes(list, layout) == Axes(layout.rank - 1)) return;
+  throw UsageError(
+      "this operation works along the last axis only. Move yours there, or use Python's "
+      "dotbench.explain, which takes any.");
+}
+
 void set_axes(Axes axes, Call& call) {
   call.axis.reset();
   if (!axes) return;

@@ -36,6 +36,9 @@ struct Axes {
 // Throws LayoutError.
 void check_axes(Axes axes, const Layout& layout);
 
+// For an operation that gives rows, which has no other. Throws UsageError.
+void require_last_axis(const AxisList& list, const Layout& layout);
+
 // Gives the call those axes, in the form that the most variants take: neighbouring dimensions are
 // joined where their strides allow it, and the rows of a matrix get their own operation.
 void set_axes(Axes axes, Call& call);

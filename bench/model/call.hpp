@@ -49,6 +49,7 @@ struct Call {
   Indices index;
   std::optional<int> axis;  // As the library takes it, so it may stand for several.
   Index ddof = 0;
+  double eps = kUsualEps;
   TimingMode timing = TimingMode::call;
   Cache cache = Cache::cold;  // How it will be timed, for a floor that picks its fastest way.
   ResultOn result_on = ResultOn::device;

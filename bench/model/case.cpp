@@ -38,7 +38,8 @@ bool is_dense(const Layout& layout) {
 }
 
 std::string layout_name(const Case& c, const Problem& problem) {
-  const bool dense = is_dense(problem.x.layout) && is_dense(problem.y.layout);
+  const bool dense =
+      is_dense(problem.x.layout) && (operation(c.op).gives_rows || is_dense(problem.y.layout));
   if (problem.x.layout.rank > 1 && !dense) return "view";
   if (!dense || c.incx != 1 || c.incy != 1) return "strided";
   return problem.x.offset == 0 && problem.y.offset == 0 ? "contiguous" : "offset";
@@ -118,9 +119,16 @@ Problem problem_of(const Case& c) {
   Problem problem{c.op, c.type, {}, {}, c.index, c.recipe};
   problem.ddof = c.ddof;
   problem.index.seed = c.recipe.seed;
+  problem.eps = c.eps;
   try {
     problem.x = generated_operand(c, Side::x);
-    if (op.reads_y) problem.y = generated_operand(c, Side::y);
+    const Layout& x = problem.x.layout;
+    if (op.reads_y) {
+      problem.y =
+          op.gives_rows && c.shapes.size() < 2
+              ? generated_vector(x.shape[x.rank - 1], 1, for_side(c.offsets, Side::y).value_or(0))
+              : generated_operand(c, Side::y);
+    }
     if (op.is_ragged) {
       problem.pattern =
           c.pattern ? c.pattern : make_pattern(op.usual_pattern(c, problem.x.layout.shape[0]));
@@ -128,8 +136,9 @@ Problem problem_of(const Case& c) {
   } catch (const LayoutError& error) {
     throw UsageError(fmt::format("this input cannot be laid out: {}.", error.what()));
   }
+  if (op.gives_rows) require_last_axis(c.axes, problem.x.layout);
   if (!op.accepts_axis || !c.axes.empty()) op.widen_vector(problem.x.layout, problem.y.layout);
-  problem.axis = {c.axes, problem.x.layout};
+  if (!op.gives_rows) problem.axis = {c.axes, problem.x.layout};
   validate(problem);
   return problem;
 }
@@ -150,6 +159,7 @@ Parameters parameters_of(const Case& c) {
                             axes.are_several() ? Parameter(axes.text()) : Index{axes.last()});
   }
   if (problem.ddof != 0) parameters.emplace_back("ddof", problem.ddof);
+  if (op.takes_eps && problem.eps != kUsualEps) parameters.emplace_back("eps", problem.eps);
   if (op.takes_index || op.takes_starts) add_indices(c, problem, parameters);
   parameters.emplace_back("data", c.stored ? "file" : name_of(c.recipe.data));
   if (!c.files.empty()) parameters.emplace_back("files", c.files);

@@ -41,6 +41,7 @@ struct Case {
   SharedPattern pattern;
 
   Recipe recipe;
+  double eps = kUsualEps;
 
   // The user's files, which take the place of all but `op` and `type` above.
   std::shared_ptr<const Problem> stored;

@@ -53,7 +53,7 @@ DOTBENCH_HOST_DEVICE inline void store_part(Type type, void* buffer, Index at, d
   }
 }
 
-inline double load_part(Type type, const void* buffer, Index at) {
+DOTBENCH_HOST_DEVICE inline double load_part(Type type, const void* buffer, Index at) {
   if (type == Type::f16) return detail::widen(static_cast<const Half*>(buffer)[at]);
   if (type == Type::bf16) return detail::widen(static_cast<const BFloat16*>(buffer)[at]);
   if (part_scalar(type) == Scalar::f32) return static_cast<const float*>(buffer)[at];

@@ -39,10 +39,13 @@ enum class Op : std::uint8_t {
   spmv,
   var,
   cosine,
-  sqdist
+  sqdist,
+  softmax,
+  rms_norm
 };
-inline constexpr int kOpCount = static_cast<int>(Op::sqdist) + 1;
+inline constexpr int kOpCount = static_cast<int>(Op::rms_norm) + 1;
 inline constexpr Op kDefaultOp = Op::dot;
+inline constexpr double kUsualEps = 1e-6;
 
 enum class Side : std::uint8_t { x, y };
 
@@ -87,7 +90,9 @@ class Operation {
   std::optional<Op> on_rows;  // Otherwise, the operation that does so for each row of a matrix.
   bool takes_ddof = false;
   bool takes_matrices = false;
-  bool takes_batch = false;     // It has a result for each row.
+  bool takes_batch = false;  // It has a result for each row.
+  bool gives_rows = false;   // Each of those is a whole row. See judge/rows/.
+  bool takes_eps = false;
   bool takes_empty = true;      // A result may have no terms.
   Type usual_type = Type::f64;  // Of a text, which states none.
   // What `check` tries its rounding on. Data that cancels is made only if it is listed here.

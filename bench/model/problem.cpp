@@ -97,6 +97,7 @@ Call describe_call(const Problem& problem, const CallOptions& options) {
   call.op = problem.op;
   call.type = problem.type;
   call.ddof = problem.ddof;
+  call.eps = problem.eps;
   call.x.layout = problem.x.layout;
   call.y.layout = problem.y.layout;
   call.x.offset = problem.x.offset;
@@ -113,7 +114,7 @@ Call describe_call(const Problem& problem, const CallOptions& options) {
 }
 
 Index result_entries(const Problem& problem) {
-  return extent_of(problem).outputs * result_parts(problem);
+  return extent_of(problem).outputs * entries_per_output(problem);
 }
 
 Index bytes_read(const Problem& problem) {
@@ -122,15 +123,19 @@ Index bytes_read(const Problem& problem) {
   const Index count = problem.x.layout.size();
   Index y_elements = op.reads_y ? distinct_elements(problem.y.layout) : 0;
   if (op.takes_index) y_elements = std::min(y_elements, count);
-  return (distinct_elements(problem.x.layout) + y_elements) * element + index_bytes(problem);
+  return (distinct_elements(problem.x.layout) + y_elements + (op.gives_rows ? count : 0)) *
+             element +
+         index_bytes(problem);
 }
 
 Problem shortened(const Problem& problem, Index terms) {
   if (problem.pattern) return with_fewer_rows(problem, terms);
   const Operation& op = operation(problem.op);
   Problem cut = problem;
-  // Where y does not follow x, only the first dimension of x is free.
-  for (int d = 0; d < (op.reads_y && !op.y_follows_x ? 1 : cut.x.layout.rank); ++d) {
+  // Where y does not follow x, only the first dimension of x is free. A kernel that gives rows
+  // is mostly compiled for their width.
+  const bool keeps_rows = op.gives_rows || (op.reads_y && !op.y_follows_x);
+  for (int d = 0; d < (keeps_rows ? 1 : cut.x.layout.rank); ++d) {
     const Index now = op.extent(cut).terms();
     if (now <= terms) break;
     Index& length = cut.x.layout.shape[d];

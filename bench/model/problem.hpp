@@ -32,6 +32,7 @@ struct Problem {
   Axes axis = {};
   SharedPattern pattern = nullptr;  // Of a ragged operation.
   Index ddof = 0;
+  double eps = kUsualEps;
 };
 
 // Throws UsageError if the shapes do not suit the operation, a view leaves its buffer, an index is
@@ -51,6 +52,10 @@ inline int result_parts(const Problem& problem) {
   return operation(problem.op).result_parts(parts_of(problem.type));
 }
 
+inline Index entries_per_output(const Problem& problem) {
+  return operation(problem.op).gives_rows ? extent_of(problem).length : result_parts(problem);
+}
+
 // How many real products are added into each of those numbers, at most.
 inline Index products_per_sum(const Problem& problem) {
   return extent_of(problem).longest() *
@@ -63,7 +68,7 @@ Index result_entries(const Problem& problem);
 // Says so if these are more terms than the exact reference can add in some minutes.
 std::optional<std::string> too_many_terms(Index terms);
 
-// The bytes that any kernel must read, each counted once.
+// The bytes that any kernel must read, each counted once, and those of any rows that it writes.
 Index bytes_read(const Problem& problem);
 
 // The leading part of a problem, in the same buffers, with about `terms` terms if it can be cut so

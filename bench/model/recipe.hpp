@@ -18,6 +18,7 @@ enum class Data : std::uint8_t {
   planted_extremes,
   zeros,
   balanced_integers,
+  marked_rows,
 };
 
 enum class IndexOrder : std::uint8_t { ascending, random, skewed };
@@ -33,6 +34,22 @@ DOTBENCH_HOST_DEVICE inline std::uint64_t random_bits(std::uint64_t stream, Inde
   return scramble(stream + (static_cast<std::uint64_t>(counter) + 1) * 0x9e3779b97f4a7c15);
 }
 
+// The values of marked_rows: see inputs/marked_rows.hpp.
+struct RowMarks {
+  struct Level {
+    double mark = 0;
+    double rest = 0;
+  };
+  Level usual = {};
+  Level high = {};
+  Level low = {};
+  Level own = {};  // For a fault that only this operation can have.
+  double slight = 0;
+  Index rows = 0;
+  int spacing_bits = 1;
+  Index lane_step = 1;
+};
+
 // How the operands without data are generated.
 struct Recipe {
   Data data = Data::uniform;
@@ -43,6 +60,7 @@ struct Recipe {
   int period_bits = 0;
   Index pass = 0;
   bool sparse_y = false;  // Which operand has the zeros.
+  RowMarks marks = {};
 };
 
 // Indices into a table of `table_size` elements, from 0.

@@ -31,6 +31,9 @@ struct Selection {
   std::uint64_t seed = 1;
   Index ddof = 0;                         // For `check`.
   std::optional<std::size_t> max_memory;  // For one case, on either device.
+  std::optional<double> eps;
+  bool with_pytorch = false;  // As the peer of the operations that give rows.
+  bool one_worker = false;    // That of the one Python file runs its kernels and the floor.
 };
 
 // Whether a list of choices admits a value.

@@ -70,6 +70,7 @@ struct Verdict {
   bool structure_only = false;   // The bound exceeds the result, or there is none.
   std::string path = {};         // What Kernel::inspect said.
   std::string known_fault = {};  // Why a peer is known to fail here, if it is.
+  std::string cause = {};        // The likely mistake, where the values themselves show it.
 
   Status status() const;
   bool passed() const { return status() == Status::pass; }

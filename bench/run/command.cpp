@@ -40,11 +40,11 @@ std::vector<Candidate> choose_candidates(const RunRequest& request, Engine& engi
   const bool all = selection.variants.empty();
   Words& named = selection.variants;
   const auto is_named_users = [&](const Variant& variant) {
-    return variant.is_users() && is_named(variant, named);
+    return variant.is_users_own() && is_named(variant, named);
   };
   if (std::none_of(engine.table().begin(), engine.table().end(), is_named_users)) {
     for (const Variant& variant : engine.table()) {
-      if (variant.is_users()) named.push_back(variant.name);
+      if (variant.is_users_own()) named.push_back(variant.name);
     }
   }
   const Variants chosen = selected_variants(engine.table(), selection);  // Each must suit --device.
@@ -108,7 +108,12 @@ Settings settings_of(const RunRequest& request, const Plan& plan) {
 }  // namespace
 
 ExitStatus run_command(const RunRequest& request) {
-  const Selection& selection = request.choice.selection;
+  Selection selection = request.choice.selection;
+  selection.with_pytorch =
+      !selection.one_worker && std::any_of(selection.ops.begin(), selection.ops.end(),
+                                           [](Op op) { return operation(op).gives_rows; });
+  if (selection.one_worker && selection.kernel_files.size() != 1)
+    throw UsageError("--one-worker takes one --kernel.");
   Engine engine(selection, request.timeout);
   std::vector<ResultFile> files = result_files(request, engine.source_files());
   Plan plan = plan_of(request, choose_cases(request.choice), engine);

@@ -126,10 +126,10 @@ class Ranking {
     const auto host_column = [with_host = shows_host_time(c)](const std::string& text) {
       return with_host ? fmt::format(" {:>10}", text) : "";
     };
-    add_line(text_,
-             fmt::format(kColumns, "", padded("variant"), "time (us)", "spread", "GB/s", "of read",
-                         "vs " + (c.peer != nullptr ? c.peer->name : "peer"), "ulps", "rel. error",
-                         "checked", host_column("host (us)"), "result"));
+    add_line(text_, fmt::format(kColumns, "", padded("variant"), "time (us)", "spread", "GB/s",
+                                operation(problem.op).gives_rows ? "of copy" : "of read",
+                                "vs " + (c.peer != nullptr ? c.peer->name : "peer"), "ulps",
+                                "rel. error", "checked", host_column("host (us)"), "result"));
     const auto bytes = static_cast<double>(bytes_read(problem));
     for (const Standing* s : shown) {
       const Errors errors = s->judged != nullptr ? s->judged->verdict.errors : Errors{};

@@ -84,6 +84,7 @@ std::optional<Outcome> Rounds::passes(std::size_t entry, const Job& job) {
     verdict.evidence += fmt::format("{}with --seed {}", verdict.evidence.empty() ? "" : ", ",
                                     job.problem->recipe.seed);
   }
+  if (!verdict.cause.empty()) verdict.evidence += ". Likely cause: " + verdict.cause;
   note_known_fault(job, verdict);
   results_.exclude(entry, std::move(verdict));
   return std::nullopt;
@@ -109,7 +110,7 @@ void Rounds::judge(const Entries& entries) {
     for (const std::size_t entry : judged) {
       StructureTest test{pass, 1};
       test.late_inputs = plan_.variant_of(entry).is_users() && plan_.variant_of(entry).on_gpu();
-      if (plan_.variant_of(entry).is_users() && pass + 1 == kStructurePasses)
+      if (plan_.variant_of(entry).is_users_own() && pass + 1 == kStructurePasses)
         test.narrow_seconds = kNarrowSeconds;
       const auto outcome = passes(entry, test);
       if (outcome && outcome->calls > 0) call_seconds_[entry] = outcome->cost.seconds;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "variants/cpu_entries.hpp"
+#include "variants/ours/copy.hpp"
 #include "variants/ragged.hpp"
 #include "variants/table.hpp"
 
@@ -17,6 +18,7 @@ std::string cublas_version() { return {}; }
 
 std::vector<Variant> variant_table(std::vector<Variant> users) {
   std::vector<Variant> table = gpu_variants();
+  if (!table.empty()) table.push_back(copy_variant(DeviceKind::gpu));
   table.insert(table.end(),
                {with_ragged_loops(cpu_sequential()), cpu_blocked(), cpu_kahan(), cpu_wide(),
                 with_cpu_ragged_library(cpu_tuned()), with_cpu_ragged_library(cpu_exact())});
@@ -24,6 +26,7 @@ std::vector<Variant> variant_table(std::vector<Variant> users) {
   table.push_back(openblas());
 #endif
   table.push_back(with_cpu_ragged_floor(cpu_read()));
+  table.push_back(copy_variant(DeviceKind::cpu));
   for (Variant& variant : users) table.push_back(std::move(variant));
   std::set<std::string> names;
   for (const Variant& variant : table) {

@@ -87,6 +87,8 @@ struct Variant {
   bool knows(Op op) const { return std::count(ops.begin(), ops.end(), named(op)) > 0; }
   bool repeats_in(Op op) const { return repeatable && varies_in != named(op); }
   bool is_users() const { return !file.library.empty(); }
+  // Not a framework's function that is there to be compared with.
+  bool is_users_own() const { return is_users() && role == Role::candidate; }
 };
 
 inline bool is_dot(const Call& call) { return call.op == Op::dot || call.op == Op::dotc; }
@@ -118,7 +120,8 @@ inline Refusal refusal_of(const Variant& variant, const Call& call) {
 
 inline bool is_relevant(const Variant& variant, const Call& call) {
   if (!variant.on_gpu() && call.timing != TimingMode::call) return false;
-  if (operation(call.op).is_ragged && !variant.knows(call.op)) return false;
+  const Operation& op = operation(call.op);
+  if ((op.is_ragged || op.gives_rows) && !variant.knows(call.op)) return false;
   if (has_several_axes(call) && !variant.takes_several_axes && !variant.is_users()) return false;
   if (variant.hides_refusals && refusal_of(variant, call)) return false;
   return !variant.relevant || variant.relevant(call);

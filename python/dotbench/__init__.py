@@ -21,8 +21,9 @@ CuPy, the work is queued on the current stream.
 
 `scatter_add`, `segment_sum` and `spmv` add terms into many outputs, and have their own arguments.
 
-`kernel` enters your own function in the benchmark, `check` tries it on edge cases, and `explain`
-and `testing.assert_correct` say whether a result is rounding or a mistake.
+`kernel` enters your own function in the benchmark, `check` tries it on edge cases, and `bench`
+checks and times it on your shapes. `explain` and `testing.assert_correct` say whether a result
+is rounding or a mistake.
 """
 
 from importlib.util import find_spec as _find_spec
@@ -34,6 +35,7 @@ if _find_spec("dotbench._native") is None:
     )
 
 from dotbench import testing
+from dotbench._bench import bench
 from dotbench._check import check
 from dotbench._explain import explain
 from dotbench._kernel import kernel
@@ -66,6 +68,7 @@ from dotbench._reductions import (
 
 __all__ = [
     "asum",
+    "bench",
     "check",
     "cosine",
     "dot",

@@ -11,7 +11,7 @@ import numpy as np
 
 from dotbench import _engine
 from dotbench._errors import BadResult, Unsupported
-from dotbench._kernel import Declaration, has_parameter
+from dotbench._kernel import Declaration, parameters_of
 from dotbench._operations import operations
 
 Shape = tuple[int, ...]
@@ -153,7 +153,9 @@ class JaxArrays(NumPyArrays):
         return isinstance(value, self.module.Array)
 
     def dense(self, array: Any, dtype: str) -> tuple[Any, int]:
-        return super().dense(np.asarray(array), dtype)
+        # A result may be as large as the input, so it stays on its device.
+        array = array.astype(dtype).block_until_ready()
+        return array, array.unsafe_buffer_pointer()
 
     def finish(self, result: Any) -> Any:
         return result.block_until_ready() if self.owns(result) else result
@@ -169,8 +171,8 @@ def arrays_of(name: str, gpu: int, stream: int) -> NumPyArrays:
     return ARRAYS[name](importlib.import_module(name), gpu, stream)
 
 
-# What a kernel of 16-bit inputs has returned, by the declaration's id. It may choose only once.
-result_types: dict[int, str] = {}
+# What a kernel of 16-bit inputs has returned, by its id and parameters. It may choose only once.
+result_types: dict[tuple[Any, ...], str] = {}
 
 
 class Binding:
@@ -187,13 +189,20 @@ class Binding:
         gpu: int,
         stream: int,
         pattern: tuple[int, int, int, int, int, int],
+        eps: float,
     ) -> None:
         self.declared, self.gpu = declared, gpu
         self.arrays = arrays_of(declared.arrays, gpu, stream)
         self.has_own_stream = self.arrays.has_own_stream
         self.widest = "f64" if declared.type == "f64" else "f32"
-        self.result_type = result_types.get(id(declared), self.widest)
+        self.variant = id(declared), *parameters
+        self.result_type = result_types.get(self.variant, self.widest)
         self.result_shape: Shape = shape[:1] if declared.row_wise else ()
+        self.out_type = self.widest
+        if operations()[declared.op].gives_rows:
+            self.result_shape, self.out_type = shape, declared.type
+        if declared.takes_out:
+            self.result_type = self.out_type
 
         def memory(operand: tuple[int, int, int], rank: int) -> Memory:
             return Memory(operand[0], declared.type, shape[-rank:], operand[-rank:], gpu)
@@ -202,13 +211,18 @@ class Binding:
         if operations()[declared.op].reads_y or declared.with_y:
             self.memories.append(memory(y, 1 + (declared.row_wise and not declared.shared_y)))
         # As the user wrote them, so that a boolean stays one.
-        self.keywords = {
+        self.keywords: dict[str, Any] = {
             name: next(each for each in declared.params[name] if each == value)
             for name, value in parameters
         }
-        self.sizes: list[int] = []  # They follow the arrays.
+        self.numbers: list[float] = []  # They follow the arrays.
         if operations()[declared.op].is_ragged:
             self.add_pattern(*pattern)
+        if operations()[declared.op].takes_eps:
+            if "eps" in parameters_of(declared.function):
+                self.keywords["eps"] = eps
+            else:
+                self.numbers.append(eps)
         self.view_inputs()
         if declared.scratch:
             address, size = scratch
@@ -226,16 +240,16 @@ class Binding:
         if operation.takes_starts:
             self.memories.append(Memory(starts, f"i{bits}", (outputs + 1,), (1,), self.gpu))
         else:
-            self.sizes.append(outputs)
+            self.numbers.append(outputs)
         if self.declared.any_base:
             self.keywords["base"] = base
 
     def view_inputs(self) -> None:
-        self.inputs = [*map(self.arrays.view, self.memories), *self.sizes]
+        self.inputs = [*map(self.arrays.view, self.memories), *self.numbers]
 
     def offer(self, name: str, value: Any) -> None:
         """The function gets it if it has a parameter of that name."""
-        if has_parameter(self.declared.function, name):
+        if name in parameters_of(self.declared.function):
             self.keywords[name] = value
 
     def call_for(self, result: int) -> Callable[[], Any]:
@@ -244,7 +258,7 @@ class Binding:
         if self.has_own_stream:
             return lambda: self.arrays.finish(function(*self.inputs, **keywords))
         if self.declared.takes_out:
-            out = Memory(result, self.widest, shape, dense_strides(shape), self.gpu)
+            out = Memory(result, self.out_type, shape, dense_strides(shape), self.gpu)
             keywords["out"] = self.arrays.view(out)
         return partial(function, *self.inputs, **keywords)
 
@@ -256,7 +270,7 @@ class Binding:
         """A dense array of what a call returned, its address and its type. None with `out`."""
         if self.declared.takes_out:
             return None
-        if type(returned) is float:
+        if type(returned) is float and math.prod(self.result_shape) == 1:
             return self.locate_float(returned)
         if isinstance(returned, np.number) and type(returned) is returned.dtype.type:
             returned = np.asarray(returned)
@@ -285,6 +299,6 @@ class Binding:
         if given not in (self.declared.type, self.widest, "f64"):
             raise BadResult(f"the type {dtype} for inputs of {DTYPES[self.declared.type]}")
         stored = given if given == self.declared.type else self.widest
-        if (first := result_types.setdefault(id(self.declared), stored)) != stored:
+        if (first := result_types.setdefault(self.variant, stored)) != stored:
             raise BadResult(f"the type {dtype} now, and {DTYPES[first]} before")
         return stored

@@ -1,4 +1,4 @@
-"""`dotbench check` for a function in memory, which goes to the worker as a pickle."""
+"""The program's commands for a function in memory, which goes to the worker as a pickle."""
 
 import linecache
 import marshal
@@ -13,7 +13,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from dotbench import _kernel, _program
+from dotbench import _fork_server, _kernel, _program
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,26 +91,37 @@ restore(Path(__file__).with_suffix(".pickle"))
 """
 
 
-def check(function: Callable[..., Any], /, **options: Any) -> CheckReport:
-    """Tries a kernel on every edge case of `dotbench check`, and names the likely mistake.
-
-    The function has `@dotbench.kernel(...)`, or `options` are that decorator's arguments. It runs
-    in another process, so a crash or a hang is a finding like any other.
-    """
+def declarations_of(
+    function: Callable[..., Any], options: dict[str, Any]
+) -> list[_kernel.Declaration]:
     kernels = [each for each in _kernel.declared if each.function is function]
     if kernels and options:
         raise TypeError("this function has @dotbench.kernel(...), so put the options there")
-    if not kernels:
-        count = len(_kernel.declared)
-        _kernel.kernel(**options)(function)
-        kernels, _kernel.declared[count:] = _kernel.declared[count:], []
+    return kernels or _kernel.declarations(function, **options)
+
+
+def run_with(
+    kernels: list[_kernel.Declaration], arguments: list[str]
+) -> tuple[str, dict[str, Any]]:
+    """Runs a command with these in place of a file's kernels."""
     search_path = os.pathsep.join(str(Path(each).absolute()) for each in sys.path)
     environment = os.environ | {"DOTBENCH_PYTHON": sys.executable, "PYTHONPATH": search_path}
     with tempfile.TemporaryDirectory(prefix="dotbench-") as folder:
         stub = Path(folder, "checked_function.py")
         stub.write_text(STUB)
         save(kernels, stub.with_suffix(".pickle"))
-        text, found = _program.run(["check", "--kernel", str(stub)], Path(folder), environment)
+        arguments = [*arguments, "--kernel", str(stub)]
+        with _fork_server.serving(environment, kernels[0].arrays) as (environment, descriptor):
+            return _program.run(arguments, Path(folder), environment, [descriptor])
+
+
+def check(function: Callable[..., Any], /, **options: Any) -> CheckReport:
+    """Tries a kernel on every edge case of `dotbench check`, and names the likely mistake.
+
+    The function has `@dotbench.kernel(...)`, or `options` are that decorator's arguments. It runs
+    in another process, so a crash or a hang is a finding like any other.
+    """
+    text, found = run_with(declarations_of(function, options), ["check"])
     # The file that this command names is gone.
     lines = [line for line in text.splitlines() if not line.startswith("  repeat with ")]
     return CheckReport("\n".join(lines), found["results"])

@@ -75,13 +75,18 @@ class Question:
     kept_shape: Shape | None = None  # That of the result with keepdims.
     summed: int | Shape = -1  # The axes of the operands that are reduced.
     lists: dict[str, Any]  # The arrays that have flags of their own.
+    axis_of_rows: int | None = None  # If the result has a row for each.
 
-    def __init__(self, x: Any, y: Any, op: str, axis: Axis, *, ddof: int = 0) -> None:
+    def __init__(
+        self, x: Any, y: Any, op: str, axis: Axis, *, ddof: int = 0, eps: float | None = None
+    ) -> None:
         import numpy as np
 
         known = tuple(name for name, each in operations().items() if not each.takes_index)
         self.operation = operation = operations()[choice("op", op, known)]
-        if (y is not None) != operation.reads_y:
+        if eps is not None and not operation.takes_eps:
+            raise ValueError(f"{op} takes no eps")
+        if (y is not None) != operation.reads_y and not (operation.gives_rows and y is None):
             raise ValueError(f"{op} needs y" if y is None else f"{op} takes no y")
         if ddof and not operation.takes_ddof:
             raise ValueError(f"{op} takes no ddof")
@@ -89,7 +94,7 @@ class Question:
         self.operands = [x]
         if y is not None:
             y, dtype = on_host("y", y)
-            if dtype != self.dtype:
+            if dtype != self.dtype and not operation.gives_rows:
                 raise TypeError(f"x has the type {self.dtype}, and y has {dtype}")
             if not operation.takes_matrices and axis is not None and x.ndim != y.ndim:
                 x, y = np.broadcast_arrays(x, y)
@@ -101,6 +106,11 @@ class Question:
         self.flags = ["--op", op, *[f"--ddof={operator.index(ddof)}"] * operation.takes_ddof]
         self.shape: Shape = ()  # Of the result.
         self.lists = {}
+        if operation.gives_rows:
+            if isinstance(axis, tuple | list):
+                raise ValueError(f"{op} takes one axis")
+            self.ask_of_rows(-1 if axis is None else operator.index(axis), eps)
+            return
         if operation.takes_matrices:
             if axis is not None:
                 raise ValueError(f"{op} takes no axis")
@@ -139,6 +149,21 @@ class Question:
             self.flags = ["--op", "batched"]
         elif rows:
             self.flags += ["--axis", "1"]
+
+    def ask_of_rows(self, axis: int, eps: float | None) -> None:
+        import numpy as np
+
+        x, *weights = self.operands
+        self.shape, self.axis_of_rows = x.shape, axis
+        x = np.moveaxis(x, axis, -1)
+        if x.size == 0:
+            raise ValueError(f"{self.flags[1]} is undefined without elements")
+        if weights and not weights[0].size == max(weights[0].shape, default=1) == x.shape[-1]:
+            raise ValueError(f"y has the shape {weights[0].shape}, and not {x.shape[-1:]}")
+        # Weights of a wider type are rounded to that of x, which costs no more than a product may.
+        weights = [y.astype(x.dtype) if x.dtype.kind == "f" else y for y in weights]
+        self.operands = [x.reshape(-1, x.shape[-1]), *(y.ravel() for y in weights)]
+        self.flags += [f"--eps={eps}"] * (eps is not None)
 
     def has_integers_past(self, limit: int) -> bool:
         return any(
@@ -181,6 +206,8 @@ class Question:
             if isinstance(got, str):
                 flags.append(f"--got={got}")
             elif got is not None:
+                if self.axis_of_rows is not None and got.shape == self.shape:
+                    got = np.moveaxis(got, self.axis_of_rows, -1)
                 parts = got.astype(
                     complex if self.is_complex or np.iscomplexobj(got) else float
                 ).reshape(-1)
@@ -221,13 +248,15 @@ def explain(
     ddof: int = 0,
     index: Any = None,
     starts: Any = None,
+    eps: float | None = None,
 ) -> Explanation:
     """Gives the exact result for x and y, and says whether `got` is rounding or a mistake.
 
     The arrays may be of any framework and device. `op` is dot, dotc, sum, asum, nrm2, mean, var
     (with `ddof`), cosine or sqdist, whole or along one `axis` or several; or batched, gemm, iamax
-    or iamin, whose positions count from 1. Pass `got` as a string if you know only the digits that
-    were printed.
+    or iamin, whose positions count from 1. softmax and rms_norm (with `eps`, and the weights as y)
+    work along one axis, by default the last. Pass `got` as a string if you know only the digits
+    that were printed.
 
     scatter and gather take an `index`, and segments `starts`. spmv takes a sparse matrix as x, or
     its values with both.
@@ -235,5 +264,5 @@ def explain(
     if got is not None and not isinstance(got, str):
         got, _ = on_host("got", got)
     question = indexed_question(x, y, op, axis, index, starts, got)
-    question = question or Question(x, y, op, axis, ddof=ddof)
+    question = question or Question(x, y, op, axis, ddof=ddof, eps=eps)
     return question.ask(got)

@@ -44,6 +44,7 @@ class Declaration:
     batch_invariant: bool
     twice_precision: bool
     unscaled: bool
+    is_peer: bool = False  # It is its framework's own function.
 
     def scratch_bytes(self, n: int, rows: int) -> int:
         if not callable(self.scratch):
@@ -77,19 +78,16 @@ def sweep(name: str, values: Iterable[int]) -> list[int]:
     return listed
 
 
-def has_parameter(function: Callable[..., Any], name: str) -> bool:
+def parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
     try:
-        return name in inspect.signature(function).parameters
+        return inspect.signature(function).parameters
     except ValueError:  # A built-in function need not have a signature.
-        return False
+        return {}
 
 
 def takes_out(function: Callable[..., Any]) -> bool:
     """An `out` with a default, as most frameworks' functions have, is left to that default."""
-    try:
-        out = inspect.signature(function).parameters.get("out")
-    except ValueError:  # A built-in function need not have a signature.
-        return False
+    out = parameters_of(function).get("out")
     return out is not None and out.default is out.empty
 
 
@@ -107,7 +105,7 @@ def kernel(
     shared_y: bool = False,
     with_y: bool = False,
     any_base: bool = False,
-    strided: bool = True,
+    strided: bool | None = None,
     aligned: int = 1,
     length_multiple: int = 1,
     min_length: int = 1,
@@ -132,6 +130,7 @@ def kernel(
         row gives a result. A var that has the parameter `ddof` gets it.
         Or scatter, segments or spmv: after x and y they get `index, outputs`, `starts` and
         `index, starts`.
+        softmax and rms_norm get a matrix and give one. rms_norm gets x, the weights and eps.
     types
         Of f32, f64, f16 and bf16.
     arrays
@@ -151,7 +150,8 @@ def kernel(
     choice("arrays", arrays, ARRAYS)
     devices = {"numpy": ("cpu",), "cupy": ("gpu",)}.get(arrays, ("gpu", "cpu"))
     known = tuple(key for key, each in operations().items() if each.declarable or each.takes_batch)
-    is_batched = operations()[choice("op", op, known)].takes_batch
+    stated = operations()[choice("op", op, known)]
+    is_batched = stated.takes_batch and not stated.gives_rows
     options: dict[str, Any] = {
         "op": "dot" if is_batched else op,
         "arrays": arrays,
@@ -165,11 +165,11 @@ def kernel(
         "input_bits": input_bits and min(count("input_bits", input_bits), 53),
         "accumulator_bits": accumulator_bits
         and min(count("accumulator_bits", accumulator_bits), 53),
-        "row_wise": bool(row_wise or shared_y or is_batched),
-        "shared_y": bool(shared_y),
+        "row_wise": bool(row_wise or shared_y or stated.takes_batch),
+        "shared_y": bool(shared_y or (stated.gives_rows and stated.reads_y)),
         "with_y": bool(with_y),
         "any_base": bool(any_base),
-        "strided": bool(strided),
+        "strided": not stated.gives_rows if strided is None else bool(strided),
         "cleared_result": bool(cleared_result),
         "zeroed_scratch": bool(zeroed_scratch),
         "repeatable": bool(repeatable),
@@ -192,3 +192,11 @@ def kernel(
         return function
 
     return declare
+
+
+def declarations(function: Callable[..., Any], **options: Any) -> list[Declaration]:
+    """What the decorator would enter for it."""
+    known = len(declared)
+    kernel(**options)(function)
+    made, declared[known:] = declared[known:], []
+    return made

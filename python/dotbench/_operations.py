@@ -16,6 +16,8 @@ class Operation:
     takes_batch: bool
     takes_axis: bool
     takes_ddof: bool
+    gives_rows: bool
+    takes_eps: bool
     takes_empty: bool
     has_signed_terms: bool
     gives_index: bool

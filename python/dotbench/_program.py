@@ -4,7 +4,7 @@ import importlib.metadata
 import json
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,16 @@ def program() -> Path:
 
 
 def run(
-    arguments: list[str], folder: Path, environment: Mapping[str, str] | None = None
+    arguments: list[str],
+    folder: Path,
+    environment: Mapping[str, str] | None = None,
+    descriptors: Sequence[int] = (),
 ) -> tuple[str, dict[str, Any]]:
     """What a command prints, and the JSON that it writes there. Raises ValueError if it refuses."""
     done = subprocess.run(
         [program(), *arguments, "--out", folder / "out.json"],
         env=environment,
+        pass_fds=descriptors,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",

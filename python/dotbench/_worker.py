@@ -13,7 +13,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from dotbench import _engine, _kernel
+from dotbench import _engine, _kernel, _peers
 from dotbench._errors import CannotLoad, describe
 
 # Time in these files is no hang, however long it is. A tuner's own loop is not among them, because
@@ -68,6 +68,10 @@ def run_as_module(path: Path) -> None:
 
 def load(path: bytes) -> tuple[list[_kernel.Declaration], list[bytes]]:
     file = os.fsdecode(path)
+    if file == _peers.__name__:
+        if importlib.util.find_spec("torch") is None:
+            raise CannotLoad(f"{sys.executable} does not find the module torch.")
+        return _peers.pytorch_on_rows(), []
     folder = Path(file).resolve().parent
     sys.argv[:] = [file]
     sys.path.insert(0, str(folder))

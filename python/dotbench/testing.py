@@ -21,6 +21,7 @@ def assert_correct(
     any_order: bool = False,
     index: Any = None,
     starts: Any = None,
+    eps: float | None = None,
 ) -> None:
     """Passes if `got` is the exact result of `op` on x and y, or differs from it only by rounding.
 
@@ -35,7 +36,7 @@ def assert_correct(
         raise ValueError(f"{op} rounds nothing, so compare its position with ==")
     got, _ = on_host("got", got)
     question = indexed_question(x, y, op, axis, index, starts, got)
-    question = question or Question(x, y, op, axis, ddof=ddof)
+    question = question or Question(x, y, op, axis, ddof=ddof, eps=eps)
     if got.shape not in (question.shape, question.kept_shape) and (question.shape or got.size != 1):
         raise AssertionError(f"the result has the shape {got.shape}, and not {question.shape}")
     if got.dtype.kind == "c" and not question.is_complex:
@@ -48,7 +49,10 @@ def assert_correct(
         raise ValueError(TOO_LARGE)
     if found.verdict in ("exact", "rounding") and not found.poor_order_only:
         return
-    message = _describe(found, question.shape)
+    if question.operation.gives_rows:  # Its diagnosis names the worst element.
+        message = found.text[found.text.index("\nverdict ") + 1 :]
+    else:
+        message = _describe(found, question.shape)
     if _passes(found.got[0], any_order):
         warnings.warn(message, RuntimeWarning, stacklevel=2)
         return

@@ -59,7 +59,7 @@ struct Binding {
     slot->second.returned = slot->second.call();
   }
 
-  void copy_returned(void* result, Device& device, Index rows) {
+  void copy_returned(void* result, Device& device, Index count) {
     Slot& slot = slots.at(result);
     const nb::object found = python.attr("locate")(slot.returned);
     if (found.is_none()) return;
@@ -68,11 +68,11 @@ struct Binding {
     slot.copied = array;
     format = part_scalar(parse_type(type));
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    device.queue_copy(result, reinterpret_cast<const void*>(address), rows * size_of(format));
+    device.queue_copy(result, reinterpret_cast<const void*>(address), count * size_of(format));
   }
 
-  Scalar collect(Device& device, Index rows) {
-    for (const auto& [result, slot] : slots) copy_returned(result, device, rows);
+  Scalar collect(Device& device, Index count) {
+    for (const auto& [result, slot] : slots) copy_returned(result, device, count);
     python.attr("refresh_inputs")();
     return format;
   }
@@ -91,22 +91,23 @@ Kernel bind(nb::handle declared, const KernelArguments& given, const Call& call,
                   nb::make_tuple(address(at.scratch), given.scratch_bytes),
                   on_gpu ? device.index() : -1, address(at.stream),
                   nb::make_tuple(address(at.index), address(at.starts), at.outputs, at.columns,
-                                 at.base, call.index.bits))},
+                                 at.base, call.index.bits),
+                  at.eps)},
       [](Binding* unused) { in_python([unused] { delete unused; }); });
   if (operation(call.op).takes_ddof) binding->python.attr("offer")("ddof", call.ddof);
   Kernel kernel;
   kernel.model.result = binding->format =
       part_scalar(parse_type(nb::cast<std::string>(binding->python.attr("result_type"))));
   kernel.needs_host_clock = on_gpu && nb::cast<bool>(binding->python.attr("has_own_stream"));
-  kernel.collect = [binding, &device, rows = result_count(call)] {
-    return in_python([&] { return binding->collect(device, rows); });
+  kernel.collect = [binding, &device, count = result_count(call)] {
+    return in_python([&] { return binding->collect(device, count); });
   };
   // A result that is wanted on the host has to get there within the timed stretch.
   const bool fetches = on_gpu && call.result_on == ResultOn::host;
-  kernel.run = [binding, fetches, &device, rows = result_count(call)](void* result) {
+  kernel.run = [binding, fetches, &device, count = result_count(call)](void* result) {
     in_python([&] {
       binding->run(result);
-      if (fetches) binding->copy_returned(result, device, rows);
+      if (fetches) binding->copy_returned(result, device, count);
     });
   };
   return kernel;
@@ -158,6 +159,7 @@ UserKernel kernel_of(nb::handle declared) {
       nb::cast<std::string>(declared.attr("device")) == "gpu" ? DeviceKind::gpu : DeviceKind::cpu;
   kernel.flushes_subnormals =
       kernel.device == DeviceKind::cpu && nb::cast<std::string>(declared.attr("arrays")) == "jax";
+  kernel.is_peer = nb::cast<bool>(declared.attr("is_peer"));
   kernel.scratch_bytes = [declared](Index n, Index rows) {
     return in_python(
         [&] { return nb::cast<std::size_t>(declared.attr("scratch_bytes")(n, rows)); });
@@ -220,6 +222,8 @@ nb::dict operations() {
     facts["takes_batch"] = stated.takes_batch;
     facts["takes_axis"] = stated.takes_axis;
     facts["takes_ddof"] = stated.takes_ddof;
+    facts["gives_rows"] = stated.gives_rows;
+    facts["takes_eps"] = stated.takes_eps;
     facts["takes_empty"] = stated.takes_empty;
     facts["has_signed_terms"] = stated.has_signed_terms;
     facts["gives_index"] = stated.gives_index;

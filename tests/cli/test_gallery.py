@@ -41,6 +41,7 @@ CAUSES = {
     "lost_update": "lost update",
     "misaligned_rows": "declare .aligned(16)",
     "missing_barrier": "race",
+    "missing_maximum": "maximum is not subtracted",
     "never_cleared": "never cleared",
     "off_by_one_base": "off-by-one base",
     "one_length": "written for one length",

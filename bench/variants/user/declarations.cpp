@@ -23,7 +23,7 @@ constexpr Index kBufferAlignment = 256;
 constexpr Index kLargestMultiple = Index{1} << 24;
 
 bool has_rows(const Call& call) {
-  return call.op == Op::batched ||
+  return operation(call.op).takes_batch ||
          ((call.axis || operation(call.op).is_ragged) && call.x.layout.rank > 1);
 }
 
@@ -32,7 +32,8 @@ std::string operation_of(const KernelDeclaration& kernel) {
   if (const Operation& op = operation(kernel.op); op.is_ragged)
     return name_of(kernel.op) + (kernel.row_wise ? " of rows" : "") +
            (op.without_y ? " with a y" : "");
-  return name_of(kernel.op) + (kernel.row_wise ? " along an axis" : "");
+  return name_of(kernel.op) +
+         (kernel.row_wise && operation(kernel.op).takes_axis ? " along an axis" : "");
 }
 
 bool has_operation_of(const KernelDeclaration& kernel, const Call& call) {
@@ -130,7 +131,7 @@ std::optional<std::string> fault_in(const KernelDeclaration& kernel) {
     return fmt::format("gives {} any base, but {} has no indices.", kernel.name, op.name);
   if (kernel.row_wise && op.takes_sparse_matrix)
     return fmt::format("makes {} row-wise, but the x of {} is a vector.", kernel.name, op.name);
-  if (kernel.shared_y && !(op.reads_y && op.accepts_axis)) {
+  if (kernel.shared_y && !(op.reads_y && (op.accepts_axis || op.gives_rows))) {
     return fmt::format("gives {} a shared y, but {} has no y.", kernel.name, name_of(kernel.op));
   }
   return std::nullopt;
@@ -145,6 +146,8 @@ Variant variant_of(const UserFile& file, const Declarations& kernels) {
   variant.device = kernels[0].device;
   variant.framework = kernels[0].framework;
   variant.featured = variant.repeatable = true;
+  variant.hides_refusals = kernels[0].is_peer;
+  if (kernels[0].is_peer) variant.role = Role::baseline;
   for (const KernelDeclaration& kernel : kernels) {
     variant.repeatable &= kernel.repeatable;
     if (kernel.lower) variant.lower_precision.emplace(kernel.type, *kernel.lower);
@@ -191,12 +194,14 @@ RowLayout row_layout(const Call& call) {
 
 Index result_count(const Call& call) {
   const RowLayout at = row_layout(call);
+  if (operation(call.op).gives_rows) return at.rows * at.n;
   if (!operation(call.op).is_ragged) return at.rows;
   return call.index.outputs * (has_rows(call) ? at.n : 1);
 }
 
 std::vector<Op> declarable_ops() {
-  std::vector<Op> ops = ops_with([](const Operation& op) { return op.takes_axis || op.is_ragged; });
+  std::vector<Op> ops =
+      ops_with([](const Operation& op) { return op.takes_axis || op.is_ragged || op.gives_rows; });
   ops.insert(ops.begin(), Op::dot);
   return ops;
 }

@@ -28,6 +28,7 @@ struct KernelDeclaration {
   std::string framework = {};
   bool any_base = false;
   bool wide_indices = false;
+  bool is_peer = false;
 
   std::string variant_name() const;  // my_dot.block=256.items=4
   // Whether it is for such an operation and type. It may still refuse the layout.

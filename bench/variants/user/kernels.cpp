@@ -78,13 +78,16 @@ std::vector<Candidate> candidates_in(const UserFile& file, const LoadedFile& loa
   for (const UserKernel& kernel : loaded.kernels) {
     const KernelEntry& entry = kernel.options;
     const Type type = parse_type(entry.type);
+    const Operation& op = operation(op_of(file, entry));
     for (KernelParameters& parameters : combinations(file, entry)) {
       candidates.push_back(
           {kernel,
            {text_of(entry.name), std::move(parameters), op_of(file, entry), type, kernel.device,
             entry.min_length, entry.max_length, entry.length_multiple, entry.alignment,
-            entry.strided, entry.row_wise, entry.shared_y, entry.repeatable, entry.batch_invariant,
-            lower_precision(entry, type), "", entry.any_base, entry.wide_indices}});
+            entry.strided, entry.row_wise || op.gives_rows,
+            entry.shared_y || (op.gives_rows && op.reads_y), entry.repeatable,
+            entry.batch_invariant, lower_precision(entry, type), "", entry.any_base,
+            entry.wide_indices, kernel.is_peer}});
     }
   }
   return candidates;
@@ -141,6 +144,7 @@ Kernel prepare(const Candidate& candidate, const Call& call, Device& device) {
   given.columns = operation(call.op).takes_sparse_matrix ? call.y.layout.size() : 0;
   given.ddof = call.ddof;
   given.base = call.index.base;
+  given.eps = call.eps;
   Kernel kernel =
       candidate.kernel.bind({given, bytes, candidate.declared.parameters}, call, device);
   kernel.model = model_of(candidate, call, kernel.model.result);

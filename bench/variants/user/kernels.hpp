@@ -28,6 +28,7 @@ struct UserKernel {
   std::function<Kernel(const KernelArguments&, const Call&, Device&)> bind;
   std::function<std::string()> framework = nullptr;  // Optional, and slow.
   bool flushes_subnormals = false;                   // Its framework does, in every type.
+  bool is_peer = false;                              // It is its framework's own function.
 };
 
 struct LoadedFile {

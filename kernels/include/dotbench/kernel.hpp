@@ -64,6 +64,9 @@ struct KernelCall {
 
   std::int64_t ddof = 0;  // A var divides by n less this.
 
+  // A softmax or an rms_norm is row-wise, and writes element i of row r to result[r * n + i].
+  double eps = 0;  // Of an rms_norm, whose y holds a weight for each column.
+
   // This variant's value of a parameter that the kernel sweeps.
   std::int64_t param(const char* name) const {
     for (const auto* one = parameters_; one != nullptr && one->name != nullptr; ++one) {
@@ -94,10 +97,26 @@ using UntypedCall = KernelCall<void, void>;
 
 template <class T, class R>
 void call_typed(void (*launch)(), const UntypedCall& c) {
-  reinterpret_cast<void (*)(const KernelCall<T, R>&)>(launch)(
-      {static_cast<const T*>(c.x), static_cast<const T*>(c.y), c.n, c.incx, c.incy,
-       static_cast<R*>(c.result), c.scratch, c.stream, c.threads, c.rows, c.ldx, c.ldy,
-       c.parameters_, c.index, c.starts, c.outputs, c.columns, c.base, c.ddof});
+  reinterpret_cast<void (*)(const KernelCall<T, R>&)>(launch)({static_cast<const T*>(c.x),
+                                                               static_cast<const T*>(c.y),
+                                                               c.n,
+                                                               c.incx,
+                                                               c.incy,
+                                                               static_cast<R*>(c.result),
+                                                               c.scratch,
+                                                               c.stream,
+                                                               c.threads,
+                                                               c.rows,
+                                                               c.ldx,
+                                                               c.ldy,
+                                                               c.parameters_,
+                                                               c.index,
+                                                               c.starts,
+                                                               c.outputs,
+                                                               c.columns,
+                                                               c.base,
+                                                               c.ddof,
+                                                               c.eps});
 }
 
 // What dotbench reads from a compiled file. It is always compiled against this very header.
