@@ -1,13 +1,13 @@
 """The report's opening: which variant to use, what correct rounding costs, when the GPU pays."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from statistics import geometric_mean
 
 from . import _text
-from ._model import Result, Run, group_by
+from ._model import Case, Result, Run, group_by
 from ._recommending import (
     ACCURACY,
     PRIORITIES,
@@ -52,6 +52,7 @@ class Advice:
 class AdviceTable:
     title: str
     rows: list[Advice]
+    header: tuple[str, ...] = HEADER
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,10 @@ def _headlines(rows: list[Advice]) -> Iterator[str]:
             stays = max((_stay(entrant, own) for entrant in own[0].fastest), key=len)
             whole = Entrant([result for entrant in stays for result in entrant.results])
             tied = " or tied" * any(len(row.fastest) > 1 for row in own[: len(stays)])
-            sizes = _text.size_range(result.case.n for result in whole.results)
+            sizes = _sizes(cases := [result.case for result in whole.results])
+            measure = "rows × width" if cases[0].is_row_wise else "n"
             speed = _speed(whole, " on average" * (len(whole.results) > 1))
-            phrases.append(f"{whole.label} is fastest{tied} at n = {sizes} ({speed})")
+            phrases.append(f"{whole.label} is fastest{tied} at {measure} = {sizes} ({speed})")
             own = own[len(stays) :]
         yield f"In {type_name}, {_text.listing(phrases)}."
 
@@ -139,15 +141,30 @@ def _warnings(run: Run) -> Iterator[str]:
 def _tables(study: Study) -> Iterator[AdviceTable]:
     eligible = {result.name for result in trusted(study.runs[0])}
     sweeps = study.sweeps(["n", "batch", "target_condition"], lambda case: case.n, at_least=1)
-    for sweep in sweeps:
+    sweeps = [sweep for sweep in sweeps if not sweep.results[0].case.is_row_wise]
+    for sweep in sorted([*sweeps, *study.sweeps_of_shapes()], key=study.prominence):
         ranked = [result for result in sweep.results if result.name in eligible]
         rows = []
         for type_name, results in by_type(ranked).items():
-            ranges = group_by(results, lambda result: bisect_left(_RANGE_ENDS, result.case.n))
+            ranges = group_by(results, lambda result: _range_of(result.case))
             rows += [_advise(type_name, ranges[index]) for index in sorted(ranges)]
         if rows:
             title = f"{study.device_name(sweep.device)}: {study.conditions(sweep.setting)}"
-            yield AdviceTable(title, rows)
+            sizes = "Rows × width" if sweep.results[0].case.is_row_wise else HEADER[1]
+            yield AdviceTable(title, rows, (HEADER[0], sizes, *HEADER[2:]))
+
+
+def _range_of(case: Case) -> tuple[int, int]:
+    """Each shape of a row-wise result stands alone."""
+    return (case.n, case.rows) if case.is_row_wise else (bisect_left(_RANGE_ENDS, case.n), 0)
+
+
+def _sizes(cases: Iterable[Case]) -> str:
+    ordered = sorted(cases, key=_range_of)
+    if not ordered[0].is_row_wise:
+        return _text.size_range(case.n for case in ordered)
+    ends = (_text.rows_by_width(case.rows, case.n) for case in (ordered[0], ordered[-1]))
+    return " to ".join(dict.fromkeys(ends))
 
 
 def _advise(type_name: str, results: list[Result]) -> Advice:
@@ -163,7 +180,7 @@ def _advise(type_name: str, results: list[Result]) -> Advice:
     ]
     winners = [_winners(entrants, priority) for priority in PRIORITIES]
     picks = [_pick(best, priority) for best, priority in zip(winners, PRIORITIES, strict=True)]
-    return Advice(type_name, _text.size_range(case.n for case in cases), picks, winners[0])
+    return Advice(type_name, _sizes(cases), picks, winners[0])
 
 
 def _winners(entrants: list[Entrant], priority: str) -> list[Entrant]:

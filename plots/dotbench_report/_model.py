@@ -16,6 +16,7 @@ Key = TypeVar("Key", bound=Hashable)
 TIMED = "timed"
 SKIPPED = "skipped"
 WRONG = "wrong"
+_ROW_WISE_OPS = ("batched", "softmax", "rms_norm")
 
 
 class InputError(Exception):
@@ -42,11 +43,21 @@ class Case:
         return str(self.params.get("op", ""))
 
     @property
+    def rows(self) -> int:
+        return int(self.params.get("batch", 1))
+
+    @property
     def has_many_sums(self) -> bool:
         return (
             int(self.params.get("outputs", self.params.get("batch", 1))) > 1
             or "matrix" in self.params
         )
+
+    @property
+    def is_row_wise(self) -> bool:
+        """It works on each row of a matrix, whose width is then n."""
+        last_axis = str(self.params.get("shape", "")).partition(",")[0].count("x")
+        return self.op in _ROW_WISE_OPS or self.params.get("axis") == last_axis > 0
 
     def setting(self, *apart_from: str) -> Setting:
         """The parameters that two cases must share to differ only in `apart_from`."""

@@ -91,7 +91,6 @@ def render(
         "runs": runs,
         "summary": catalog.SUMMARY in plots,
         "answers": [_answer.answer(run) for run in runs],
-        "advice_header": _answer.HEADER,
         "sections": sections,
         "library": library,
         "page_data": _page.data(study, sections if library else []),

@@ -141,7 +141,7 @@ class Study:
             ]
             if kept:
                 found.append(Sweep(device, setting, kept))
-        return sorted(found, key=self._prominence)
+        return sorted(found, key=self.prominence)
 
     @cached_property
     def size_sweeps(self) -> list[Sweep]:
@@ -150,6 +150,15 @@ class Study:
     @cached_property
     def main_sweeps(self) -> list[Sweep]:
         return [sweep for sweep in self.size_sweeps if sweep.op == self.main_op]
+
+    def sweeps_of_shapes(self) -> list[Sweep]:
+        """Row-wise results that differ only in their rows and their width."""
+        sweeps = self.sweeps(["n", "batch", "shape"], lambda case: case.n, at_least=1)
+        row_wise = [
+            Sweep(sweep.device, sweep.setting, [r for r in sweep.results if r.case.is_row_wise])
+            for sweep in sweeps
+        ]
+        return [sweep for sweep in row_wise if sweep.results]
 
     @cached_property
     def stride_sweeps(self) -> list[Sweep]:
@@ -215,7 +224,7 @@ class Study:
         # A zero offset may be stated or left out.
         return tuple((k, v) for k, v in setting if k != "offset" or v not in _USUAL[k])
 
-    def _prominence(self, sweep: Sweep) -> tuple[object, ...]:
+    def prominence(self, sweep: Sweep) -> tuple[object, ...]:
         return (
             sweep.device != self.main_device,
             sweep.op != self.main_op,

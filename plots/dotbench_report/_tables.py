@@ -28,16 +28,22 @@ class Column:
 
 def columns(study: Study) -> list[Column]:
     def conditions(result: Result) -> str:
-        setting = result.case.setting("op", "type", "n", "cache")
+        setting = result.case.setting(
+            "op", "type", "n", "cache", *["batch"] * result.case.is_row_wise
+        )
         return describe(study.unusual(setting))
 
     run = [Column("Run", lambda r: r.run, filter=True)] if len(study.runs) > 1 else []
+    rows = Column(
+        "Rows", lambda r: r.case.rows if r.case.is_row_wise else None, "{:,}".format, filter=True
+    )
     held = Column("Holds the host (µs)", lambda r: r.host_time, _text.number)
     return [
         Column("Variant", lambda r: r.variant.label, filter=True),
         *run,
         Column("Operation", lambda r: r.case.op, filter=True),
         Column("Type", lambda r: r.case.type, filter=True),
+        *[rows] * any(result.case.is_row_wise for result in study.results),
         Column("n", lambda r: r.case.n, lambda n: _text.size(int(n)), filter=True),
         Column("Cache", lambda r: str(r.case.params.get("cache", "")), filter=True),
         Column("Other parameters", conditions),

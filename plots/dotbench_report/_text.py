@@ -43,6 +43,10 @@ def size(n: int) -> str:
     return power(2, n.bit_length() - 1) if n >= 1024 and n.bit_count() == 1 else f"{n:,}"
 
 
+def rows_by_width(rows: int, width: int) -> str:
+    return f"{rows:,} × {width:,}"
+
+
 def size_range(sizes: Iterable[int]) -> str:
     ordered = sorted(set(sizes))
     return " to ".join(map(size, sorted({ordered[0], ordered[-1]})))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from .. import _text
 from .._model import Run, group_by
-from . import accuracy, costs, every_variant, operations, parameters, ragged, speed
+from . import accuracy, costs, every_variant, operations, parameters, ragged, speed, widths
 from .chart import Chart
 from .series import Plotter
 
@@ -34,6 +34,9 @@ PLOTS = {
     "crossover": Plot(speed.gpu_against_cpu, "From what length does the GPU pay?"),
     "host": Plot(costs.host_time, "How long does a call hold the host?"),
     "added": Plot(speed.added_kernels, "How do the added kernels compare?"),
+    "width": Plot(
+        widths.against_width, "How does the width of a row matter?", second_to="overview"
+    ),
     "operations": Plot(
         operations.operations, "How fast is each other operation and layout?", second_to="overview"
     ),

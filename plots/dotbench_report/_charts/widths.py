@@ -1,6 +1,7 @@
 """Plots of row-wise results against the width of a row."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from .. import _text
@@ -15,20 +16,20 @@ _BANDWIDTH = Axis("bandwidth (GB/s)")
 
 
 def against_width(plotter: Plotter) -> Iterator[Chart]:
-    for sweep in plotter.width_sweeps:
+    for sweep in plotter.sweeps_of_shapes():
         for rows, results in _lines(sweep).items():
             own = Sweep(sweep.device, sweep.setting, results)
             name = plotter.file_name(f"width-{sweep.op}", own)
             title = f"{sweep.op} against the width, on {rows}"
             panels = [partial(panel, plotter) for panel in (_time, _bandwidth, _speedup)]
             for chart in plotter.charts(name, title, own, *panels):
-                yield plotter.with_rows_menu(chart, rows)
+                yield replace(chart, choices=chart.choices | {"Rows": rows})
 
 
 def _lines(sweep: Sweep) -> dict[str, list[Result]]:
     """Sets of cases with one count of rows for each width, by what those counts are."""
     cases = {(result.case.rows, result.case.n) for result in sweep.results}
-    if len(cases) == len({n for _, n in cases}):
+    if len(cases) == len({n for _, n in cases}) > 1:
         return {_rows_in_words(cases): sweep.results}
     lines = {}
     for key in (lambda r: r.case.rows, lambda r: r.case.rows * r.case.n):
@@ -45,7 +46,7 @@ def _rows_in_words(shapes: set[tuple[int, int]]) -> str:
         return f"{counts[0]:,} row{'s' * (counts[0] > 1)}"
     if len(elements := {rows * n for rows, n in shapes}) == 1:
         return f"{_text.size(elements.pop())} elements"
-    return _text.listing(f"{rows:,} × {n:,}" for rows, n in sorted(shapes, key=lambda s: s[1]))
+    return f"{counts[0]:,} to {counts[-1]:,} rows"
 
 
 def _time(plotter: Plotter, title: str, results: list[Result]) -> Panel:
