@@ -91,6 +91,8 @@ def _remarks(rows: list[Row], passed: bool) -> list[str]:
     ]
     if passed:
         remarks.append("\nIt passed. dotbench.check tries other shapes, and special values.")
+    elif all(row["status"] == "skipped" for row in rows if row["role"] == "candidate"):
+        remarks.append("\nNothing was checked, so it has not passed.")
     return remarks
 
 

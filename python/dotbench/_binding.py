@@ -1,9 +1,9 @@
 """A Python kernel, bound to one call: the engine's memory as a framework's arrays, and back."""
 
-import importlib
+import importlib.util
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -72,9 +72,12 @@ class NumPyArrays:
         self.module = module
 
     def view(self, memory: Memory) -> Any:
-        if memory.type == "bf16":
-            raise Unsupported("NumPy has no bfloat16")
-        return memory.in_numpy()
+        if memory.type != "bf16":
+            return memory.in_numpy()
+        if importlib.util.find_spec("ml_dtypes") is None:
+            raise Unsupported("NumPy has no bfloat16 without the package ml_dtypes")
+        bfloat16 = importlib.import_module("ml_dtypes").bfloat16
+        return replace(memory, type="f16").in_numpy().view(bfloat16)
 
     def owns(self, value: Any) -> bool:
         """A subclass could put its work off until it is read."""

@@ -5,6 +5,7 @@ kept for later calls. The program starts _fork_client.py in place of each worker
 """
 
 import contextlib
+import faulthandler
 import fcntl
 import gc
 import importlib
@@ -71,6 +72,8 @@ def serve(requests: socket.socket) -> NoReturn:
     try:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        faulthandler.disable()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
         gc.freeze()  # A worker then copies fewer pages, and closes none of the caller's files.
         while (request := socket.recv_fds(requests, 1024, len(WORKER_DESCRIPTORS) + 1))[0]:
             client, *descriptors = map(_above_the_workers, request[1])

@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -40,5 +41,6 @@ def run(
     if done.returncode not in (0, 1):
         kind = ValueError if done.returncode == 2 else RuntimeError
         raise kind(done.stderr.strip() or f"dotbench ended with status {done.returncode}")
-    sys.stderr.write(done.stderr)  # Such as what a kernel prints.
+    # Such as what a kernel prints. A run's progress is of no use once it has ended.
+    sys.stderr.write(re.sub(r"(?m)^round \d+ of \d+, input .*\n", "", done.stderr))
     return done.stdout.rstrip(), json.loads((folder / "out.json").read_bytes())

@@ -71,6 +71,11 @@ def test_a_fault_at_one_width_fails_that_shape_alone():
     assert "loses the last" in str(result) or "loses its last" in str(result)
 
 
+def test_a_kernel_that_takes_no_shape_has_not_passed():
+    result = dotbench.bench(softmax, [(2, 9)], op="softmax", max_length=8)
+    assert not result.passed and "takes lengths up to 8" in str(result)
+
+
 def test_a_result_that_is_cached_while_it_is_timed_fails():
     kept = {}
 
@@ -142,7 +147,6 @@ raise SystemExit(not dotbench.bench(softmax, shapes=[(8, 40)], types=["f16"]).pa
         ({"shapes": [(8, 0)]}, "positive whole numbers"),
         ({"shapes": ["8x40"]}, "such as"),
         ({"types": ["float32"]}, "Choose from"),
-        ({"types": ["bf16"], "shapes": [(2, 2)]}, "NumPy has no bfloat16"),
         ({"eps": 1e-5}, "belongs to --op rms_norm"),
     ],
 )

@@ -83,7 +83,7 @@ def test_the_mistake_in_the_sum_of_a_softmax_is_named(change, mistake, words):
     ],
 )
 def test_the_mistake_of_an_rms_norm_is_named(root, mistake, words):
-    found = dotbench.explain(X, WEIGHTS, got=rms_norm(X, root), op="rms_norm", eps=1e-3)
+    found = dotbench.explain(X / 9, WEIGHTS, got=rms_norm(X / 9, root), op="rms_norm", eps=1e-3)
     assert (found.mistake, words in found.reason) == (mistake, True), found
 
 

@@ -42,34 +42,31 @@ void add_lost_ends(Index n, Mistakes& mistakes) {
 }
 
 // `times` is how often the term is counted.
-void add_single_terms(const JudgedRow& wrong, int times, Mistakes& mistakes) {
+void add_single_terms(const std::vector<JudgedRow>& rows, int times, Mistakes& mistakes) {
   const auto fit_at = [times](const JudgedRow& row, Index at) {
     return row.fits_sum(std::max(row.right.sum + (times - 1) * row.terms[at], 0.0));
   };
-  const auto places = [fit_at](const JudgedRow& row) {
-    std::vector<Index> found;
-    for (Index at = 0; at < row.length() && found.size() < 2; ++at) {
-      if (row.terms[at] > 0 && fit_at(row, at)) found.push_back(at);
-    }
-    return found;
-  };
   const char* name = times == 0 ? "lost_term" : "doubled_term";
   const char* verb = times == 0 ? "lost from" : "counted twice in";
-  const auto n = static_cast<double>(wrong.length());
-  const auto live =
-      std::count_if(wrong.terms.begin(), wrong.terms.end(), [](double term) { return term > 0; });
-  if (const std::vector<Index> found = places(wrong); found.size() == 1 && live > 1) {
-    mistakes.push_back({name, fmt::format("the term of column {} is {} the sum", found[0], verb),
-                        kLoopAdvice, [=](const JudgedRow& row) { return fit_at(row, found[0]); },
-                        n});
+  const Index n = rows[0].length();
+  std::vector<Index> places;
+  for (Index at = 0; at < n && places.size() < 2; ++at) {
+    const auto fits = [&](const JudgedRow& row) { return row.is_right || fit_at(row, at); };
+    if (std::all_of(rows.begin(), rows.end(), fits)) places.push_back(at);
   }
-  mistakes.push_back({name, fmt::format("a term is {} the sum", verb), kLoopAdvice,
-                      [=](const JudgedRow& row) -> RowFit {
-                        if (row.is_right) return 1;
-                        const std::vector<Index> found = places(row);
-                        if (found.empty()) return std::nullopt;
-                        return std::min(fit_at(row, found[0]).value_or(1) * n, 1.0);
-                      }});
+  if (places.size() == 1) {
+    mistakes.push_back({name, fmt::format("the term of column {} is {} the sum", places[0], verb),
+                        kLoopAdvice, [=](const JudgedRow& row) { return fit_at(row, places[0]); },
+                        static_cast<double>(n)});
+  }
+  const auto fit_anywhere = [=](const JudgedRow& row) -> RowFit {
+    if (row.is_right) return 1;
+    for (Index at = 0; at < n; ++at) {
+      if (const RowFit fit = fit_at(row, at)) return std::min(*fit * static_cast<double>(n), 1.0);
+    }
+    return std::nullopt;
+  };
+  mistakes.push_back({name, fmt::format("a term is {} the sum", verb), kLoopAdvice, fit_anywhere});
 }
 
 // Each lane adds in turn, and a tree then halves them.
@@ -153,7 +150,7 @@ std::vector<RowCause> find_row_causes(const Problem& problem, const std::vector<
   if (wrong == rows.end()) return {};
   Mistakes mistakes = row_operation(problem.op).row_mistakes(wrong->length());
   add_lost_ends(wrong->length(), mistakes);
-  for (const int times : {0, 2}) add_single_terms(*wrong, times, mistakes);
+  for (const int times : {0, 2}) add_single_terms(rows, times, mistakes);
   mistakes.push_back({"result_rounded_to_16_bits", "the outputs are rounded to 16 bits",
                       "Store them in the inputs' type, or state the 16-bit type of the inputs.",
                       has_narrow_outputs});

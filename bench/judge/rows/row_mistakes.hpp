@@ -18,7 +18,7 @@ struct RowMistake {
   double choices = 1;                           // How many like it could have been tried.
 };
 
-// The sum of a row of `length` is in truth this.
+// A kernel that is right but for its sum.
 RowMistake wrong_sum(std::string name, std::string words, std::string advice,
                      const std::function<double(const JudgedRow&)>& sum, double choices = 1);
 
