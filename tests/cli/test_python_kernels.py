@@ -139,12 +139,14 @@ def test_the_file_stays_a_module_and_imports_from_the_working_folder(tmp_path):
 
 
 def test_a_type_that_numpy_lacks_is_skipped(tmp_path):
-    checked = check(
-        tmp_path, "--kernel", returning(tmp_path, "x @ y", "types=['bf16', 'f32']"), *BRIEF
-    )
+    def kernel(types):
+        hidden = "import sys; sys.modules['ml_dtypes'] = None"
+        return returning(tmp_path, "x @ y", f"types={types}", before=hidden)
+
+    checked = check(tmp_path, "--kernel", kernel(["bf16", "f32"]), *BRIEF)
     assert checked.status == 0
-    assert checked.having(case="dot/bf16/lengths")[0]["reason"] == "NumPy has no bfloat16"
-    checked = check(tmp_path, "--kernel", returning(tmp_path, "x @ y", "types=['bf16']"))
+    assert "NumPy has no bfloat16" in checked.having(case="dot/bf16/lengths")[0]["reason"]
+    checked = check(tmp_path, "--kernel", kernel(["bf16"]))
     assert checked.status == 2
     assert "NumPy has no bfloat16" in checked.stdout and "NumPy has no" in checked.stderr
 

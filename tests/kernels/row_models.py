@@ -1,10 +1,8 @@
 """Honest and faulty ways to compute a softmax and an RMS norm, in NumPy.
 
 Each gets float32 arrays and `narrow`, which rounds to the inputs' type. As a kernel file, it
-declares them for NumPy's types, or with ROW_MODELS=torch for bfloat16.
+declares them all.
 """
-
-import os
 
 import numpy as np
 
@@ -16,12 +14,6 @@ BLOCK = 128
 
 def to_half(values):
     return values.astype(np.float16).astype(F)
-
-
-def to_bfloat16(values):
-    bits = np.ascontiguousarray(values, F).view(np.uint32)
-    rounded = ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16 << 16).view(F)
-    return np.where(np.isnan(values), values, rounded)
 
 
 def total(terms):
@@ -163,29 +155,17 @@ FAULTY = {
 }
 
 
-def on_numpy(model, x, *more):
-    narrow = to_half if x.dtype == np.float16 else np.asarray
+def call(model, x, *more):
+    narrow = np.asarray if x.dtype == F else lambda values: values.astype(x.dtype).astype(F)
     more = [each if isinstance(each, float) else each.astype(F) for each in more]
-    with np.errstate(all="ignore"):
-        return model(x.astype(F), *more, narrow).astype(x.dtype)
-
-
-def on_torch(model, x, *more):
-    more = [each if isinstance(each, float) else each.float().numpy() for each in more]
-    return x.new_tensor(model(x.float().numpy(), *more, to_bfloat16))
+    return model(x.astype(F), *more, narrow).astype(x.dtype)
 
 
 def declare(name, op, models):
     """As one sweep, whose variants share a process."""
-    in_torch = os.environ.get("ROW_MODELS") == "torch"
     dotbench.kernel(
-        name=f"{name}_{op}",
-        op=op,
-        types=["bf16"] if in_torch else ["f32", "f16"],
-        arrays="torch" if in_torch else "numpy",
-        device="cpu",
-        params={"way": range(len(models))},
-    )(lambda *operands, way: (on_torch if in_torch else on_numpy)(models[way], *operands))
+        name=f"{name}_{op}", op=op, types=["f32", "f16", "bf16"], params={"way": range(len(models))}
+    )(lambda *operands, way: call(models[way], *operands))
 
 
 for op in HONEST:

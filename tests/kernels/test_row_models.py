@@ -17,17 +17,14 @@ sys.path.insert(0, str(BINARY.parent / "python"))
 import row_models  # noqa: E402
 
 OPS = ["softmax", "rms_norm"]
-NEEDS_TORCH = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch")
-TYPES = ["f32", "f16", pytest.param("bf16", marks=[NEEDS_TORCH, pytest.mark.slow])]
+NEEDS_BF16 = pytest.mark.skipif(not importlib.util.find_spec("ml_dtypes"), reason="needs ml_dtypes")
+TYPES = ["f32", "f16", pytest.param("bf16", marks=NEEDS_BF16)]
 
 
 def command(folder, name, type_name, *flags):
     out = folder / "out.json"
     flags = [*flags, "--kernel", row_models.__file__, "--type", type_name, "--threads", "1"]
-    environment = os.environ | {"ROW_MODELS": "torch" if type_name == "bf16" else ""}
-    done = subprocess.run(
-        [BINARY, name, *flags, "--out", out], env=environment, capture_output=True, text=True
-    )
+    done = subprocess.run([BINARY, name, *flags, "--out", out], capture_output=True, text=True)
     assert done.returncode in (0, 1), done.stderr
     return json.loads(out.read_text())
 
