@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import resources
 from string import Template
+from typing import TYPE_CHECKING
 
-from ._model import Result
+if TYPE_CHECKING:
+    from ._model import Result
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,14 @@ _UNKNOWN = BuiltIn()
 
 VARIANTS = {name: BuiltIn(**entry) for name, entry in _TABLE["variants"].items()}
 LADDERS: dict[str, list[str]] = _TABLE["ladders"]
+ROW_WISE_OPS: list[str] = _TABLE["row_wise"]
 
 
 def about(name: str) -> BuiltIn:
     return VARIANTS.get(name, _UNKNOWN)
 
 
-def line_of_code(result: Result) -> str:
+def line_of_code(result: "Result") -> str:
     name, case = result.variant.name, result.case
     known, on_axis = about(name), "axis" in case.params
     if known.textbook:

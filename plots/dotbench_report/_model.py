@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from . import _built_in
+
 Parameter = int | float | str
 Setting = tuple[tuple[str, Parameter], ...]
 Item = TypeVar("Item")
@@ -16,7 +18,6 @@ Key = TypeVar("Key", bound=Hashable)
 TIMED = "timed"
 SKIPPED = "skipped"
 WRONG = "wrong"
-_ROW_WISE_OPS = ("batched", "softmax", "rms_norm")
 
 
 class InputError(Exception):
@@ -57,7 +58,7 @@ class Case:
     def is_row_wise(self) -> bool:
         """It works on each row of a matrix, whose width is then n."""
         last_axis = str(self.params.get("shape", "")).partition(",")[0].count("x")
-        return self.op in _ROW_WISE_OPS or self.params.get("axis") == last_axis > 0
+        return self.op in _built_in.ROW_WISE_OPS or self.params.get("axis") == last_axis > 0
 
     def setting(self, *apart_from: str) -> Setting:
         """The parameters that two cases must share to differ only in `apart_from`."""

@@ -73,11 +73,9 @@ def _table(rows: list[Row]) -> list[str]:
         remark = "[host clock]" if row["host_clock"] else row["status"].removeprefix("pass")
         lines.append([f"{row['op']} {_case(row)}" * is_new, row["variant"], *figures, remark])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    aligned = [str.ljust, str.ljust, *[str.rjust] * len(columns), str.ljust]
-    return [
-        "  ".join(align(*cell) for align, *cell in zip(aligned, line, widths, strict=True)).rstrip()
-        for line in lines
-    ]
+    sides = "<<" + ">" * len(columns) + "<"
+    form = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
+    return [form.format(*line).rstrip() for line in lines]
 
 
 def _remarks(rows: list[Row], passed: bool) -> list[str]:

@@ -3,6 +3,7 @@
 import math
 import operator
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -107,7 +108,7 @@ class Question:
         self.shape: Shape = ()  # Of the result.
         self.lists = {}
         if operation.gives_rows:
-            if isinstance(axis, tuple | list):
+            if isinstance(axis, Sequence):
                 raise ValueError(f"{op} takes one axis")
             self.ask_of_rows(-1 if axis is None else operator.index(axis), eps)
             return

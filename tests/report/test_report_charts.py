@@ -45,7 +45,7 @@ def points(chart, label, panel=0):
 
 def test_every_plot_operation_and_layout_gets_a_chart(drawn):
     families = {"batched", "iamax", "dot-view", "dot-offset", "time-hot", "time-cpu"}
-    elsewhere = {"operations", "parameters", "ladder", "added", "terms"}
+    elsewhere = {"operations", "parameters", "ladder", "added", "terms", "width"}
     assert drawn.keys() >= (PLOTS.keys() - elsewhere) | families
 
 
