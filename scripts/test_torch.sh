@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: test_torch.sh [arguments for pytest]
 #
-# Runs the Python package's tests of PyTorch on the CPU, after run_tests.sh has built build/. It is
+# Runs the tests that need PyTorch on the CPU, after run_tests.sh has built build/. It is
 # for a machine whose Python has no PyTorch, and installs one under build/torch: with micromamba,
 # conda-forge's build for the CPU (200 MB), or else PyPI's, which brings CUDA (3 GB).
 scripts=$(dirname -- "$(realpath -- "$0")")
@@ -29,5 +29,6 @@ fi
 runtime=$folder/lib/libstdc++.so.6
 [[ -e $runtime ]] || runtime=""
 cd "$root" || exit 2
-LD_PRELOAD=$runtime DOTBENCH_BINARY=$root/build/dotbench run "$folder/bin/python" -m pytest \
-  tests/python --ignore tests/python/test_judging.py -k torch -m "not gpu" "$@" || exit 1
+export DOTBENCH_BINARY=$root/build/dotbench DOTBENCH_PYTHON=$folder/bin/python
+LD_PRELOAD=$runtime run "$DOTBENCH_PYTHON" -m pytest -k torch -m "not gpu" \
+  tests/python --ignore tests/python/test_judging.py tests/cli/test_row_commands.py "$@" || exit 1

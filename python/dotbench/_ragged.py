@@ -1,6 +1,5 @@
 """Scatters, segmented sums and sparse products."""
 
-import functools
 import math
 import operator
 import sys
@@ -9,6 +8,9 @@ from typing import Any
 from dotbench import _native
 from dotbench._frameworks import Array, Framework, framework_of, frameworks, type_name
 from dotbench._shapes import Shape, broadcast
+
+# `multiply`, hidden from torch.compile, once that is loaded.
+uncompiled: list[Any] = []
 
 
 def scatter_add(x: Array, index: Any, outputs: int, y: Any = None, *, base: int = 0) -> Array:
@@ -95,13 +97,10 @@ def segments(exact: bool, x: Array, starts: Any, y: Any, base: int) -> Array:
 def product(exact: bool, matrix: Any, x: Array) -> Array:
     # torch.compile takes no sparse tensors, and fails on the lists of one.
     compiler = sys.modules.get("torch._dynamo")
-    result: Array = (multiply if compiler is None else uncompiled(compiler))(exact, matrix, x)
+    if compiler is not None and not uncompiled:
+        uncompiled.append(compiler.disable(multiply))
+    result: Array = (uncompiled[0] if uncompiled else multiply)(exact, matrix, x)
     return result
-
-
-@functools.cache
-def uncompiled(compiler: Any) -> Any:
-    return compiler.disable(multiply)
 
 
 def multiply(exact: bool, matrix: Any, x: Any) -> Any:
