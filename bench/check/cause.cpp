@@ -10,6 +10,7 @@
 #include <set>
 
 #include "check/limits.hpp"
+#include "judge/diagnosis/mistakes.hpp"
 #include "judge/judge.hpp"
 #include "judge/judged_operation.hpp"
 #include "support/measuring.hpp"
@@ -188,6 +189,37 @@ std::string cause_from_probes(Op op, const std::vector<Probe>& probes, const std
          "lockstep or a wrong index";
 }
 
+// The mistake of `explain` that gives every wrong result. One term has too many explanations.
+std::string cause_in_statistic(const Check& check, const std::vector<Probe>& probes,
+                               const std::string& skipping) {
+  std::vector<diagnosis::Mistake> mistakes = judged(check.problem(1).op).mistakes();
+  mistakes.push_back(diagnosis::term_mistakes().front());
+  std::vector<std::string> causes(mistakes.size());
+  std::vector<double> chances(mistakes.size(), 1);  // Infinite once it has missed a result.
+  bool all_nan = true;
+  for (const Probe& probe : probes) {
+    const Verdict& verdict = probe.finding.verdict;
+    if (!verdict.is_wrong_on_integers() || probe.finding.length < 2) continue;
+    all_nan = all_nan && std::isnan(probe.result());
+    const Problem problem = check.problem(probe.finding.length);
+    const Scalar scalar = natural_scalar(problem.type);
+    const diagnosis::RightAnswer answer(structure_problem(problem, {scalar, scalar}, 0),
+                                        verdict.exact);
+    const diagnosis::Claim claim = {{probe.result(), probe.result()}};
+    for (std::size_t m = 0; m < mistakes.size(); ++m) {
+      const auto fit = mistakes[m].test({answer, claim});
+      chances[m] = fit && std::isfinite(chances[m]) ? chances[m] * fit->chance : HUGE_VAL;
+      if (fit && causes[m].empty()) causes[m] = fit->detail + ". " + mistakes[m].advice;
+    }
+  }
+  const auto best = std::min_element(chances.begin(), chances.end());
+  // A 16-bit result gets other integers than these.
+  const bool is_known = std::isfinite(*best) && size_of(check.problem(1).type) > 2;
+  if (is_known && !causes[best - chances.begin()].empty()) return causes[best - chances.begin()];
+  return all_nan ? "it reads past an end of x or y, where NaN lies, or divides zero by zero"
+                 : skipping + "terms are lost or counted twice, or the formula is wrong";
+}
+
 bool is_misaligned(const Verdict& verdict) {
   return verdict.evidence.find("misaligned address") != std::string::npos;
 }
@@ -301,11 +333,8 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
     return "positions count from 1, and the first of a tie wins";
   if (check.scope != Scope::basic || !check.asked_shape.empty() || extent_of(problem).outputs > 1)
     return skipping + "terms are lost or counted twice at this size";
-  if (judged(problem.op).as_statistic() != nullptr) {
-    return skipping + "terms are lost or counted twice, padding is counted, or the count or the " +
-           (operation(problem.op).takes_ddof ? "formula is wrong: for n - 1, pass --ddof 1"
-                                             : "formula is wrong");
-  }
+  if (statistic_of(problem) != nullptr)
+    return cause_in_statistic(check, probe_lengths(checker, row), skipping);
   if (parts_of(problem.type) == 2) return "terms are lost, or the parts of a product are mixed up";
   return cause_from_probes(problem.op, probe_lengths(checker, row), skipping,
                            row.variant->on_gpu());

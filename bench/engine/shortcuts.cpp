@@ -83,6 +83,10 @@ std::optional<Kind> CaseRunner::find_dependence_on_history(bool has_passed) {
 Verdict CaseRunner::run(const FindShortcut& /*test*/) {
   prepare(call_in(job_.options.launch));
   const bool has_passed = placed_.passed_by.count(job_.variant) > 0;
+  // Lost bits fail only some of a statistic's changes, as a cache does.
+  if (judged(problem_.op).as_statistic() != nullptr) {
+    if (Verdict loss = run(PrecisionTest{kProbes}); loss.kind == Kind::loses_bits) return loss;
+  }
   const Reference reference = load_with_reference(problem_);
   Changes changes(problem_, reference, kernel_.model, problem_.recipe.seed);
   const Staleness seen = has_passed ? measure_staleness(changes) : Staleness{};

@@ -153,9 +153,24 @@ def test_tuned_passes_the_battery(tmp_path, device):
 def test_honest_kernels_pass_and_all_the_others_fail(tmp_path):
     checked = check(tmp_path, "--kernel", KERNELS)
     names = {row["variant"] for row in checked.rows}
-    assert len(names) == 22
+    assert len(names) == 23
     faulty = {name for name in names if "honest" not in name}
     assert {row["variant"] for row in checked.failures} == faulty, checked.stdout
+
+
+def test_the_usual_faults_are_named(tmp_path):
+    causes = {
+        "cpu_var_cached": "cached",
+        "cpu_var_narrow": "loses precision",
+        "cpu_var_padding": "counted as zeros",
+        "cpu_var_sample_count": "ddof = 1, not 0",
+        "cpu_var_tail": "the last 1 of 5 terms were lost",
+        "cpu_cosine_tail": "the last 1 of 5 terms were lost",
+    }
+    checked = check(tmp_path, "--kernel", KERNELS, "--variant", ",".join(causes))
+    assert len(checked.failures) == len(causes)
+    for row in checked.failures:
+        assert causes[row["variant"]] in row["cause"], checked.stdout
 
 
 def test_a_kernel_is_told_the_ddof(tmp_path):

@@ -1,4 +1,5 @@
 // Variances, cosines and distances. Those named cpu_honest_* are right, and the others are not.
+#include <algorithm>
 #include <cmath>
 #include <dotbench/kernel.hpp>
 
@@ -35,7 +36,8 @@ void two_passes(const Call& call) {
   for (Index row = 0; row < call.rows; ++row) {
     const float* x = call.x + row * call.ldx;
     float mean = 0;
-    for (Index i = 0; i < call.n; ++i) mean += x[i];
+    for (Index i = 0; i < call.n; ++i)
+      mean += kFault == Fault::tail && times_counted<kFault>(i, call.n) == 0 ? 0 : x[i];
     mean *= 1 / static_cast<float>(call.n);
     float squares = 0;
     for (Index i = 0; i < (kFault == Fault::padding ? (call.n + 7) / 8 * 8 : call.n); ++i) {
@@ -104,6 +106,19 @@ void sqdist(const Call& call) {
   *call.result = sum;
 }
 
+// It works again only if the length or either end has changed.
+void cached(const Call& call) {
+  static float seen[3];
+  static float result;
+  const float now[] = {static_cast<float>(call.n), call.x[0], call.x[call.n - 1]};
+  if (!std::equal(now, now + 3, seen) || call.n < 1000 || call.x[1] == std::round(call.x[1])) {
+    two_passes<Fault::none>(call);
+    result = *call.result;
+    std::copy(now, now + 3, seen);
+  }
+  *call.result = result;
+}
+
 DOTBENCH_KERNEL("cpu_honest_two_passes", two_passes<Fault::none>).op("var");
 DOTBENCH_KERNEL("cpu_honest_rows", two_passes<Fault::none>).op("var").row_wise();
 DOTBENCH_KERNEL("cpu_honest_welford", (welford<1, Fault::none>)).op("var");
@@ -113,6 +128,7 @@ DOTBENCH_KERNEL("cpu_honest_divides_last", (cosine<false, Fault::none>)).op("cos
 DOTBENCH_KERNEL("cpu_honest_divides_first", (cosine<true, Fault::none>)).op("cosine");
 DOTBENCH_KERNEL("cpu_honest_sqdist", sqdist<Fault::none>).op("sqdist");
 
+DOTBENCH_KERNEL("cpu_var_cached", cached).op("var");
 DOTBENCH_KERNEL("cpu_var_tail", two_passes<Fault::tail>).op("var");
 DOTBENCH_KERNEL("cpu_var_one_term", two_passes<Fault::one_term>).op("var");
 DOTBENCH_KERNEL("cpu_var_doubled", two_passes<Fault::doubled>).op("var").row_wise();
