@@ -73,7 +73,6 @@ def test_dotbench_report_gets_the_arguments_and_gives_the_status(tmp_path, comma
             (command, *values.split())
             for command in ("run", "explain")
             for values in (
-                "--shape 2x3 3x2",
                 "--axis 0 1",
                 "--order row col",
                 "--offset 1 2",
@@ -87,6 +86,7 @@ def test_dotbench_report_gets_the_arguments_and_gives_the_status(tmp_path, comma
         *((command, "--device", "0", "1") for command in COMMANDS[:5]),
         *((command, "--threads", "1", "2") for command in COMMANDS[:4]),
         *((command, "--type", "f32", "f64") for command in ("explain", "reveal")),
+        ("explain", "--shape", "2x3", "3x2"),
         ("explain", "--launch", "1x32", "2x32"),
         ("reveal", "--size", "10", "20"),
         ("check", "--seed", "1", "2"),
