@@ -41,6 +41,8 @@ def line_of_code(result: "Result") -> str:
         return f"// Copy {name}() from kernels/include/dotbench/gpu/classic/{name}.cuh"
     if not known.code:
         return f"// Call {name} as the file that you gave to --kernel does"
+    if isinstance(axes := case.params.get("axis"), str) and "dotbench::" in known.code["*"]:
+        return f"// C++ takes one axis. In Python, pass axis=({axes})"
     keys = ["axis"] * on_axis + [f"{case.op} {case.type}", case.op, "*"]
     line = next(known.code[key] for key in keys if key in known.code)
     operands = _TABLE["operands"].get(case.op, _TABLE["operands"]["*"])
@@ -48,4 +50,6 @@ def line_of_code(result: "Result") -> str:
         operands += f", /*axis=*/{case.params['axis']}"
     if "with_y" in case.params:
         operands = operands.replace("x", "x, y", 1)
+    if "ddof" in case.params:
+        line = f"{line.removesuffix(');')}, /*ddof=*/{case.params['ddof']});"
     return Template(line).substitute(op=case.op, operands=operands)

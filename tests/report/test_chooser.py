@@ -5,6 +5,7 @@ import random
 import pytest
 from report_samples import EXACT, SIZES, TUNED, case, fail, results, run_of
 
+from dotbench_report._built_in import line_of_code
 from dotbench_report._chooser import contests
 from dotbench_report._recommending import ACCURACY, REPEATABLE_BITS, SPEED
 from dotbench_report._sweeps import Study
@@ -52,3 +53,16 @@ def test_a_guarantee_goes_before_luck_and_changing_bits_are_not_offered_as_repea
     document = results([case(1024)], [TUNED.but(ulps=0, repeatable=False), EXACT])
     assert chooser(document, ACCURACY)(1024)[0] == ["exact", "tuned"]
     assert chooser(document, REPEATABLE_BITS)(1024)[0] == ["exact"]
+
+
+@pytest.mark.parametrize(
+    ("params", "words"),
+    [
+        ({"op": "cosine"}, "gpu::cosine(x, y, result, scratch, stream);"),
+        ({"op": "var", "ddof": 1}, "gpu::var(x, result, scratch, stream, /*ddof=*/1);"),
+        ({"op": "var", "axis": "0,2"}, "axis=(0,2)"),
+    ],
+)
+def test_the_line_of_code_has_the_arguments_of_its_case(params, words):
+    (result,) = run_of(results([case(1024, **params)], [TUNED])).results
+    assert words in line_of_code(result)
