@@ -55,16 +55,19 @@ class MarkedRows {
   }
 
  private:
+  static constexpr Index kNearPlaces = 7;
   static constexpr Index kSlightNeighbours = 64;
   static constexpr Index kMostEqualTerms = 1 << 15;  // Their sum fits a half.
 
-  // Both ends, and every place at one offset. The first offsets are the two sides of a block's
-  // edge, and the later ones halve the widest gap that is left.
+  // Both ends, a place near each and near the middle, and every place at one offset. The first
+  // offsets are the two sides of a block's edge, and the later ones halve the widest gap left.
   DOTBENCH_HOST_DEVICE bool is_counted(Index row, Index column) const {
     const Index turn = pass_ / 2 * marks_.rows + row;
     const Index last = (Index{1} << marks_.spacing_bits) - 1;
     const auto offset = static_cast<Index>(reversed(turn / 2) >> (64 - marks_.spacing_bits));
-    return column == 0 || column == length_ - 1 ||
+    const Index inward = 1 + turn % kNearPlaces;
+    return column == 0 || column == inward || column == length_ - 1 - inward ||
+           column == length_ - 1 || column == length_ / 2 + 2 - inward ||
            (column & last) == (turn % 2 == 0 ? offset : last - offset);
   }
 

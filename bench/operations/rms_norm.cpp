@@ -37,6 +37,7 @@ struct RmsNorm : RowOperation {
   RmsNorm() {
     name = "rms_norm";
     reads_y = y_follows_x = takes_eps = true;
+    revealing_data = {Data::uniform, Data::wide_range};
   }
 
   // In 16 bits it may round the sum, the mean and that plus eps; and then the root and its inverse.

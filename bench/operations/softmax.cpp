@@ -10,6 +10,7 @@
 namespace dotbench::bench {
 namespace {
 
+constexpr double kLogitReach = 20;
 constexpr double kFar = 1024;  // exp(-kFar) is 0 even in a double.
 // exp leaves the range of a half past the first, and that of every type past the second.
 constexpr double kMayLeaveRange = 9;
@@ -41,6 +42,10 @@ struct Softmax : RowOperation {
 
   std::vector<SpecialInput> special_inputs(Type type) const override {
     std::vector<SpecialInput> inputs = RowOperation::special_inputs(type);
+    inputs.push_back({"logits", {16, 517}, "", 1, [](std::vector<double>& x) {
+                        for (std::size_t i = 0; i < x.size(); ++i)
+                          x[i] = kLogitReach * std::sin(static_cast<double>(i * i));
+                      }});
     inputs.push_back({"masked",
                       {3, kManyBlocks},
                       "it fails on rows that are masked with -inf, as an online softmax does if a "

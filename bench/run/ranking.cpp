@@ -56,6 +56,12 @@ void add_line(std::string& text, std::string line) {
   text += line + "\n";
 }
 
+// The table's title says which device it is.
+std::string peer_heading(const CaseStandings& c) {
+  const std::string name = c.peer != nullptr ? c.peer->name : "peer";
+  return name.rfind("cpu_", 0) == 0 ? name.substr(4) : name;
+}
+
 // It matters most for a user's kernel, which may come through Python.
 bool shows_host_time(const CaseStandings& c) {
   return std::any_of(c.timed.begin(), c.timed.end(), [](const Standing& s) {
@@ -128,8 +134,8 @@ class Ranking {
     };
     add_line(text_, fmt::format(kColumns, "", padded("variant"), "time (us)", "spread", "GB/s",
                                 operation(problem.op).gives_rows ? "of copy" : "of read",
-                                "vs " + (c.peer != nullptr ? c.peer->name : "peer"), "ulps",
-                                "rel. error", "checked", host_column("host (us)"), "result"));
+                                "vs " + peer_heading(c), "ulps", "rel. error", "checked",
+                                host_column("host (us)"), "result"));
     const auto bytes = static_cast<double>(bytes_read(problem));
     for (const Standing* s : shown) {
       const Errors errors = s->judged != nullptr ? s->judged->verdict.errors : Errors{};

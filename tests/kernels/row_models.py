@@ -48,6 +48,8 @@ WRONG_SUMS = {
     "last_doubled": (lambda t, _: total(t) + t[:, -1:], "twice"),
     "tail_lost": (lambda t, _: total(t[:, : max(t.shape[1] // 64 * 64, 64)]), "loses"),
     "one_lost_inside": (lambda t, _: total(t) - total(t[:, 677:678]), "lost|loses"),
+    "middle_lost": (lambda t, _: total(t) - t[:, [t.shape[1] // 2]] * (t.shape[1] > 4096), "lost"),
+    "last_but_two_lost": (lambda t, _: total(t) - total(t[:, -3:-2]) * (t.shape[1] > 4096), "lost"),
     "seams_doubled": (lambda t, _: total(t) + total(t[:, 2048::2048]), "twice"),
     "lost_at_some_widths": (
         lambda t, _: total(t[:, : -1 if 4096 < t.shape[1] < 8192 and t.shape[1] % 2 else None]),

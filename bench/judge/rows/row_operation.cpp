@@ -26,7 +26,6 @@ RowOperation::RowOperation() {
   gives_rows = takes_batch = takes_matrices = true;
   takes_empty = false;
   usual_type = Type::f32;
-  revealing_data = {Data::uniform, Data::wide_range};
 }
 
 RowPrecision RowOperation::precision(const Problem& problem, const ErrorModel& model) const {
@@ -129,7 +128,7 @@ Recipe RowOperation::structure_recipe(const Problem& problem, const ErrorModel& 
   recipe.magnitude = model.lower ? 0 : 1;  // The marks may differ.
   RowMarks& made = recipe.marks = marks(problem, model, std::ldexp(0.95, -narrow_bits));
   made.rows = rows.outputs;
-  // So few that one of them changes an output by twice what its roundings can.
+  // So few that one of them changes an output by more than its roundings can.
   const int count_bits = std::min(narrow_bits - (formula(problem).exponentiates ? 3 : 4), 8);
   while (rows.length > Index{1} << (made.spacing_bits + count_bits)) ++made.spacing_bits;
   while (64 * made.lane_step <= rows.length) made.lane_step *= 2;
