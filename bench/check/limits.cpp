@@ -171,7 +171,11 @@ class Search {
 
   // A power of two, or the first length that it does not read beyond. Zero if there is neither.
   Index first_right_length() {
-    for (Index length = 2; length * row_count(problem_) <= kMostTerms; length *= 2) {
+    // Rows that overflow are NaN at every width, and a kernel may be compiled for each.
+    const Index longest = operation(problem_.op).gives_rows
+                              ? kLongestTile
+                              : kMostTerms / std::max<Index>(row_count(problem_), 1);
+    for (Index length = 2; length <= longest; length *= 2) {
       if (passes(length)) return length;
       if (needs_more(length)) continue;
       if (needs_more(length / 2)) {

@@ -84,6 +84,7 @@ double narrow_sum(const JudgedRow& row, Type type, Index lanes) {
 RowFit may_be_narrow(const JudgedRow& row) {
   constexpr double kMostExactTerms = 256;
   if (row.is_right) return 1;
+  if (row.is_all_zeros() && std::isinf(round_to(Type::f16, row.right.sum))) return 1;
   const std::optional<double> sum = row.implied_sum();
   if (!sum) return std::nullopt;
   const double largest = *std::max_element(row.terms.begin(), row.terms.end());
