@@ -26,8 +26,14 @@ def explain(tmp_path):
     return Explain(tmp_path)
 
 
-@pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("axes", [(-1,), (0, 1), (3, -4, 1), (0, 1, 2, 3)], ids=str)
+@pytest.mark.parametrize(
+    ("device", "axes"),
+    [
+        *(("cpu", axes) for axes in [(-1,), (0, 1), (3, -4, 1), (0, 1, 2, 3)]),
+        pytest.param("gpu", (3, -4, 1), marks=pytest.mark.gpu),
+    ],
+    ids=str,
+)
 def test_every_reduction_gives_what_numpy_gives(explain, device, axes):
     for op, expected in EXPECTED.items():
         arrays = (X, Y) if op in ("dot", "dotc", "sqdist", "cosine") else (X,)

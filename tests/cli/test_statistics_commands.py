@@ -143,7 +143,7 @@ def test_what_has_no_statistic_is_refused(explain):
 @pytest.mark.slow
 def test_tuned_passes_the_battery(tmp_path, device):
     flags = ["--variant", TUNED[device], "--op", "var,cosine,sqdist", "--ddof", 1]
-    checked = check(tmp_path, *flags, *(["--type", "f64,bf16"] if device == "cpu" else []))
+    checked = check(tmp_path, *flags, "--type", "f64,bf16")
     assert not checked.failures, checked.stdout
     passed = {row["case"] for row in checked.having(status="pass")}
     assert {"var/f64/far-from-zero", "cosine/bf16/shared-y", "sqdist/f64/axes=0,2-of-4"} <= passed
