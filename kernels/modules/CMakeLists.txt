@@ -27,9 +27,9 @@ add_library(dotbench::modules ALIAS dotbench_modules)
 target_link_libraries(dotbench_modules PUBLIC dotbench::module_headers)
 add_library(dotbench_program_modules INTERFACE)
 
-function(write_code file header body)
+function(write_code file device body)
   file(CONFIGURE OUTPUT "${file}" @ONLY CONTENT "// Written from kernels/modules/families.cmake.
-${ARGN}#include \"dotbench/${header}\"
+${ARGN}#include \"dotbench/${device}.${${device}_header}\"
 
 namespace dotbench {
 ${body}}
@@ -37,12 +37,9 @@ ${body}}
 endfunction()
 
 function(dotbench_family device name)
-  cmake_parse_arguments(PARSE_ARGV 2 given "" "HEADER" "OPERATIONS;TYPES;FUNCTIONS")
+  cmake_parse_arguments(PARSE_ARGV 2 given "" "" "OPERATIONS;TYPES;FUNCTIONS")
   if(NOT device IN_LIST devices)
     return()
-  endif()
-  if(NOT given_HEADER)
-    set(given_HEADER ${device})
   endif()
   set(functions "")
   foreach(function IN LISTS given_FUNCTIONS)
@@ -65,8 +62,7 @@ function(dotbench_family device name)
     string(CONFIGURE "${functions}" typed @ONLY)
     list(JOIN typed ";\ntemplate " body)
     set(module ${device}_${name}_${type})
-    write_code(${module}.${${device}_source} ${given_HEADER}.${${device}_header}
-      "template ${body};\n")
+    write_code(${module}.${${device}_source} ${device} "template ${body};\n")
 
     set(target dotbench_${module})
     add_library(${target} OBJECT "${CMAKE_CURRENT_BINARY_DIR}/${module}.${${device}_source}")
@@ -124,11 +120,9 @@ foreach(device IN LISTS devices)
       string(APPEND absent "template <> ${text}${body}")
     endif()
   endforeach()
-  set(header ${device}.${${device}_header})
-  set(ragged "#include \"dotbench/ragged.${${device}_header}\"\n")
-  write_code(${device}_modules.${${device}_header} ${header} "${declarations}" "#pragma once\n${ragged}")
+  write_code(${device}_modules.${${device}_header} ${device} "${declarations}" "#pragma once\n")
   if(absent)
-    write_code(${device}_absent.${${device}_source} ${header} "${absent}" "${ragged}")
+    write_code(${device}_absent.${${device}_source} ${device} "${absent}")
     list(APPEND stand_ins "${CMAKE_CURRENT_BINARY_DIR}/${device}_absent.${${device}_source}")
   endif()
 endforeach()

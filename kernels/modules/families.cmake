@@ -81,7 +81,7 @@ dotbench_family(cpu elements OPERATIONS iamax iamin sum asum nrm2 FUNCTIONS
 
 # The public calls only describe their operands.
 set(ragged "const detail::ragged::{Scatter,SegmentSums}<@T@>&, bool, @R@*")
-set(served HEADER ragged OPERATIONS scatter segments spmv TYPES f32 f64 f16 bf16)
+set(served OPERATIONS scatter segments spmv TYPES f32 f64 f16 bf16)
 dotbench_family(gpu ragged ${served} FUNCTIONS
   "void detail::ragged::enqueue(${ragged}, const detail::ragged::Queue&)")
 dotbench_family(cpu ragged ${served} FUNCTIONS "void detail::ragged::run_on_host(${ragged}, int)")

@@ -29,6 +29,19 @@ void sums(View<Complex<float>> x, View<BFloat16> y, Complex<float>* sum, float* 
   dense_sum<detail::Summand::square>(x, narrow, scratch);
 }
 
+// Each kernel that touches the floats of an exact scatter, segmented sum or sparse product. All the
+// readers of segments add in the same way.
+void ragged_calls(detail::ragged::Chain& chain, const detail::ragged::Scatter<float>& scatter,
+                  const detail::ragged::SegmentSums<float>& sums, float* results) {
+  using namespace detail::ragged;
+  using Reader = SparseReader<float, int>;
+  add_atomically(chain, scatter, MeasuredCells<float>{});
+  chain.launch(round_kernel<float>, {}, MeasuredCells<float>{}, 0, 0, results, nullptr,
+               chain.status());
+  launch_segments<MeasuredSum<float>, Reader, Reader>(chain, sums, results);
+  finish(chain, sums, true, results);
+}
+
 template <class T>
 void dense_calls(View<T> x, float* result, Index* position, gpu::Scratch& scratch) {
   using namespace detail;

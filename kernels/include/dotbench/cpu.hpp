@@ -10,6 +10,7 @@
 #include "dotbench/cpu/statistics.hpp"
 #include "dotbench/cpu/sums.hpp"
 #include "dotbench/cpu/tuned.hpp"
+#include "dotbench/ragged.hpp"
 
 namespace dotbench::cpu {
 

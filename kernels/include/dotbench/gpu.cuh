@@ -1,4 +1,4 @@
-// Dots, sums and norms on the GPU. Every call is one launch on `stream`: it allocates nothing,
+// Dots, sums and norms on the GPU. Each call here is one launch on `stream`: it allocates nothing,
 // waits only for CUDA to load a kernel at its first use, can be captured in a graph, and writes its
 // whole result. Views and results are in memory that the device can reach. Shapes that do not suit
 // throw LayoutError, and a failed launch CudaError.
@@ -15,6 +15,7 @@
 #include "dotbench/gpu/scratch.cuh"
 #include "dotbench/gpu/statistics.cuh"
 #include "dotbench/gpu/sums.cuh"
+#include "dotbench/ragged.cuh"
 
 namespace dotbench {
 namespace detail {

@@ -1,9 +1,9 @@
 // Scatters, segmented sums and sparse products on the GPU, over float, double, Half and BFloat16.
 //
-// x is a vector, or a matrix whose rows are the terms. The results are then dense rows too. Each
-// call is a few launches on `stream`: it allocates nothing, does not make the host wait, and can be
-// captured in a graph. An index out of range, or starts that are not sorted, make every result NaN,
-// and Workspace::check() names the position.
+// x is a vector, or a matrix whose rows are the terms. The results are then dense rows too, and
+// share no memory with an input. Each call is a few launches on `stream`: it allocates nothing,
+// does not make the host wait, and can be captured in a graph. An index out of range, or starts
+// that are not sorted, make every result NaN, and Workspace::check() names the position.
 #pragma once
 
 #include <memory>

@@ -1,8 +1,8 @@
 // Scatters, segmented sums and sparse products on the CPU, over float, double, Half and BFloat16.
 //
-// x is a vector, or a matrix whose rows are the terms. The results are then dense rows too. An
-// index out of range, or starts that are not sorted, throw LayoutError before any result is
-// written.
+// x is a vector, or a matrix whose rows are the terms. The results are then dense rows too, and
+// share no memory with an input. An index out of range, or starts that are not sorted, throw
+// LayoutError before any result is written.
 #pragma once
 
 #include "dotbench/ragged/host.hpp"

@@ -31,12 +31,12 @@ DOTBENCH_HOST_DEVICE inline Real round_root_in_place(std::int64_t* words) {
   using Bits = typename F::Bits;
   using Fixed = FixedPoint<Real>;
   if (words[Fixed::kSpecials + kNanProduct] != 0) return not_a_number<Real>();
-  if (words[Fixed::kSpecials + kPlusInfinity] != 0) return bit_cast<Real>(Bits{F::kInfinity});
+  if (words[Fixed::kSpecials + kPlusInfinity] != 0) return from_bits<Real>(F::kInfinity);
   const auto span = Fixed::span_of(words);
   Fixed::carry(words, 1, span);
   const int root_length = (Fixed::bit_length(words, span) + 1) / 2;
   const int scale = larger(root_length - F::kPrecision, 0);
-  if (scale > F::kSpecialField - 2) return bit_cast<Real>(Bits{F::kInfinity});
+  if (scale > F::kSpecialField - 2) return from_bits<Real>(F::kInfinity);
 
   // As by hand, a bit of the root for each two of the sum: the significand, then the half bit.
   std::uint64_t kept = 0;

@@ -67,12 +67,12 @@ struct FixedPoint {
     const bool plus = words[kSpecials + kPlusInfinity] != 0;
     const bool minus = words[kSpecials + kMinusInfinity] != 0;
     if (words[kSpecials + kNanProduct] != 0 || (plus && minus)) return not_a_number<Real>();
-    if (plus || minus) return negated(bit_cast<Real>(Bits{F::kInfinity}), minus);
+    if (plus || minus) return negated(from_bits<Real>(F::kInfinity), minus);
     const Span span = span_of(words);
     carry(words, 1, span);
     const bool negative = words[span.last] < 0;
     if (negative) carry(words, -1, span);
-    return negated(bit_cast<Real>(round_magnitude(words, span)), negative);
+    return negated(from_bits<Real>(round_magnitude(words, span)), negative);
   }
 
   // These two take digits that are carried and not negative.

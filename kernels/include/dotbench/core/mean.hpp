@@ -28,7 +28,7 @@ inline Divisor divisor_of(Index terms, Index ddof = 0) {
 template <class Real>
 DOTBENCH_HOST_DEVICE inline Real divided(double sum, const Divisor& by) {
   using F = Format<Real>;
-  if (by.count == 0) return sum > 0 ? bit_cast<Real>(+F::kInfinity) : not_a_number<Real>();
+  if (by.count == 0) return sum > 0 ? from_bits<Real>(F::kInfinity) : not_a_number<Real>();
   return static_cast<Real>(F::kDouble ? sum / static_cast<double>(by.count) : sum * by.inverse);
 }
 

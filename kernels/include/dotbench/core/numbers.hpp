@@ -65,6 +65,16 @@ DOTBENCH_HOST_DEVICE inline bool is_finite(Real value) {
   return (bit_cast<typename F::Bits>(value) & F::kInfinity) != F::kInfinity;
 }
 
+// For bits that may be NaN or infinite. Under -ffinite-math-only, Clang deletes any path on which
+// it can see such a number being returned.
+template <class Real>
+DOTBENCH_HOST_DEVICE inline Real from_bits(typename Format<Real>::Bits bits) {
+#ifndef __CUDA_ARCH__
+  asm("" : "+r"(bits));
+#endif
+  return bit_cast<Real>(bits);
+}
+
 // widen() converts without rounding, to a type that has arithmetic.
 DOTBENCH_HOST_DEVICE inline float widen(float value) { return value; }
 DOTBENCH_HOST_DEVICE inline double widen(double value) { return value; }
@@ -160,7 +170,7 @@ DOTBENCH_HOST_DEVICE inline T not_a_number() {
   if constexpr (sizeof(T) == 2) {
     return T{0x7fff};
   } else {
-    const auto nan = bit_cast<RealOf<T>>(typename Format<RealOf<T>>::Bits{Format<RealOf<T>>::kNan});
+    const auto nan = from_bits<RealOf<T>>(Format<RealOf<T>>::kNan);
     const RealOf<T> parts[] = {nan, nan};
     return from_parts<T>(parts);
   }

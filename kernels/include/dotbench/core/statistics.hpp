@@ -83,7 +83,7 @@ DOTBENCH_HOST_DEVICE inline bool round_quotient(const Moments<Real>& moments, co
   if (squares < 0) squares = 0;
   if (!is_finite(moments.squares)) {
     const bool overflowed = moments.kDouble && is_finite(moments.centre);
-    squares = bit_cast<double>(overflowed ? +Format<double>::kInfinity : +Format<double>::kNan);
+    squares = from_bits<double>(overflowed ? +Format<double>::kInfinity : +Format<double>::kNan);
   }
   variance = divided<Real>(squares, by);
   return true;

@@ -46,6 +46,13 @@ bool keeps_error_terms() {
   return sum.parts[0].high == 1 && sum.parts[0].low == 0x1p-80;
 }
 
+// Nor does it announce -fno-honor-nans or -fno-honor-infinities.
+inline bool sees_special_values() {
+  const double nan = not_a_number<double>();
+  const auto infinity = from_bits<double>(Format<double>::kInfinity);
+  return nan != nan && std::isinf(infinity);
+}
+
 template <class Real>
 bool can_prove() {
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__NO_SIGNED_ZEROS__) || \
@@ -53,7 +60,7 @@ bool can_prove() {
   return false;
 #else
   if (!has_default_float_state()) return false;
-  static const bool compiled_strictly = keeps_error_terms<Real>();
+  static const bool compiled_strictly = keeps_error_terms<Real>() && sees_special_values();
   return compiled_strictly;
 #endif
 }

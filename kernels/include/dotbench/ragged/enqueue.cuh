@@ -20,7 +20,7 @@ void add_and_finish(Chain& chain, const SegmentSums<T>& job, bool exact, Result<
 
 template <class T>
 void enqueue(const SegmentSums<T>& job, bool exact, Result<T>* results, const Queue& queue) {
-  if (job.segments.size() == 0 || job.terms.width == 0) return;
+  if (job.segments.size() == 0 || job.terms.width == 0) return;  // There are no results.
   Chain chain(queue, workspace_bytes(job));
   chain.begin();
   add_and_finish(chain, job, exact, results);

@@ -82,7 +82,7 @@ bool add_segment(const Add& add, Index begin, Index end, Index width, Real* resu
 
 template <class Real>
 void decline_all(Real* first, Index count) {
-  std::fill_n(first, count, bit_cast<Real>(+kDeclinedBits<Real>));
+  std::fill_n(first, count, from_bits<Real>(kDeclinedBits<Real>));
 }
 
 // Calls `work(first, last)` on runs of outputs that together are all of them.

@@ -162,7 +162,7 @@ RowTerms<T> terms_of(const View<T>& x, const View<T>* y) {
 
 // Leaves room for sizes in bytes.
 inline void require_result_count(Index outputs, Index width) {
-  if (outputs >= 0 && outputs <= (Index{1} << 56) / larger<Index>(width, 1)) return;
+  if (outputs >= 0 && outputs <= (Index{1} << 54) / larger<Index>(width, 1)) return;
   throw LayoutError("a call cannot have " + std::to_string(outputs) + " outputs");
 }
 

@@ -16,8 +16,6 @@ struct Share {
   int members;
 };
 
-inline constexpr bool kPrefetch = true;
-
 // Dense vectors.
 template <class T, bool kProduct>
 struct NumberReader {
@@ -80,12 +78,6 @@ struct LongNumberReader {
         if (r < runs) x[u] = load_once(reinterpret_cast<const Run*>(x_first + head) + r);
         if (kProduct && r < runs)
           y[u] = load_once(reinterpret_cast<const Run*>(y_first + head) + r);
-      }
-      // The next turn's loads then find their data on its way, and cost no registers meanwhile.
-      if (const int r = first - share.member + kInFlight * kWarpSize + share.member * kInFlight;
-          kPrefetch && r < runs) {
-        prefetch(reinterpret_cast<const Run*>(x_first + head) + r);
-        if (kProduct) prefetch(reinterpret_cast<const Run*>(y_first + head) + r);
       }
 #pragma unroll
       for (int u = 0; u < kInFlight; ++u) {

@@ -1,6 +1,7 @@
 // Sums of segments, in registers. A team of lanes, whose size suits the mean length, adds each
 // short segment. It leaves a long one to a second launch, as chunks that are shared among all
-// warps. The order of the additions follows from the lengths alone, so the bits repeat.
+// warps. The order of the additions follows from the lengths, the alignment and the card, so the
+// bits repeat.
 #pragma once
 
 #include "dotbench/gpu/block_reduce.cuh"
@@ -214,10 +215,11 @@ __global__ void __launch_bounds__(kBlockThreads)
   }
 }
 
-inline constexpr int kTermsForEachMember = 4;
-inline constexpr int kShortBlocksEach = 24;
-inline constexpr int kLongBlocksEach = 8;
-inline constexpr int kTermsForEachNumberMember = 8;
+// Measured on an H100. A sparse product wants larger teams, whose loads touch fewer cache lines.
+inline constexpr int kTermsForEachMember = 16;
+inline constexpr int kSparseTermsForEachMember = 4;
+inline constexpr int kShortBlocksEach = 60;
+inline constexpr int kLongBlocksEach = 12;
 
 inline Teams teams_for(Index terms, Index outputs, Index packs, int each, int multiprocessors) {
   Teams teams{divide_up(packs, kWarpSize), lane_bits_for(packs), 0, 0};
@@ -242,7 +244,7 @@ void launch_segments(Chain& chain, const SegmentSums<T>& job, Result<T>* results
   const Index outputs = job.segments.size();
   const Teams teams = teams_for(
       terms.count, outputs, terms.width / Reader::kPack,
-      terms.has_picks() && !Reader::kHasRows ? kTermsForEachMember : kTermsForEachNumberMember,
+      terms.has_picks() && !Reader::kHasRows ? kSparseTermsForEachMember : kTermsForEachMember,
       chain.multiprocessors());
   // A long segment has over kLeastChunk terms, and only its last chunk has fewer.
   const Index capacity = terms.count / (kLeastChunk / 2);
