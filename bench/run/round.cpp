@@ -13,6 +13,7 @@ namespace {
 
 constexpr Index kStructurePasses = 2;
 constexpr double kProbeSeconds = 0.02;
+constexpr double kSecondsToFetchANumber = 1e-9;
 constexpr double kFewestProbes = 4;
 constexpr double kMostProbes = 12;
 
@@ -117,8 +118,9 @@ void Rounds::judge(const Entries& entries) {
     }
   }
   for (const std::size_t entry : judged) {
-    const double probes =
-        std::clamp(kProbeSeconds / call_seconds_[entry], kFewestProbes, kMostProbes);
+    const auto numbers = static_cast<double>(result_entries(*plan_.setup_of(entry).problem));
+    const double seconds = call_seconds_[entry] + kSecondsToFetchANumber * numbers;
+    const double probes = std::clamp(kProbeSeconds / seconds, kFewestProbes, kMostProbes);
     passes(entry, PrecisionTest{static_cast<int>(probes)});
   }
   for (const std::size_t entry : judged) test_rounding(entry);
