@@ -364,20 +364,22 @@ def framework_of(name: str, array: Any) -> Framework:
 
 
 shortcut = _native.TorchShortcut()
+reduce_by_shortcut = shortcut.reduce
 
 
 def reduce(
     operation: int, exact: bool, x: Array, y: Any, axis: Any, out: Any, keepdims: bool, dtype: Any
 ) -> Array:
     result: Array
-    # torch.compile follows this function, and must not reach the compiled module.
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(x, torch.Tensor):
-        if torch.compiler.is_dynamo_compiling():
+    # torch.compile follows this function, and must not reach the compiled module. Python finds a
+    # name in this submodule sooner than in torch itself.
+    compiler = sys.modules.get("torch.compiler")
+    if compiler is not None:
+        if compiler.is_dynamo_compiling() and isinstance(x, sys.modules["torch"].Tensor):
             result = reduce_by_operator(Call(operation, exact, axis, keepdims, dtype), x, y, out)
             return result
         if axis is None and out is None and dtype is None and not keepdims:
-            result = shortcut.reduce(operation, exact, x, y)
+            result = reduce_by_shortcut(operation, exact, x, y)
             if result is not None:
                 return result
     framework = frameworks.get(type(x)) or framework_of("x", x)

@@ -5,38 +5,31 @@
 #include "call.hpp"
 
 namespace dotbench::python {
-namespace {
-
-// Python finds an attribute sooner by such a name.
-nb::object interned(const char* name) { return nb::module_::import_("sys").attr("intern")(name); }
-
-}  // namespace
-
-TorchShortcut::TorchShortcut()
-    : requires_grad_(interned("requires_grad")),
-      is_neg_(interned("is_neg")),
-      current_level_(interned("_current_level")),
-      untyped_storage_(interned("untyped_storage")),
-      data_ptr_(interned("data_ptr")),
-      nbytes_(interned("nbytes")) {}
 
 void TorchShortcut::serve(const nb::object& torch, nb::handle exchange, nb::tuple watchers) {
   watchers_ = std::move(watchers);
   exchange_ = exchange_in(exchange);
   forward_ad_ = torch.attr("autograd").attr("forward_ad");
+  const nb::object intern = nb::module_::import_("sys").attr("intern");
+  requires_grad_ = intern("requires_grad");
+  current_level_ = intern("_current_level");
+  is_neg_ = torch.attr("Tensor").attr("is_neg");
+  untyped_storage_ = torch.attr("Tensor").attr("untyped_storage");
+  data_ptr_ = torch.attr("UntypedStorage").attr("data_ptr");
+  nbytes_ = torch.attr("UntypedStorage").attr("nbytes");
   tensor_type_ = torch.attr("Tensor");
 }
 
 bool TorchShortcut::is_plain_tensor(nb::handle object) const {
   return object.type().is(tensor_type_) && !nb::cast<bool>(object.attr(requires_grad_)) &&
-         !nb::cast<bool>(object.attr(is_neg_)());
+         !nb::cast<bool>(is_neg_(object));
 }
 
 bool TorchShortcut::lies_in_storage(nb::handle tensor, const Array& array) const {
-  const nb::object storage = tensor.attr(untyped_storage_)();
-  const auto begin = nb::cast<std::intptr_t>(storage.attr(data_ptr_)());
+  const nb::object storage = untyped_storage_(tensor);
+  const auto begin = nb::cast<std::intptr_t>(data_ptr_(storage));
   return begin != 0 &&
-         array.addresses().second <= begin + nb::cast<std::intptr_t>(storage.attr(nbytes_)());
+         array.addresses().second <= begin + nb::cast<std::intptr_t>(nbytes_(storage));
 }
 
 bool TorchShortcut::is_watched() const {

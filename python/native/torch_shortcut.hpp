@@ -11,8 +11,6 @@ namespace dotbench::python {
 
 class TorchShortcut {
  public:
-  TorchShortcut();
-
   void serve(const nb::object& torch, nb::handle exchange, nb::tuple watchers);
   void learn(int operation, nb::handle x, nb::object allocator);
   nb::object reduce(int operation, bool exact, nb::handle x, nb::handle y);
@@ -26,8 +24,9 @@ class TorchShortcut {
   const Exchange* exchange_ = nullptr;
   nb::object tensor_type_, forward_ad_;
   nb::tuple watchers_;
-  // Names of attributes.
-  nb::object requires_grad_, is_neg_, current_level_, untyped_storage_, data_ptr_, nbytes_;
+  // Python finds an attribute sooner by an interned name, and need not find these methods at all.
+  nb::object requires_grad_, current_level_;
+  nb::object is_neg_, untyped_storage_, data_ptr_, nbytes_;
   // What makes a result, by operation, type and GPU.
   std::map<std::tuple<int, int, int>, nb::object> allocators_;
 };

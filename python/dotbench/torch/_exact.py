@@ -13,7 +13,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from dotbench.torch import _kinds
-from dotbench.torch._served import SERVED, Declined, divided_by_number, is_servable, require
+from dotbench.torch._served import SERVED, Declined, divisor_on_gpu, is_servable, require
 
 
 @dataclass
@@ -111,9 +111,11 @@ class ExactMode(TorchDispatchMode):  # type: ignore[misc]
             with self:
                 return op._op_dk(composite, *arguments, **options)
 
-        if name == "div":
-            arguments = divided_by_number(arguments)
-        result = op(*arguments, **options)
+        if name == "div" and (divisor := divisor_on_gpu(*arguments)) is not None:
+            arguments = arguments[0], divisor
+            result = op.overloadpacket(*arguments, **options)
+        else:
+            result = op(*arguments, **options)
         if failure is not None:
             warnings.warn(f"dotbench could not serve {name}: {failure}", stacklevel=2)
         kind = _kinds.kind_of(op, arguments, options)

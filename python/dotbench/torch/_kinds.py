@@ -77,11 +77,16 @@ def is_real(values: Any) -> bool:
     )
 
 
+def may_use_reciprocal(x: Any, divisor: Any) -> bool:
+    on_gpu = [getattr(each, "is_cuda", False) for each in (x, divisor)]
+    return isinstance(x, list) or on_gpu == [True, False]
+
+
 def rounds_once(name: str, arguments: Any, options: dict[str, Any]) -> bool:
     alpha = arguments[2] if len(arguments) > 2 else options.get("alpha", 1)
     if alpha not in (1, -1) or options.get("rounding_mode") is not None:
         return False
-    if name == "div" and isinstance(arguments[0], list):  # These multiply by a reciprocal.
+    if name == "div" and may_use_reciprocal(*arguments):
         return False
     leaves = tree_leaves(arguments)
     # Beside a 16-bit tensor, one device rounds a single number to 16 bits and another does not.

@@ -131,9 +131,9 @@ class SparseProduct(Operator):
 
 
 # By whether they are exact.
-SCATTERS: Sequence[Scatter] = Scatter("scatter_add"), Scatter("exact_scatter_add")
-SEGMENTS = Segments("segment_sum"), Segments("exact_segment_sum")
-PRODUCTS = SparseProduct("spmv"), SparseProduct("exact_spmv")
+SCATTERS: dict[bool, Scatter] = {False: Scatter("scatter_add"), True: Scatter("exact_scatter_add")}
+SEGMENTS = {False: Segments("segment_sum"), True: Segments("exact_segment_sum")}
+PRODUCTS = {False: SparseProduct("spmv"), True: SparseProduct("exact_spmv")}
 
 
 def from_zero(positions: Tensor, base: int) -> Tensor:

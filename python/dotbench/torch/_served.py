@@ -143,19 +143,18 @@ def embedding_gradient(g: Tensor, index: Tensor, count: int, padding: int, scale
     return result
 
 
-def divided_by_number(arguments: Any) -> Any:
+def divisor_on_gpu(x: Any, divisor: Any) -> Tensor | None:
     """On the GPU, PyTorch multiplies by a number's rounded reciprocal, as in a mean's gradient.
 
     With the number in a tensor there, it divides, as it does on the CPU.
     """
-    x, divisor = arguments
     if not (isinstance(x, Tensor) and x.is_cuda and x.dtype in (torch.float32, torch.float64)):
-        return arguments
+        return None
     if isinstance(divisor, Tensor) and divisor.is_cpu and divisor.ndim == 0 and x.ndim > 0:
         divisor = divisor.item()
     if isinstance(divisor, int | float) and abs(divisor) <= torch.finfo(x.dtype).max:
-        return x, torch.full((), divisor, dtype=x.dtype, device=x.device)
-    return arguments
+        return torch.full((), divisor, dtype=x.dtype, device=x.device)
+    return None
 
 
 SERVED: dict[str, Callable[..., Any]] = {
