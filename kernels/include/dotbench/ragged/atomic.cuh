@@ -86,6 +86,7 @@ inline constexpr int kAtomicBlocksEach = 3;
 struct CacheUse {
   int slot_bits;  // 0 for no cache.
   int copy_bits;
+  bool holds_all;  // Each cell owns its slots from the start.
 };
 
 // Lives in shared memory.
@@ -101,9 +102,10 @@ class CellCache {
   static CacheUse use_for(Index cells, Index numbers) {
     const Index wanted =
         larger(numbers / 16, cells <= smaller<Index>(numbers, kMostSlots) ? cells : 0);
-    CacheUse use{5, 0};
+    CacheUse use{5, 0, false};
     while (use.slot_bits < kMostSlotBits && (1 << use.slot_bits) < wanted) ++use.slot_bits;
     while (use.copy_bits < 5 && cells << (use.copy_bits + 1) <= 1 << use.slot_bits) ++use.copy_bits;
+    use.holds_all = cells <= 1 << use.slot_bits;
     return use;
   }
 
@@ -111,7 +113,7 @@ class CellCache {
   __device__ void clear(CacheUse use, Index cells) {
     for (int slot = threadIdx.x; slot < 1 << use.slot_bits; slot += kAtomicThreads) {
       owners_[slot] =
-          use.copy_bits > 0 && slot >> use.copy_bits < cells ? slot >> use.copy_bits : kFree;
+          use.holds_all && slot >> use.copy_bits < cells ? slot >> use.copy_bits : kFree;
       sums_[slot] = {};
     }
     __syncthreads();
@@ -119,11 +121,13 @@ class CellCache {
 
   // Null if the cell's slot belongs to another.
   __device__ Sum* find(CacheUse use, Index cell, int copy) {
+    if (use.holds_all)
+      return &sums_[static_cast<unsigned>(cell) << use.copy_bits |
+                    (copy & ((1 << use.copy_bits) - 1))];
     if (use.slot_bits == 0 || cell >= kFree) return nullptr;
     const auto key = static_cast<unsigned>(cell);
     const unsigned hash = key ^ key >> use.slot_bits ^ key >> 2 * use.slot_bits;
-    const unsigned slot =
-        (hash << use.copy_bits | (copy & ((1 << use.copy_bits) - 1))) & ((1 << use.slot_bits) - 1);
+    const unsigned slot = hash & ((1 << use.slot_bits) - 1);
     unsigned owner = static_cast<volatile unsigned*>(owners_)[slot];
     if (owner == kFree) owner = atomicCAS(&owners_[slot], kFree, key);
     return owner == key || owner == kFree ? &sums_[slot] : nullptr;

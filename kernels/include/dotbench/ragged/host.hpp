@@ -29,43 +29,69 @@ struct SumInDouble {
   }
 };
 
-// Calls `use` with a function that adds one column of term k to a sum. Each kind of term gets its
-// own copy of the caller's loop.
+// Calls `use` with a function that adds one column of term k to a sum.
 template <class T, class Use>
 void with_adder(const RowTerms<T>& terms, const Use& use) {
   const Matrix<T> x = terms.x, y = terms.y;
   const Indices picks = terms.picks;
   const bool picks_y = terms.picks_y;
-  if (!terms.has_y && !terms.has_picks()) {
-    use([=](auto& sum, Index k, Index column) { sum.add(widen(*x.at(k, column)), One{}); });
-  } else if (!terms.has_y) {
-    use([=](auto& sum, Index k, Index column) { sum.add(widen(*x.at(picks[k], column)), One{}); });
-  } else {
-    use([=](auto& sum, Index k, Index column) {
-      const Index row = picks.first != nullptr ? picks[k] : k;
-      sum.add(widen(*x.at(row, column)), widen(*y.at(picks_y ? row : k, column)));
-    });
+  const auto row_of = [picks](Index k) { return picks.first != nullptr ? picks[k] : k; };
+  if (!terms.has_y) {
+    return use(
+        [=](auto& sum, Index k, Index column) { sum.add(widen(*x.at(row_of(k), column)), One{}); });
   }
+  use([=](auto& sum, Index k, Index column) {
+    const Index row = row_of(k);
+    sum.add(widen(*x.at(row, column)), widen(*y.at(picks_y ? row : k, column)));
+  });
+}
+
+// Calls `use` with a function that reads the list. A dense one gets a quicker function, and so its
+// own copy of the caller's loop. Returns false, with nothing done, for any other.
+template <class Use>
+bool with_dense_list(const Indices& list, const Use& use) {
+  const auto with = [&](const auto* first) {
+    use([first, base = list.base](Index i) { return less_base(first[i], base); });
+  };
+  if (list.stride != 1) return false;
+  list.wide ? with(static_cast<const std::int64_t*>(list.first))
+            : with(static_cast<const std::int32_t*>(list.first));
+  return true;
+}
+
+// The same for the usual terms of width 1, which it adds without looking at any stride.
+template <class T, class Use>
+bool with_dense_adder(const RowTerms<T>& terms, const Use& use) {
+  const T *const x = terms.x.first, *const y = terms.y.first;
+  if (terms.width != 1 || terms.x.row_stride != 1) return false;
+  if (!terms.has_picks() && !terms.has_y) {
+    use([x](auto& sum, Index k, Index) { sum.add(widen(x[k]), One{}); });
+    return true;
+  }
+  if (!terms.has_picks() || terms.picks_y || terms.y.row_stride != 1) return false;
+  return with_dense_list(terms.picks, [&](const auto& picks) {
+    use([=](auto& sum, Index k, Index) { sum.add(widen(x[picks(k)]), widen(y[k])); });
+  });
+}
+
+template <class Sum, class Add, class Real>
+bool add_numbers(const Add& add, Index begin, Index end, Real& result) {
+  // Several sums, so that an addition need not wait for the one before it.
+  constexpr int kChains = kIsMeasured<Sum> ? 1 : 4;
+  Sum chains[kChains] = {};
+  Index k = begin;
+  for (; k + kChains <= end; k += kChains) {
+    for (int c = 0; c < kChains; ++c) add(chains[c], k + c, 0);
+  }
+  for (; k < end; ++k) add(chains[0], k, 0);
+  for (int c = 1; c < kChains; ++c) chains[0].merge(chains[c]);
+  return round_or_decline(chains[0], result);
 }
 
 // Returns whether every column was settled.
 template <class Sum, class Add, class Real>
 bool add_segment(const Add& add, Index begin, Index end, Index width, Real* results) {
-  if (width == 1) {
-    // Several sums, so that an addition need not wait for the one before it.
-    constexpr int kChains = 4;
-    Sum sum{};
-    Index k = begin;
-    if (end - begin >= 4 * kChains) {
-      Sum chains[kChains] = {};
-      for (; k + kChains <= end; k += kChains) {
-        for (int c = 0; c < kChains; ++c) add(chains[c], k + c, 0);
-      }
-      for (const Sum& chain : chains) sum.merge(chain);
-    }
-    for (; k < end; ++k) add(sum, k, 0);
-    return round_or_decline(sum, *results);
-  }
+  if (width == 1) return add_numbers<Sum>(add, begin, end, *results);
   constexpr Index kColumns = 128;
   bool settled = true;
   for (Index first = 0; first < width; first += kColumns) {
@@ -112,16 +138,25 @@ bool add_segments(const SegmentSums<T>& sums, Result<T>* results, int threads) {
     if (!settled) {
       decline_all(results + first * width, (last - first) * width);
     } else {
-      with_adder(sums.terms, [&](const auto& add) {
-        settled = host::with_widest_vectors([&] {
+      const auto add_each = [&](const auto& add_one) {
+        settled = host::with_widest_vectors([=] {
           bool all = true;
-          for (Index j = first; j < last; ++j) {
-            all &= add_segment<Sum>(add, segments.begins[j], segments.ends[j], width,
-                                    results + j * width);
-          }
+          for (Index j = first; j < last; ++j)
+            all &= add_one(segments.begins[j], segments.ends[j], j);
           return all;
         });
-      });
+      };
+      const auto numbers = [&](const auto& add) {
+        add_each([=](Index begin, Index end, Index j) {
+          return add_numbers<Sum>(add, begin, end, results[j]);
+        });
+      };
+      const auto rows = [&](const auto& add) {
+        add_each([=](Index begin, Index end, Index j) {
+          return add_segment<Sum>(add, begin, end, width, results + j * width);
+        });
+      };
+      if (!with_dense_adder(sums.terms, numbers)) with_adder(sums.terms, rows);
     }
     if (!settled) all_settled.store(false, std::memory_order_relaxed);
   });
@@ -149,11 +184,14 @@ void redo_declined(const SegmentSums<T>& sums, Result<T>* results, int threads) 
 
 inline void require_all_below(const Indices& indices, Index begin, Index end, Index limit,
                               RaggedFault::Kind kind) {
-  // Without a way out, the loop over plain arrays becomes vector instructions.
-  const bool all_below = host::with_widest_vectors([=] {
-    unsigned outside = 0;
-    for (Index k = begin; k < end; ++k) outside |= is_below(indices[k], limit) ? 0U : 1U;
-    return outside == 0;
+  // Without a way out, the loop over a dense list becomes vector instructions.
+  bool all_below = false;
+  with_dense_list(indices, [&](const auto& list) {
+    all_below = host::with_widest_vectors([=] {
+      std::uint64_t largest = 0;
+      for (Index k = begin; k < end; ++k) largest = std::max<std::uint64_t>(largest, list(k));
+      return largest < static_cast<std::uint64_t>(limit);
+    });
   });
   for (Index k = begin; !all_below && k < end; ++k) {
     if (!is_below(indices[k], limit)) RaggedFault{kind, k}.raise();
@@ -222,21 +260,24 @@ bool add_in_place(const Scatter<T>& scatter, Result<T>* results) {
     return false;
   }
   std::vector<Sum> storage(count);
-  bool settled = true;
-  with_adder(scatter.terms, [&](const auto& add) {
-    settled = host::with_widest_vectors([=, sums = storage.data(), index = scatter.index] {
-      if (width == 1) {
-        for (Index k = 0; k < index.size; ++k) add(sums[index[k]], k, 0);
-      } else {
+  Sum* const sums = storage.data();
+  const Indices index = scatter.index;
+  const auto numbers = [&](const auto& output_of) {
+    for (Index k = 0; k < index.size; ++k)
+      sums[output_of(k)].add(widen(scatter.terms.x.first[k]), One{});
+  };
+  const bool dense = width == 1 && scatter.terms.x.row_stride == 1 && !scatter.terms.has_y;
+  if (!dense || !with_dense_list(index, numbers)) {
+    with_adder(scatter.terms, [&](const auto& add) {
+      host::with_widest_vectors([=] {
         for (Index k = 0; k < index.size; ++k) {
           for (Index c = 0; c < width; ++c) add(sums[index[k] * width + c], k, c);
         }
-      }
-      bool all = true;
-      for (Index i = 0; i < count; ++i) all &= round_or_decline(sums[i], results[i]);
-      return all;
+      });
     });
-  });
+  }
+  bool settled = true;
+  for (Index i = 0; i < count; ++i) settled &= round_or_decline(sums[i], results[i]);
   return settled;
 }
 
