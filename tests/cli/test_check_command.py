@@ -18,20 +18,39 @@ CASE = {
 }
 
 
+# The thorough battery takes minutes, so it is tested in parts that can run side by side.
+PARTS = [("dot", types) for types in ["f32", "f64", "f16,bf16", "c64,c128"]]
+PARTS += [(op, None) for op in ["dotc", "gather", "batched", "gemm", "iamax", "iamin", "sum"]]
+PARTS += [(op, None) for op in ["asum", "nrm2", "mean", "var", "cosine", "sqdist"]]
+PARTS += [(op, None) for op in ["scatter", "segments", "spmv"]]
+TUNED = {"cpu": "cpu_tuned", "gpu": "tuned"}
+
+
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.slow
-def test_every_variant_passes_every_length_and_misalignment(tmp_path, device):
-    checked = check(tmp_path, "--device", device, "--thorough")
+def test_every_variant_is_checked_and_the_parts_have_every_operation(tmp_path, device):
+    checked = check(tmp_path, "--device", device, "--size", "32")
     assert checked.status == 0, checked.stdout + checked.stderr
     variants = {row["variant"] for row in checked.rows}
     assert {row["variant"] for row in checked.having(status="pass")} == variants
-    tuned = "cpu_tuned" if device == "cpu" else "tuned"
-    passed = {row["case"] for row in checked.having(variant=tuned, status="pass")}
-    assert len({name.split("/")[0] for name in passed}) == 17
-    misaligned = {(x, y) for x in range(4) for y in range(4)} - {(0, 0)}
-    assert {name for name in passed if name.startswith("dot/f32/offsets")} == {
-        f"dot/f32/offsets={x},{y}" for x, y in misaligned | {(4, 4), (8, 8)}
-    }
+    passed = {row["case"] for row in checked.having(variant=TUNED[device], status="pass")}
+    assert {name.split("/")[0] for name in passed} == {op for op, _ in PARTS}
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(("op", "types"), PARTS)
+@pytest.mark.slow
+def test_every_variant_passes_every_length_and_misalignment(tmp_path, device, op, types):
+    flags = ["--type", types] if types else []
+    checked = check(tmp_path, "--device", device, "--thorough", "--op", op, *flags)
+    assert checked.status == 0, checked.stdout + checked.stderr
+    passed = {row["case"] for row in checked.having(variant=TUNED[device], status="pass")}
+    assert {name.split("/")[0] for name in passed} == {op}
+    if types == "f32":
+        misaligned = {(x, y) for x in range(4) for y in range(4)} - {(0, 0)}
+        assert {name for name in passed if name.startswith("dot/f32/offsets")} == {
+            f"dot/f32/offsets={x},{y}" for x, y in misaligned | {(4, 4), (8, 8)}
+        }
 
 
 @pytest.mark.parametrize("device", DEVICES)
