@@ -110,7 +110,9 @@ int CaseRunner::choose_sample_count(const Timing& test, bool slow,
     sample();
     cost = pilot == 0 ? clock.seconds() : std::min(cost, clock.seconds());
   }
-  return sample_count(cost, test.leading, test.sampling_seconds);
+  const int count = sample_count(cost, test.leading, test.sampling_seconds);
+  // Judging rows on the host can cost many times the call, and one sample is too few.
+  return gives_rows() && !slow && !test.sampling_seconds ? std::max(count, 3) : count;
 }
 
 Verdict CaseRunner::run(const Timing& test) {

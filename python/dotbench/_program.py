@@ -5,7 +5,7 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -29,18 +29,37 @@ def run(
     descriptors: Sequence[int] = (),
 ) -> tuple[str, dict[str, Any]]:
     """What a command prints, and the JSON that it writes there. Raises ValueError if it refuses."""
-    done = subprocess.run(
-        [program(), *arguments, "--out", folder / "out.json"],
-        env=environment,
-        pass_fds=descriptors,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
-    if done.returncode not in (0, 1):
-        kind = ValueError if done.returncode == 2 else RuntimeError
-        raise kind(done.stderr.strip() or f"dotbench ended with status {done.returncode}")
-    # Such as what a kernel prints. A run's progress is of no use once it has ended.
-    sys.stderr.write(re.sub(r"(?m)^round \d+ of \d+, input .*\n", "", done.stderr))
-    return done.stdout.rstrip(), json.loads((folder / "out.json").read_bytes())
+    printed = folder / "printed.txt"
+    with (
+        printed.open("wb") as output,
+        subprocess.Popen(
+            [program(), *arguments, "--out", folder / "out.json"],
+            env=environment,
+            pass_fds=descriptors,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+        ) as process,
+    ):
+        try:
+            messages = "".join(_held_back(process.stderr or []))
+        except BaseException:
+            process.kill()
+            raise
+    if process.returncode not in (0, 1):
+        kind = ValueError if process.returncode == 2 else RuntimeError
+        raise kind(messages.strip() or f"dotbench ended with status {process.returncode}")
+    sys.stderr.write(messages)  # Such as what a kernel prints.
+    text = printed.read_text(encoding="utf-8", errors="replace")
+    return text.rstrip(), json.loads((folder / "out.json").read_bytes())
+
+
+def _held_back(messages: Iterable[str]) -> Iterator[str]:
+    """A wait for the GPU is told at once, and a run's progress is of no use at its end."""
+    for line in messages:
+        if line.startswith("dotbench: waiting "):
+            sys.stderr.write(line)
+        elif not re.match(r"round \d+ of \d+, input ", line):
+            yield line

@@ -255,9 +255,10 @@ struct OutputInterval {
       return 0;
     }
     if (!(size >= least && size <= most)) return HUGE_VAL;
+    const double least_normal = row_bound::two_to(format.least_exponent);
+    const double binade = row_bound::larger(row_bound::binade_of(exact), least_normal);
     // What is flushed to zero would otherwise count as millions.
-    const double binade = row_bound::binade_of(exact);
-    if (binade < row_bound::two_to(format.least_exponent)) return 0;
+    if (value == 0 && std::fabs(exact) < least_normal) return 0;
     return std::fabs(value - exact) / binade * row_bound::two_to(format.precision - 1);
   }
 };
