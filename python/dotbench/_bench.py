@@ -116,7 +116,7 @@ def _case_flags(kernel: _kernel.Declaration, shapes: Iterable[Shape]) -> list[st
         return [*flags, *(f"--size={n}" for (n,) in shapes)]
     if operations()[kernel.op].takes_axis:
         flags.append("--axis=1")
-    shares_y = kernel.shared_y and is_batched
+    shares_y = kernel.shared_y and not operations()[kernel.op].gives_rows
     return [*flags, *(f"--shape={rows}x{n}" + f",{n}" * shares_y for rows, n in shapes)]
 
 

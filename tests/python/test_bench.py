@@ -95,6 +95,7 @@ def test_a_result_that_is_cached_while_it_is_timed_fails():
         (lambda x, y: x @ y, {}, (3000,), True),
         (lambda x, y: x @ y, {"shared_y": True}, (30, 100), True),
         (lambda x: x.sum(1), {"op": "sum", "row_wise": True}, (30, 100), True),
+        (lambda x, y: ((x - y) ** 2).sum(1), {"op": "sqdist", "shared_y": True}, (30, 100), True),
         (lambda x, i, m: np.bincount(i, x, m), {"op": "scatter"}, (3000,), False),
     ],
 )
