@@ -28,7 +28,6 @@ DOTBENCH_HOST_DEVICE inline bool round_root(const ProvenSum& squares, Real& root
 template <class Real>
 DOTBENCH_HOST_DEVICE inline Real round_root_in_place(std::int64_t* words) {
   using F = Format<Real>;
-  using Bits = typename F::Bits;
   using Fixed = FixedPoint<Real>;
   if (words[Fixed::kSpecials + kNanProduct] != 0) return not_a_number<Real>();
   if (words[Fixed::kSpecials + kPlusInfinity] != 0) return from_bits<Real>(F::kInfinity);
