@@ -7,6 +7,7 @@ set(DOTBENCH_CUDA AUTO CACHE STRING "Build the GPU variants: AUTO (when nvcc is 
 set_property(CACHE DOTBENCH_CUDA PROPERTY STRINGS AUTO ON OFF)
 set(DOTBENCH_CCCL_DIR "" CACHE PATH "CCCL headers to use in place of the CUDA toolkit's")
 option(DOTBENCH_WERROR "Treat compiler warnings as errors" OFF)
+option(DOTBENCH_PORTABLE_WHEEL "For scripts/build_wheel.sh: a wheel for other machines" OFF)
 option(DOTBENCH_BUILD_BENCH "Build the dotbench program" ${PROJECT_IS_TOP_LEVEL})
 option(DOTBENCH_BUILD_TESTS "Build the tests (needs DOTBENCH_BUILD_BENCH)" ${PROJECT_IS_TOP_LEVEL})
 option(DOTBENCH_BUILD_C "Build libdotbench.so" ${DOTBENCH_BUILD_BENCH})

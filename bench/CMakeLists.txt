@@ -64,14 +64,17 @@ if(DOTBENCH_HAS_CUDA)
     COMPILE_DEFINITIONS DOTBENCH_HAS_CUDA)
   # Only for the benchmark: the library's headers must compile without it.
   target_compile_options(dotbench_timed PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>")
-  target_link_libraries(dotbench_bench_options INTERFACE "$<LINK_ONLY:CUDA::cudart_static>"
-    "$<LINK_ONLY:CUDA::cublas>")
+  target_link_libraries(dotbench_bench_options INTERFACE "$<LINK_ONLY:CUDA::cudart_static>")
+  set(nvidia_libraries "$<LINK_ONLY:CUDA::cublas>")
   target_include_directories(dotbench_bench_options SYSTEM INTERFACE
     "$<$<COMPILE_LANGUAGE:CUDA>:${CUDAToolkit_INCLUDE_DIRS}>")
   if(DOTBENCH_HAS_CUSPARSE)
     set_source_files_properties(variants/vendor/cusparse.cu PROPERTIES
       COMPILE_DEFINITIONS DOTBENCH_HAS_CUSPARSE)
-    target_link_libraries(dotbench_bench_options INTERFACE "$<LINK_ONLY:CUDA::cusparse>")
+    list(APPEND nvidia_libraries "$<LINK_ONLY:CUDA::cusparse>")
+  endif()
+  if(NOT DOTBENCH_PORTABLE_WHEEL)
+    target_link_libraries(dotbench_bench_options INTERFACE ${nvidia_libraries})
   endif()
 elseif(DOTBENCH_CUDA_IS_DEFERRED)
   set_source_files_properties(devices/cuda_absent.cpp PROPERTIES
@@ -89,6 +92,14 @@ get_target_property(modules dotbench_program_modules OBJECTS)
 add_executable(dotbench ${modules} ${objects} $<TARGET_OBJECTS:dotbench_main>)
 target_link_libraries(dotbench PRIVATE dotbench_bench_options)
 add_dependencies(dotbench dotbench_bench)  # Its date tells support/parts.cpp of changed sources.
+
+if(DOTBENCH_PORTABLE_WHEEL AND DOTBENCH_HAS_CUDA)
+  set(wheel "${PROJECT_SOURCE_DIR}/cmake/wheel")
+  add_custom_command(OUTPUT nvidia_libraries.cpp DEPENDS dotbench_bench "${wheel}/nvidia_libraries.cpp.in"
+    COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DLIBRARY=$<TARGET_FILE:dotbench_bench>"
+      -DOUTPUT=nvidia_libraries.cpp -P "${wheel}/ListNvidiaFunctions.cmake")
+  target_sources(dotbench PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/nvidia_libraries.cpp")
+endif()
 
 # Users' kernels are compiled against include/ beside the program, or ../include once installed.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include")

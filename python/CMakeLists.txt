@@ -2,7 +2,7 @@
 # benchmark's engine.
 
 # The module imports arrays itself, so it needs neither NumPy's headers nor any framework's.
-find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 if(Python_FOUND)
   execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
     OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
@@ -14,8 +14,12 @@ if(NOT nanobind_FOUND)
   return()
 endif()
 
+if(SKBUILD_SABI_COMPONENT)
+  set(abi STABLE_ABI)
+endif()
+
 set(package "${CMAKE_CURRENT_BINARY_DIR}/dotbench")
-nanobind_add_module(dotbench_python NB_SUPPRESS_WARNINGS NOMINSIZE
+nanobind_add_module(dotbench_python ${abi} NB_SUPPRESS_WARNINGS NOMINSIZE
   native/array.cpp native/call.cpp native/module.cpp native/operands.cpp
   native/ragged.cpp native/torch_shortcut.cpp)
 target_include_directories(dotbench_python PRIVATE ../kernels)
@@ -24,7 +28,7 @@ set_target_properties(dotbench_python PROPERTIES OUTPUT_NAME _native
   LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN")
 
 if(TARGET dotbench_bench)
-  nanobind_add_module(dotbench_python_engine NB_SUPPRESS_WARNINGS NOMINSIZE engine/module.cpp)
+  nanobind_add_module(dotbench_python_engine ${abi} NB_SUPPRESS_WARNINGS NOMINSIZE engine/module.cpp)
   target_link_libraries(dotbench_python_engine PRIVATE dotbench_bench)
   # It uses no built-in variant, and their cuBLAS must not take the place of a framework's own.
   target_link_options(dotbench_python_engine PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
@@ -44,6 +48,9 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/dotbench/${source}" "${package}/${source}" SYMBOLIC)
 endforeach()
 
-if(SKBUILD)
+if(DOTBENCH_PORTABLE_WHEEL)
+  set_target_properties(dotbench_python PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+  install(TARGETS dotbench_python LIBRARY DESTINATION dotbench)
+elseif(SKBUILD)
   install(TARGETS dotbench_python dotbench_c LIBRARY DESTINATION dotbench)
 endif()
