@@ -271,10 +271,41 @@ def exact(suites: Suites) -> Rows:
     return by_type(column)
 
 
+def ratios(run: Run, ours: str, peer: str, wanted: Callable[[Result], bool]) -> list[float]:
+    """Our time divided by the peer's, on each wanted case that both ran."""
+    theirs = {r.case: r.time for r in run.timed if r.variant.name == peer}
+    own = [r for r in run.timed if r.variant.name == ours and r.case in theirs and wanted(r)]
+    return [result.time / theirs[result.case] for result in own]
+
+
+def ragged(suites: Suites) -> Rows:
+    def usual(rows: bool = False) -> Callable[[Result], bool]:
+        return lambda r: r.case.params["data"] == "uniform" and ("shape" in r.case.params) == rows
+
+    def hostile(result: Result) -> bool:
+        return result.case.params["data"] != "uniform"
+
+    work = [
+        ("Scatters of numbers", "scatter_atomic", usual()),
+        ("Scatters of rows", "scatter_atomic", usual(rows=True)),
+        ("Segments", "cub_segmented", usual()),
+        ("Sparse products", "cusparse_spmv", usual()),
+        ("Scatters that all need the fallback", "scatter_atomic", hostile),
+    ]
+    return [
+        ["Work", "Peer", "`tuned`", "`exact`"],
+        *(
+            [label, f"`{peer}`"]
+            + [span(ratios(suites["ragged"], ours, peer, wanted)) for ours in ("tuned", "exact")]
+            for label, peer, wanted in work
+        ),
+    ]
+
+
 TABLES: dict[str, Callable[[Suites], Rows]] = {
     table.__name__: table
     for table in (
         *(headline, machine, durations, times, losses, in_a_row),
-        *(reductions, matrices, operations, cpu, exact),
+        *(reductions, matrices, operations, ragged, cpu, exact),
     )
 }

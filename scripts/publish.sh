@@ -15,7 +15,7 @@ source "$scripts/lib/common.sh"
 source "$scripts/lib/install.sh"
 source "$scripts/lib/build.sh"
 
-readonly suites=(default classic accuracy ops reductions matrix ragged in_use)
+readonly suites=(default classic accuracy ops reductions matrix ragged statistics in_use)
 build=$root/build from='' name=h100 flags=()
 while (($#)); do
   words=1

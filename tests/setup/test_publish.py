@@ -3,7 +3,17 @@ import json
 
 import pytest
 
-SUITES = ["default", "classic", "accuracy", "ops", "reductions", "matrix", "ragged", "in_use"]
+SUITES = [
+    "default",
+    "classic",
+    "accuracy",
+    "ops",
+    "reductions",
+    "matrix",
+    "ragged",
+    "statistics",
+    "in_use",
+]
 
 
 @pytest.fixture
