@@ -104,10 +104,11 @@ def product(exact: bool, matrix: Any, x: Array) -> Array:
 
 
 def multiply(exact: bool, matrix: Any, x: Any) -> Any:
+    framework = framework_for(x)
     lists = lists_of(matrix, x)
     if (operators := operators_for(x, *lists)) is not None:
         return operators.spmv(exact, *lists, x)
-    return compute_spmv(framework_for(x), exact, *lists, x)
+    return compute_spmv(framework, exact, *lists, x)
 
 
 def lists_of(matrix: Any, x: Any) -> tuple[Any, Any, Any]:

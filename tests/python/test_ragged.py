@@ -139,6 +139,7 @@ IDENTITY = sparse.identity(3, format="csr")
         (lambda: dotbench.scatter_add(np.array(1.0), AT, 1), ValueError, "must have a dimension"),
         (lambda: dotbench.segment_sum(X, AT[:0]), ValueError, "there are no starts"),
         (lambda: dotbench.spmv(IDENTITY.tocsc(), X), TypeError, "not in CSR form"),
+        (lambda: dotbench.spmv(IDENTITY, [1.0] * 3), TypeError, "x must be an array"),
         (lambda: dotbench.spmv(IDENTITY, np.ones(4)), ValueError, "cannot multiply"),
         (lambda: dotbench.spmv(IDENTITY, X.astype("f")), TypeError, "the matrix must be float32"),
     ],
