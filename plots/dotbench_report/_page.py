@@ -116,4 +116,7 @@ def _point(point: Point) -> list[object]:
 
 
 def _short(value: float) -> float:
-    return value if isinstance(value, int) else float(f"{value:.6g}")
+    if isinstance(value, int):
+        return value
+    rounded = float(f"{value:.6g}")
+    return int(rounded) if rounded.is_integer() and abs(rounded) < 1e15 else rounded
