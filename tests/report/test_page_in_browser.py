@@ -220,19 +220,22 @@ def test_pointing_at_a_cell_of_a_heat_map_names_its_parameters(page):
 
 
 def test_the_table_can_be_filtered_and_sorted(page):
-    def column(index):
+    def column(heading):
+        index = [text.strip() for text in page.locator("#table th").all_text_contents()].index(
+            heading
+        ) + 1
         return page.locator(
             f"#table tbody tr:not([hidden]) td:nth-child({index})"
         ).all_inner_texts()
 
     page.locator("#results summary").click()
     page.locator("#search").fill("ONE_THREAD")
-    assert set(column(1)) == {"one_thread"}
+    assert set(column("Variant")) == {"one_thread"}
     by_time = page.get_by_role("button", name="Time (µs)")
     by_time.click()
-    times = [float(text.replace(",", "")) for text in column(8)]
+    times = [float(text.replace(",", "")) for text in column("Time (µs)")]
     assert times == sorted(times) and times[-1] > 1000
     by_time.click()
-    assert [float(text.replace(",", "")) for text in column(8)] == times[::-1]
+    assert [float(text.replace(",", "")) for text in column("Time (µs)")] == times[::-1]
     page.locator("#filters [name=n]").select_option("2²⁰")
-    assert set(column(4)) == {"2²⁰"}
+    assert set(column("n")) == {"2²⁰"}
