@@ -89,6 +89,10 @@ void CaseRunner::expect_call(double seconds) const {
                   kPatience * seconds + (vendor ? kLibraryLoadSeconds : 0));
 }
 
+Allowance CaseRunner::allowance_of(double seconds) const {
+  return {seconds, extent_of(problem_).terms(), job_.variant->on_gpu()};
+}
+
 void CaseRunner::load(const Problem& values) {
   const ProfilerRange range("load");
   deadline_.allow(HUGE_VAL);
@@ -236,9 +240,10 @@ Verdict CaseRunner::run_passes(const StructureTest& test, const ErrorModel& mode
   const Index left = judged(problem_.op).covering_passes(problem_, model) - test.first_pass;
   const Index passes = std::min({left, test.passes, narrow ? test.narrow_passes : test.passes});
   const Stopwatch clock;
-  const auto has_time = [&] { return narrow && clock.seconds() < test.narrow_seconds; };
+  const Allowance allowance = allowance_of(test.narrow_seconds);
   Verdict verdict;
   Index pass = 0;
+  const auto has_time = [&] { return narrow && allowance.allows_another(pass, clock.seconds()); };
   for (; pass < passes || (pass < left && left <= kMostNarrowPasses && has_time()); ++pass) {
     const Problem integers = structure_problem(problem_, model, test.first_pass + pass);
     const Reference& reference = load_with_reference(integers);
@@ -266,7 +271,7 @@ Verdict CaseRunner::run_passes(const StructureTest& test, const ErrorModel& mode
   outcome_.terms_untested = narrow && pass < left;
   if (!outcome_.terms_untested || left <= kMostNarrowPasses || test.narrow_seconds == 0)
     return verdict;
-  const Verdict counted = count_every_term(model, test.narrow_seconds - clock.seconds());
+  const Verdict counted = count_every_term(model, allowance);
   return counted.failed() ? counted : verdict;
 }
 

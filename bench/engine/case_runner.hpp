@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "devices/stream_choice.hpp"
+#include "engine/allowance.hpp"
 #include "engine/device_problem.hpp"
 #include "engine/google_benchmark.hpp"
 #include "engine/protocol.hpp"
@@ -41,6 +42,7 @@ class CaseRunner {
   Outcome try_shorter_call(const Problem& part);
   bool may_compile() const;
   void expect_call(double seconds) const;
+  Allowance allowance_of(double seconds) const;
   void load(const Problem& values);
   const Reference& load_with_reference(const Problem& values);
   Call call_in(std::optional<LaunchShape> launch) const;
@@ -94,7 +96,7 @@ class CaseRunner {
   JudgedRow fetch_row(const RowResult& result, Index row) const;
 
   // every_term.cpp
-  Verdict count_every_term(const ErrorModel& model, double seconds);
+  Verdict count_every_term(const ErrorModel& model, const Allowance& allowance);
 
   // streams.cpp
   bool keeps_stream_order();

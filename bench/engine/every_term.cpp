@@ -13,7 +13,7 @@
 namespace dotbench::bench {
 namespace {
 
-// These get more time, so that what they find does not depend on how busy the machine is.
+// Even a very long sum gets these.
 constexpr Index kFirstCalls = 16;
 constexpr double kFirstCallsSeconds = 2;
 // With random signs, so many times more ones still keep every sum within a bfloat16's 256.
@@ -90,7 +90,7 @@ Index with_bits_reversed(Index pass, Index spacing) {
 
 }  // namespace
 
-Verdict CaseRunner::count_every_term(const ErrorModel& model, double seconds) {
+Verdict CaseRunner::count_every_term(const ErrorModel& model, const Allowance& allowance) {
   if (!is_unshared(problem_, Side::x) && !is_unshared(problem_, Side::y)) return {};
   if (statistic_of(problem_) != nullptr && repeats_within_a_sum(problem_)) return {};
   const Problem zeros = zeros_like(problem_);
@@ -116,7 +116,8 @@ Verdict CaseRunner::count_every_term(const ErrorModel& model, double seconds) {
   const Index turn = Random(problem_.recipe.seed).below(spacing);
   const Stopwatch clock;
   for (Index pass = 0; pass < spacing; ++pass) {
-    if (clock.seconds() > (pass < kFirstCalls ? kFirstCallsSeconds : seconds)) return {};
+    const bool is_early = pass < kFirstCalls && clock.seconds() < kFirstCallsSeconds;
+    if (!is_early && !allowance.allows_another(pass, clock.seconds())) return {};
     const Index first = (turn + with_bits_reversed(pass, spacing)) % spacing;
     Ones ones{first, spacing, detail::divide_up(std::max<Index>(length - first, 0), spacing),
               has_signs, is_balanced};

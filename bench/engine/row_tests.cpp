@@ -16,10 +16,8 @@ namespace {
 
 constexpr Index kShownEntries = 16;
 constexpr Index kMostExaminedElements = Index{1} << 21;
-// `check` makes this many passes, or goes over this many elements, however busy the machine is.
-constexpr Index kSurePasses = 256;
-constexpr Index kSureElementsOnCpu = Index{1} << 21;
-constexpr Index kSureElementsOnGpu = Index{1} << 26;
+// `check` makes at least the passes that an idle machine makes in this time.
+constexpr double kSureSeconds = 0.125;
 
 Values shown_part(const Values& row, Index first) {
   return {row.begin() + first,
@@ -107,13 +105,14 @@ Verdict CaseRunner::run_on_rows(const StructureTest& test) {
   const Index turn = extent.outputs >= MarkedRows::kKinds ? 2 : MarkedRows::kKinds;
   const Index covering =
       std::max(judged(problem_.op).covering_passes(problem_, kernel_.model), turn);
-  const Index elements = job_.variant->on_gpu() ? kSureElementsOnGpu : kSureElementsOnCpu;
-  const Index sure = std::min(elements / std::max<Index>(extent.terms(), 1), kSurePasses);
+  const Index sure = allowance_of(kSureSeconds).sure_calls();
+  const Allowance allowance = allowance_of(test.narrow_seconds);
   const Index first = test.first_pass * turn;
   const Index least = first + std::max(turn, test.passes > 1 ? sure : 0);
   const Stopwatch clock;
   Index pass = first;
-  for (; pass < covering && (pass < least || clock.seconds() < test.narrow_seconds); ++pass) {
+  for (; pass < covering; ++pass) {
+    if (pass >= least && !allowance.allows_another(pass - first, clock.seconds())) break;
     load(structure_problem(problem_, kernel_.model, pass));
     Verdict verdict =
         pass == 0 ? call_on_first_marks(test)
