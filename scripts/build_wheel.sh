@@ -23,6 +23,8 @@ run pip install --quiet auditwheel nanobind patchelf scikit-build-core wheel
 
 # Code for 8.0 also runs on 8.6 and on Ada's 8.9. The PTX is for cards after these.
 export CUDAARCHS=${CUDAARCHS:-80-real;90-real;100-real;120}
+# Compressed, four architectures take little more room than one.
+export CUDAFLAGS="--compress-mode=size -Xfatbin=-compress-all ${CUDAFLAGS:-}"
 CMAKE_ARGS="-DDOTBENCH_CUDA=ON -DDOTBENCH_PORTABLE_WHEEL=ON ${CMAKE_ARGS:-}" \
   run pip wheel "$root" --no-deps --no-build-isolation --wheel-dir "$work/built" \
   --config-settings=wheel.py-api=cp312 --config-settings="build-dir=$root/build-wheel"

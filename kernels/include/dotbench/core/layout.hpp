@@ -48,6 +48,11 @@ inline std::string dimension_name(int dimension) {
   return "dimension " + std::to_string(dimension);
 }
 
+[[noreturn]] inline void refuse_negative_length(int dimension, Index length) {
+  throw LayoutError(dimension_name(dimension) + " has the negative length " +
+                    std::to_string(length));
+}
+
 // From two lists of integers.
 template <class List = std::initializer_list<Index>>
 Layout make_layout(const List& shape, const List& strides) {
@@ -64,10 +69,7 @@ Layout make_layout(const List& shape, const List& strides) {
   for (int d = 0; d < layout.rank; ++d) {
     layout.shape[d] = shape.begin()[d];
     layout.strides[d] = strides.begin()[d];
-    if (layout.shape[d] < 0) {
-      throw LayoutError(dimension_name(d) + " has the negative length " +
-                        std::to_string(layout.shape[d]));
-    }
+    if (layout.shape[d] < 0) refuse_negative_length(d, layout.shape[d]);
     if (layout.shape[d] > INT64_MAX / elements) {
       throw LayoutError(dimension_name(d) + " takes the view past 2^63 elements");
     }
@@ -112,6 +114,11 @@ inline void require_same_length(const Layout& x, int x_dimension, const Layout& 
                     " of " + y_name + " has length " + std::to_string(y.shape[y_dimension]));
 }
 
+inline void require_base(Index base) {
+  if (base == 0 || base == 1) return;
+  throw LayoutError("the index base is " + std::to_string(base) + ", and must be 0 or 1");
+}
+
 // What each operation asks of its operands.
 inline void check_dot(const Layout& x, const Layout& y) {
   require_rank("y", y, x.rank);
@@ -123,9 +130,7 @@ inline void check_gather(const Layout& x, const Layout& y, const Layout& index, 
   require_rank("y", y, 1);
   require_rank("the index", index, 1);
   require_same_length(x, 0, index, 0, "the index");
-  if (base != 0 && base != 1) {
-    throw LayoutError("the index base is " + std::to_string(base) + ", and must be 0 or 1");
-  }
+  require_base(base);
 }
 
 inline void check_batched(const Layout& x, const Layout& y) {

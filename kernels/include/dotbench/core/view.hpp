@@ -14,8 +14,9 @@ class View {
 
  public:
   // A vector. `first` is its first logical element, so a negative stride walks down from there.
-  View(const T* first, Index size, Index stride = 1)
-      : View(first, detail::make_layout({size}, {stride})) {}
+  View(const T* first, Index size, Index stride = 1) : first_(first), layout_{1, {size}, {stride}} {
+    if (size < 0) detail::refuse_negative_length(0, size);
+  }
 
   // Up to 4 dimensions, starting at buffer[offset]. Throws LayoutError if any element lies outside
   // the `capacity` elements of the buffer.

@@ -126,9 +126,7 @@ Indices indices_of(const char* name, const View<I>& view, Index base) {
   static_assert(std::is_integral_v<I> && std::is_signed_v<I> && sizeof(I) >= 4,
                 "indices are signed integers of 32 or 64 bits");
   require_rank(name, view.layout(), 1);
-  if (base != 0 && base != 1) {
-    throw LayoutError("the index base is " + std::to_string(base) + ", and must be 0 or 1");
-  }
+  require_base(base);
   return {view.data(), view.size(), view.layout().strides[0], static_cast<int>(base),
           sizeof(I) == 8};
 }
