@@ -20,8 +20,8 @@ endif()
 
 set(package "${CMAKE_CURRENT_BINARY_DIR}/dotbench")
 nanobind_add_module(dotbench_python ${abi} NB_SUPPRESS_WARNINGS NOMINSIZE
-  native/array.cpp native/call.cpp native/module.cpp native/operands.cpp
-  native/ragged.cpp native/torch_shortcut.cpp)
+  native/array.cpp native/call.cpp native/module.cpp native/numpy_arrays.cpp
+  native/operands.cpp native/ragged.cpp native/shortcut.cpp native/torch_tensors.cpp)
 target_include_directories(dotbench_python PRIVATE ../kernels)
 target_link_libraries(dotbench_python PRIVATE dotbench::c dotbench::options)
 set_target_properties(dotbench_python PROPERTIES OUTPUT_NAME _native

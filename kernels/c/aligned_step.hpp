@@ -47,6 +47,10 @@ Operand aligned_operand(const Operand& operand, int type, Copies& copies) {
 
 template <class Copies, class Run>
 void run_aligned(const Step& step, int type, int result_type, Copies&& copies, const Run& run) {
+  if (is_aligned(step.x.buffer, type) && is_aligned(step.y.buffer, type) &&
+      is_aligned(step.result, result_type)) {
+    return run(step);
+  }
   Step aligned = step;
   aligned.x = aligned_operand(step.x, type, copies);
   aligned.y = reads_y(step) ? aligned_operand(step.y, type, copies) : aligned.x;

@@ -59,17 +59,23 @@ def add_ragged(
 def wait(x: object, exchange: object, stream: int, wait: bool, /) -> None: ...
 def scatter_bytes(terms: int, outputs: int, width: int, /) -> int: ...
 def segment_bytes(terms: int, width: int, /) -> int: ...
+def serve_numpy(numpy: object, /) -> None:
+    """From now on, its arrays are read through the binary interface of NumPy 1 and 2."""
 
-class TorchShortcut:
-    """Repeats whole reductions of real tensors, with little work on the host."""
+def serve_torch(
+    torch: object,
+    exchange: object,
+    watchers: tuple[Callable[[], int], ...],
+    allocator_for: Callable[[int], Callable[..., object]],
+    /,
+) -> None:
+    """From now on the shortcut takes tensors, except while a watcher gives a true value.
 
-    def serve(
-        self, torch: object, exchange: object, watchers: tuple[Callable[[], int], ...], /
-    ) -> None:
-        """Until this is called, and while a watcher gives a true value, it declines every call."""
+    `allocator_for(gpu)` gives what makes a tensor there from its shape, strides and dtype. The CPU
+    is -1.
+    """
 
-    def learn(self, operation: int, x: object, allocator: Callable[[], object], /) -> None:
-        """Keeps what makes the result of such a whole reduction."""
-
-    def reduce(self, operation: int, exact: bool, x: object, y: object, /) -> Any:
-        """None, unless the tensors are plain and it has learned of such a call."""
+def reduce_by_shortcut(
+    operation: int, exact: bool, x: object, y: object, axis: object, keepdims: object, /
+) -> Any:
+    """The result, or None unless the arrays are plain and of a framework that is served."""

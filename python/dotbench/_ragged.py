@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from dotbench import _native
-from dotbench._frameworks import Array, Framework, framework_of, frameworks, type_name
+from dotbench._frameworks import Array, Framework, framework_of
 from dotbench._shapes import Shape, broadcast
 
 # `multiply`, hidden from torch.compile, once that is loaded.
@@ -54,12 +54,8 @@ def wait(result: Any) -> None:
 
     Raises ValueError if a call since the last wait met a bad index or start, and so gave NaN.
     """
-    framework = framework_for(result)
+    framework = framework_of("the result", result)
     framework.hand_over(_native.wait, (), x=framework.empty(result, (), framework.dtype("float32")))
-
-
-def framework_for(x: Any) -> Framework:
-    return frameworks.get(type(x)) or framework_of("x", x)
 
 
 def operators_for(x: Any, *others: Any) -> Any:
@@ -69,7 +65,9 @@ def operators_for(x: Any, *others: Any) -> Any:
         return None
     if not all(each is None or isinstance(each, torch.Tensor) for each in others):
         return None
-    if not torch.compiler.is_dynamo_compiling() and not framework_for(x).needs_operator(x, *others):
+    if not torch.compiler.is_dynamo_compiling() and not framework_of("x", x).needs_operator(
+        x, *others
+    ):
         return None
     from dotbench.torch import _ragged
 
@@ -81,7 +79,7 @@ def scatter(exact: bool, x: Array, index: Any, outputs: int, y: Any, base: int) 
     if (operators := operators_for(x, index, y)) is not None:
         result = operators.scatter_add(exact, x, index, outputs, y, base)
     else:
-        result = compute_scatter(framework_for(x), exact, x, index, outputs, y, base)
+        result = compute_scatter(framework_of("x", x), exact, x, index, outputs, y, base)
     return result
 
 
@@ -90,7 +88,7 @@ def segments(exact: bool, x: Array, starts: Any, y: Any, base: int) -> Array:
     if (operators := operators_for(x, starts, y)) is not None:
         result = operators.segment_sum(exact, x, starts, y, base)
     else:
-        result = compute_segments(framework_for(x), exact, x, starts, y, base)
+        result = compute_segments(framework_of("x", x), exact, x, starts, y, base)
     return result
 
 
@@ -104,7 +102,7 @@ def product(exact: bool, matrix: Any, x: Array) -> Array:
 
 
 def multiply(exact: bool, matrix: Any, x: Any) -> Any:
-    framework = framework_for(x)
+    framework = framework_of("x", x)
     lists = lists_of(matrix, x)
     if (operators := operators_for(x, *lists)) is not None:
         return operators.spmv(exact, *lists, x)
@@ -137,8 +135,7 @@ def compute_scatter(
     if operator.index(outputs) < 0:
         raise ValueError(f"a call cannot have {outputs} outputs")
     x, y, row = as_rows(framework, x, y)
-    size = _native.scatter_bytes(x.shape[0], outputs, math.prod(row))
-    return add(framework, (exact, base), (outputs, *row), size, x, y, index, None)
+    return add(framework, (exact, base), (outputs, *row), x, y, index, None)
 
 
 def compute_segments(
@@ -146,9 +143,8 @@ def compute_segments(
 ) -> Any:
     require_list(framework, "starts", starts)
     x, y, row = as_rows(framework, x, y)
-    size = _native.segment_bytes(x.shape[0], math.prod(row))
     shape = (max(starts.shape[0] - 1, 0), *row)
-    return add(framework, (exact, base), shape, size, x, y, None, starts)
+    return add(framework, (exact, base), shape, x, y, None, starts)
 
 
 def compute_spmv(
@@ -156,13 +152,12 @@ def compute_spmv(
 ) -> Any:
     framework.require_own("the matrix", values)
     x, _, row = as_rows(framework, x, None)
-    size = _native.segment_bytes(values.shape[0], math.prod(row))
-    return add(framework, (exact, 0), (starts.shape[0] - 1, *row), size, x, values, columns, starts)
+    return add(framework, (exact, 0), (starts.shape[0] - 1, *row), x, values, columns, starts)
 
 
 def require_list(framework: Framework, name: str, array: Any) -> None:
     framework.require_own(name, array)
-    if type_name(array.dtype) not in ("int32", "int64"):
+    if array.dtype not in framework.index_types:
         raise TypeError(f"{name} must be int32 or int64, not {array.dtype}")
     if array.ndim != 1:
         raise ValueError(f"{name} must be a vector, but has the shape {tuple(array.shape)}")
@@ -186,12 +181,17 @@ def add(
     framework: Framework,
     request: tuple[bool, int],
     shape: Shape,
-    workspace_bytes: int,
     x: Any,
     y: Any,
     index: Any,
     starts: Any,
 ) -> Any:
+    def workspace_bytes() -> int:
+        width = math.prod(shape[1:])
+        if starts is None:
+            return _native.scatter_bytes(x.shape[0], shape[0], width)
+        return _native.segment_bytes((x if index is None else y).shape[0], width)
+
     out = framework.empty(x, shape, framework.result_type(_native.SUM, x.dtype))
     space = framework.workspace(x, workspace_bytes)
     framework.hand_over(

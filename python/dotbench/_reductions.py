@@ -1,16 +1,42 @@
 """The public reductions."""
 
 import operator
-from typing import Any, TypeVar
+import sys
+from typing import Any
 
-from dotbench._frameworks import reduce as _reduce
+from dotbench import _native
+from dotbench._frameworks import Array, Call, framework_of
 from dotbench._native import ASUM, COSINE, DOT, DOTC, MEAN, NRM2, SQDIST, SUM, VAR
+from dotbench._pytorch import reduce_by_operator
 from dotbench._shapes import Axis
-
-Array = TypeVar("Array")
 
 # A variance's operation holds its ddof, in units of this.
 DDOF = 256
+
+
+def _reduce(
+    operation: int, exact: bool, x: Array, y: Any, axis: Any, out: Any, keepdims: bool, dtype: Any
+) -> Array:
+    result: Array
+    # torch.compile follows this function, and must not reach the compiled module. Python finds a
+    # name in this submodule sooner than in torch itself.
+    compiler = sys.modules.get("torch.compiler")
+    if (
+        compiler is not None
+        and compiler.is_dynamo_compiling()
+        and isinstance(x, sys.modules["torch"].Tensor)
+    ):
+        result = reduce_by_operator(Call(operation, exact, axis, keepdims, dtype), x, y, out)
+        return result
+    if out is None and dtype is None:
+        result = _native.reduce_by_shortcut(operation, exact, x, y, axis, keepdims)
+        if result is not None:
+            return result
+    framework = framework_of("x", x)
+    if type(y) is not type(x) and _native.takes_y(operation):
+        framework.require_own("y", y)
+    result = framework.reduce(Call(operation, exact, axis, keepdims, dtype), x, y, out)
+    return result
 
 
 def dot(

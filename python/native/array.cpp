@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "numpy_arrays.hpp"
+
 namespace dotbench::python {
 namespace {
 
@@ -42,6 +44,23 @@ const Exchange* exchange_in(nb::handle capsule) {
 }
 
 Array::Array(const char* name, nb::handle object, const Exchange* exchange, bool is_index) {
+  const std::optional<NumPyLayout> layout = numpy_layout(object);
+  if (!layout || is_index != (layout->element->code == nb::dlpack::dtype_code::Int) ||
+      layout->rank > kMostDimensions) {
+    read_dlpack(name, object, exchange, is_index);
+    return;
+  }
+  element_ = layout->element;
+  first_ = layout->first;
+  rank_ = layout->rank;
+  for (int d = 0; d < rank_; ++d) {
+    shape_[d] = layout->shape[d];
+    strides_[d] = layout->strides[d] / element_->bytes;
+  }
+}
+
+void Array::read_dlpack(const char* name, nb::handle object, const Exchange* exchange,
+                        bool is_index) {
   nb::dlpack::dltensor tensor;
   const std::int64_t *shape = nullptr, *strides = nullptr;
   if (exchange != nullptr) {
@@ -79,8 +98,6 @@ Array::Array(const char* name, nb::handle object, const Exchange* exchange, bool
     strides_[d] = static_cast<std::int64_t>(bytes) / element_->bytes;
   }
 }
-
-dotbench_view Array::view() const { return {first_, element_->type, rank_, shape_, strides_}; }
 
 bool Array::is_row_major() const {
   std::int64_t size = 1;

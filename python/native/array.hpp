@@ -1,4 +1,4 @@
-// A Python array as the C interface sees it, read through DLPack.
+// A Python array as the C interface sees it.
 #pragma once
 
 #include <dotbench/dotbench.h>
@@ -34,6 +34,9 @@ inline constexpr ElementType kIndexTypes[] = {
     {DOTBENCH_I64, "int64", nb::dlpack::dtype_code::Int, 8},
 };
 
+// The size of a table that has a place for each type's number.
+inline constexpr int kTypeLimit = DOTBENCH_I64 + 1;
+
 // The layout of DLPack's C exchange table, version 1, which nanobind does not have. It reads an
 // array many times faster than __dlpack__ does. Its functions return 0, or set a Python error.
 struct Exchange {
@@ -57,7 +60,8 @@ class Array {
   Array(const char* name, nb::handle object, const Exchange* exchange, bool is_index = false);
 
   const ElementType& element() const { return *element_; }
-  dotbench_view view() const;
+  dotbench_view view() const { return {first_, element_->type, rank_, shape_, strides_}; }
+  int rank() const { return rank_; }
   // CUDA's number for its GPU, or -1 on the CPU.
   int gpu() const { return gpu_; }
   bool is_row_major() const;
@@ -69,6 +73,8 @@ class Array {
   bool overlaps(const Array& other) const;
 
  private:
+  void read_dlpack(const char* name, nb::handle object, const Exchange* exchange, bool is_index);
+
   nb::ndarray<nb::ro> owner_;
   const ElementType* element_ = nullptr;
   const char* first_ = nullptr;

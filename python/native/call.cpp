@@ -13,6 +13,15 @@ std::string device_name(const Array& array) {
   return array.gpu() < 0 ? "the CPU" : "GPU " + std::to_string(array.gpu());
 }
 
+// Such a call ends sooner than it might get the GIL back.
+bool is_short(const dotbench_view& view) {
+  constexpr double kMostTerms = 4096;
+  double terms = 1;
+  for (int d = 0; d < view.rank; ++d)
+    terms *= static_cast<double>(std::max<std::int64_t>(view.shape[d], 1));
+  return terms <= kMostTerms;
+}
+
 }  // namespace
 
 void check_beside(const Array& x, const char* name, const Array& other, const ElementType& type) {
@@ -77,15 +86,21 @@ bool run(const Request& call, const Array& x, const Array* y, nb::handle out_obj
     }
   }
   if (!operands.fit()) return false;
+  run_checked(call, x, operands, y != nullptr, out, narrow ? &*narrow : nullptr);
+  return true;
+}
 
+void run_checked(const Request& call, const Array& x, const Operands& operands, bool has_y,
+                 const Array& out, const Array* narrow) {
   const dotbench_options options = options_for(call, x);
   const dotbench_view x_view = operands.x(), y_view = operands.y();
-  const dotbench_view* const y_or_null = y != nullptr ? &y_view : nullptr;
+  const dotbench_view* const y_or_null = has_y ? &y_view : nullptr;
   void* const results = const_cast<void*>(out.view().first);
 
-  const nb::gil_scoped_release other_threads_run;
+  std::optional<nb::gil_scoped_release> other_threads_run;
+  if (x.gpu() >= 0 || !is_short(x_view)) other_threads_run.emplace();
   int status = DOTBENCH_OK;
-  if (narrow) {
+  if (narrow != nullptr) {
     const c::NarrowResults into{const_cast<void*>(narrow->view().first), narrow->element().type};
     status = dotbench_detail_reduce_narrow(call.operation, &x_view, y_or_null, operands.axis(),
                                            results, into, &options);
@@ -95,7 +110,6 @@ bool run(const Request& call, const Array& x, const Array* y, nb::handle out_obj
   }
   require_success(status);
   if (call.wait) require_success(dotbench_wait(&options));
-  return true;
 }
 
 const ElementType& result_of(int operation, const ElementType& element) {

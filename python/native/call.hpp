@@ -40,6 +40,9 @@ void require_success(int status);
 // `y` may be null, and `narrow` None. Raises Python's exceptions. Returns false, with nothing done,
 // if the operands need a copy.
 bool run(const Request& call, const Array& x, const Array* y, nb::handle out, nb::handle narrow);
+// Its last step, for operands that fit and results that suit them. `narrow` may be null.
+void run_checked(const Request& call, const Array& x, const Operands& operands, bool has_y,
+                 const Array& out, const Array* narrow);
 
 const ElementType& result_of(int operation, const ElementType& element);
 

@@ -3,7 +3,7 @@
 
 #include "call.hpp"
 #include "ragged.hpp"
-#include "torch_shortcut.hpp"
+#include "shortcut.hpp"
 
 namespace dotbench::python {
 namespace {
@@ -45,9 +45,5 @@ NB_MODULE(_native, module) {
   module.def("reduce", reduce, value, value, value, value, optional, value, optional, optional,
              value, value);
   add_ragged_functions(module);
-  nb::class_<TorchShortcut>(module, "TorchShortcut")
-      .def(nb::init<>())
-      .def("serve", &TorchShortcut::serve)
-      .def("learn", &TorchShortcut::learn)
-      .def("reduce", &TorchShortcut::reduce, value, value, optional, optional);
+  add_shortcut_functions(module);
 }

@@ -54,6 +54,21 @@ def test_a_call_keeps_no_reference_to_its_arrays():
     before = sys.getrefcount(x), sys.getrefcount(out)
     dotbench.dot(x, x, out=out)
     assert (sys.getrefcount(x), sys.getrefcount(out)) == before
+    result = dotbench.dot(x, x)
+    assert (sys.getrefcount(x), sys.getrefcount(result)) == before
+
+
+@pytest.mark.parametrize("keepdims", [False, True, 1])
+@pytest.mark.parametrize("axis", [None, 0, -1, (), (2, 0), (-2, 2), [1], np.int8(1)])
+def test_an_array_and_a_subclass_of_it_give_the_same(axis, keepdims):
+    """They are read in different ways, and only the first can take the shortcut."""
+    x = np.random.default_rng(0).standard_normal((3, 4, 10))[:, ::-1, ::2]
+    got, other = (
+        dotbench.exact_dot(each, each[0], axis, keepdims=keepdims)
+        for each in (x, x.view(type("Subclass", (np.ndarray,), {})))
+    )
+    assert (type(got), got.shape, got.strides) == (np.ndarray, other.shape, other.strides)
+    assert np.array_equal(got, other)
 
 
 def output_of(code, environment):

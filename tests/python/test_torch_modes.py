@@ -110,3 +110,10 @@ def test_a_subclass_cannot_have_results_written_past_their_end(torch, x):
 
     with pytest.raises(ValueError, match="one element for each result"):
         dotbench.sum(x.view(50, 2).as_subclass(Shorter), axis=1)
+
+
+def test_vmap_of_a_scatter_takes_an_empty_batch_and_no_single_numbers(torch, x):
+    indices = x.new_zeros((0, 100), dtype=torch.long)
+    assert torch.vmap(lambda index: dotbench.scatter_add(x, index, 2))(indices).shape == (0, 2)
+    with pytest.raises(ValueError, match="must have a dimension"):
+        torch.vmap(lambda number: dotbench.scatter_add(number, x.long(), 2))(x)

@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from dotbench._frameworks import NARROW_TYPES, PyTorch, type_name
+from dotbench._frameworks import NARROW_TYPES, type_name
+from dotbench._pytorch import PyTorch
 
 FRAMEWORK = PyTorch(torch)
 LIBRARY = torch.library.Library("dotbench", "DEF")
@@ -53,6 +54,9 @@ class Operator(ABC):
     def batch(self, info: Any, dims: Sequence[Any], *arguments: Any) -> tuple[Tensor, int]:
         """The results for a batch, which lies along `dims`. This default makes a call for each."""
         pairs = list(zip(arguments, dims, strict=True))
+        if info.batch_size == 0:
+            like = self.describe(*(stand_in(each, d) for each, d in pairs))
+            return like.new_empty((0, *like.shape)), 0
         results = [
             self.op(*(each.select(d, i) if isinstance(d, int) else each for each, d in pairs))
             for i in range(info.batch_size)
@@ -99,6 +103,13 @@ class Operator(ABC):
         wanted = [*given, *[False] * self.tensor_count][: self.tensor_count]
         gradients = self.saved_gradients(ctx, ctx.saved_tensors, g, wanted)
         return (*gradients, *[None] * len(given))[: len(given)]
+
+
+def stand_in(argument: Any, d: Any) -> Any:
+    """Something like one member of a batch that lies along d, or else the argument."""
+    if not isinstance(d, int):
+        return argument
+    return argument.new_empty(argument.shape[:d] + argument.shape[d + 1 :])
 
 
 class Opaque:

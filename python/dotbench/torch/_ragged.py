@@ -51,14 +51,19 @@ class RaggedSum(Operator):
         return by_x, None, at.gather(y, [x, g]) if wanted[2] else None
 
     def batch(self, info: Any, dims: Sequence[Any], *arguments: Any) -> tuple[Tensor, int]:
-        if dims[1] is not None:
+        x, index, y, *others = arguments
+        ranks = [
+            each.ndim - (d is not None)
+            for each, d in [(x, dims[0]), (y, dims[2])]
+            if each is not None
+        ]
+        if dims[1] is not None or max(ranks) == 0:
             return super().batch(info, dims, *arguments)
 
         def in_last(each: Tensor, d: int | None) -> Tensor:
             return each.unsqueeze(-1) if d is None else each.movedim(d, -1)
 
         # One index serves the whole batch, which only widens the rows.
-        x, index, y, *others = arguments
         y = None if y is None else in_last(y, dims[2])
         results = self.op(in_last(x, dims[0]), index, y, *others)
         return results, results.ndim - 1
