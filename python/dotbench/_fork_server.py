@@ -4,6 +4,7 @@ That process is a fork of the caller, where forking is safe. Otherwise it is a n
 kept for later calls. The program starts _fork_client.py in place of each worker.
 """
 
+import atexit
 import contextlib
 import faulthandler
 import fcntl
@@ -20,15 +21,27 @@ import traceback
 import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 WORKER_DESCRIPTORS = (1, 2, 3)  # Its output, its errors and its line to the program.
 POLL_SECONDS = 0.005
 # They start no thread and open no GPU until they are used.
 PRELOADED = ("torch", "triton", "jax")
 
-# The new Python: what it was started for, its process and our end of its socket.
-_kept: list[tuple[Any, subprocess.Popen[bytes], socket.socket]] = []
+
+class NewPython(NamedTuple):
+    purpose: Any  # What it was started for.
+    process: subprocess.Popen[bytes]
+    requests: socket.socket
+
+    def end(self) -> None:
+        self.requests.close()
+        self.process.kill()
+        self.process.wait()
+
+
+# Those that no call is using. Each serves one worker at a time, so calls cannot share one.
+_idle: list[NewPython] = []
 
 
 def _above_the_workers(descriptor: int) -> int:
@@ -79,6 +92,7 @@ def serve(requests: socket.socket) -> NoReturn:
             client, *descriptors = map(_above_the_workers, request[1])
             if (worker := os.fork()) == 0:
                 os.close(client)
+                requests.close()
                 _become_worker(request[0].decode().split("\n"), descriptors)
             for descriptor in descriptors:
                 os.close(descriptor)
@@ -123,44 +137,64 @@ def _fork_of_this_process() -> tuple[int, socket.socket] | None:
     return None
 
 
-def _new_python(environment: Mapping[str, str], modules: list[str]) -> socket.socket:
+def _idle_pythons() -> Iterator[NewPython]:
+    """Takes each out of the list, which other threads may be changing."""
+    with contextlib.suppress(IndexError):
+        while True:
+            yield _idle.pop()
+
+
+@atexit.register
+def _end_idle_pythons() -> None:
+    for python in _idle_pythons():
+        python.end()
+
+
+def _new_python(environment: Mapping[str, str], modules: list[str]) -> NewPython:
     purpose = dict(environment), Path.cwd(), modules
-    if _kept and (_kept[0][0] != purpose or _kept[0][1].poll() is not None):
-        _, process, requests = _kept.pop()
-        requests.close()
-        process.kill()
-        process.wait()
-    if not _kept:
-        ours, theirs = _socket_pair()
-        with theirs:
-            script = f"from {__name__} import main; main()"
-            process = subprocess.Popen(
-                [sys.executable, "-c", script, str(theirs.fileno()), *modules],
-                env=environment,
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-            )
-        _kept.append((purpose, process, ours))
-    return _kept[0][2]
+    for python in _idle_pythons():
+        if python.purpose == purpose and python.process.poll() is None:
+            return python
+        python.end()
+    ours, theirs = _socket_pair()
+    with theirs:
+        script = f"from {__name__} import main; main()"
+        process = subprocess.Popen(
+            [sys.executable, "-c", script, str(theirs.fileno()), *modules],
+            env=environment,
+            pass_fds=[theirs.fileno()],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+    return NewPython(purpose, process, ours)
+
+
+@contextlib.contextmanager
+def _server(environment: Mapping[str, str], modules: list[str]) -> Iterator[socket.socket]:
+    if forked := _fork_of_this_process():
+        server, requests = forked
+        try:
+            yield requests
+        finally:
+            requests.close()
+            os.kill(server, signal.SIGKILL)
+            os.waitpid(server, 0)
+    else:
+        python = _new_python(environment, modules)
+        try:
+            yield python.requests
+        finally:
+            _idle.append(python)
 
 
 @contextlib.contextmanager
 def serving(environment: Mapping[str, str], arrays: str) -> Iterator[tuple[dict[str, str], int]]:
     """The environment with which the program forks its workers, and a descriptor that it needs."""
-    forked = _fork_of_this_process()
     wanted = {arrays, *(["triton"] if "triton" in sys.modules else [])}
-    modules = [module for module in PRELOADED if module in wanted]
-    requests = forked[1] if forked else _new_python(environment, modules)
-    client = {
-        "DOTBENCH_FORK_CLIENT": str(Path(__file__).with_name("_fork_client.py")),
-        "DOTBENCH_FORK_SERVER": str(requests.fileno()),
-    }
-    try:
+    with _server(environment, [module for module in PRELOADED if module in wanted]) as requests:
+        client = {
+            "DOTBENCH_FORK_CLIENT": str(Path(__file__).with_name("_fork_client.py")),
+            "DOTBENCH_FORK_SERVER": str(requests.fileno()),
+        }
         yield {**environment, **client}, requests.fileno()
-    finally:
-        if forked:
-            requests.close()
-            os.kill(forked[0], signal.SIGKILL)
-            os.waitpid(forked[0], 0)

@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -139,6 +141,62 @@ raise SystemExit(not dotbench.bench(softmax, shapes=[(8, 40)], types=["f16"]).pa
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("softmax 8x40 f16") == 1
+
+
+def test_no_process_or_socket_outlives_the_caller(child_environment):
+    script = """import dotbench, threading, time
+threading.Thread(target=time.sleep, args=[600], daemon=True).start()
+dotbench.bench(lambda x: x.sum(), [9], op="sum")
+print(dotbench._fork_server._idle[0].process.pid)
+"""
+    command = [sys.executable, "-W", "error::ResourceWarning", "-c", script]
+    done = subprocess.run(command, env=child_environment, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(done.stdout.split()[-1]), 0)
+
+
+def test_a_call_does_not_end_the_worker_of_another_thread(tmp_path, monkeypatch):
+    started, may_end = tmp_path / "started", tmp_path / "may_end"
+
+    def waiting(x):
+        started.touch()
+        while not may_end.exists():
+            time.sleep(0.01)
+        return x.sum()
+
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(dotbench.bench, waiting, [9], op="sum")
+        while not (started.exists() or first.done()):
+            time.sleep(0.01)
+        monkeypatch.chdir(tmp_path)  # This one needs another Python.
+        try:
+            assert dotbench.bench(lambda x: x.sum(), [9], op="sum").passed
+        finally:
+            may_end.touch()
+        assert first.result().passed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("arrays", "device"),
+    [
+        *(pytest.param(each, "cpu", marks=pytest.mark.optional_gpu) for each in ["torch", "jax"]),
+        *(pytest.param(each, "gpu", marks=pytest.mark.gpu) for each in ["torch", "cupy", "jax"]),
+    ],
+)
+def test_rows_of_a_framework_that_the_caller_is_using(arrays, device):
+    module = pytest.importorskip(arrays)
+    xp = module.numpy if arrays == "jax" else module
+    in_use = xp.ones(3, device="cuda") if (arrays, device) == ("torch", "gpu") else xp.ones(3)
+    assert float(in_use.sum()) == 3
+
+    def rms_norm(x, weights, eps):
+        return x / ((x * x).mean(1)[:, None] + eps) ** 0.5 * weights
+
+    result = dotbench.bench(rms_norm, [(8, 100)], op="rms_norm", arrays=arrays, device=device)
+    assert [row["status"] for row in result.rows] == ["pass"] * 3, result
+    assert float(in_use.sum()) == 3
 
 
 @pytest.mark.parametrize(
