@@ -4,14 +4,11 @@ Usage: build/dotbench-python examples/reproducible_training.py [TOKENS]
 
 The model adds up the embeddings of each sample's words, and predicts a number from them. It is
 plain PyTorch, and has no matrix product, which `exact()` would not serve.
+studies/training_figures.py times it.
 """
 
-import contextlib
 import hashlib
-import statistics
 import sys
-import time
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
@@ -62,46 +59,17 @@ def digest(tensors: list[Tensor]) -> str:
     return hashlib.sha256(values).hexdigest()[:12]
 
 
-@contextlib.contextmanager
-def deterministic() -> Iterator[None]:
-    torch.use_deterministic_algorithms(True)
-    try:
-        yield
-    finally:
-        torch.use_deterministic_algorithms(False)
-
-
-def milliseconds(problem: Problem) -> float:
-    """The median of several steps, after a first one."""
-    on_gpu, times = problem.table.is_cuda, []
-    for _ in range(12 if on_gpu else 2):
-        start = time.perf_counter()
-        step(problem)
-        if on_gpu:
-            torch.cuda.synchronize()
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times[1:])
-
-
 def main() -> None:
-    has_gpu = torch.cuda.is_available()
-    tokens = int(sys.argv[1]) if sys.argv[1:] else 2**22 if has_gpu else 2**16
-    problem = Problem.random(tokens // 64, tokens, words=2**15, width=64)
-    orders = [problem, problem.shuffled()]
-    modes = {
-        "default": contextlib.nullcontext,
-        "deterministic": deterministic,
-        "exact": dotbench.torch.exact,
-    }
-    print(f"{tokens:,} tokens: a hash of the loss and gradients in two orders, and a step's time")
-    for device in ["cpu", "cuda"] if has_gpu else ["cpu"]:
-        placed = [each.to(device) for each in orders]
-        for name, mode in modes.items():
-            with mode():
-                results, duration = [step(each) for each in placed], milliseconds(placed[0])
-            print(f"{device:<5} {name:<14}", *map(digest, results), f"{duration:9.2f} ms")
-    with dotbench.torch.exact() as report:
-        step(placed[0])
+    tokens = int(sys.argv[1]) if sys.argv[1:] else 2**16
+    problem = Problem.random(tokens // 64 + 1, tokens, words=2**15, width=64)
+    devices = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
+    print(f"{tokens:,} tokens: a hash of the loss and gradients, in two orders")
+    for device in devices:
+        orders = [each.to(device) for each in (problem, problem.shuffled())]
+        print(f"{device:<5} default", *(digest(step(each)) for each in orders))
+        with dotbench.torch.exact() as report:
+            steps = [step(each) for each in orders]
+        print(f"{device:<5} exact  ", *map(digest, steps))
     print(report)
 
 

@@ -39,6 +39,7 @@ CALLS = [
     ("sum", lambda x: x[:0].sum(0)),
     ("sum", lambda x: torch.sum(x, 0, out=x.new_empty(0))),
     ("sum", lambda x: gradient(lambda bias: x + bias, x[0], x)),
+    ("sum", lambda x: torch.sum(x.real, 0, out=x.new_empty(4, dtype=torch.float64))),
     ("mean", lambda x: x.reshape(-1, 8).mean(1)),
     ("dot", lambda x: x[:, 0] @ x[:, 1]),
     ("vdot", lambda x: torch.vdot(x[:, 0], x[:, 1].conj())),
@@ -46,6 +47,7 @@ CALLS = [
     ("index_add", lambda x: x.T[:, :3].index_add(-1, at(x, ROWS).int(), x.T, alpha=-2)),
     ("index_add", lambda x: x[:2, 0].clone().index_add_(0, at(x, ROWS), x[:, 1])),
     ("index_add", lambda x: x.index_add(0, at(x, ROWS)[:0], x[:0])),
+    ("index_add", lambda x: x.repeat(9, 1).T.index_add(1, at(x, ROWS).int() * 50, x.T, alpha=3)),
     ("index_add", lambda x: x[0, 0].index_add(0, at(x, [0]), x[1, 1])),
     ("index_add", lambda x: gradient(lambda t: t.index_select(0, at(x, ROWS)), x[:2], x)),
     ("scatter_add", lambda x: x[:2].scatter_add(0, at(x, ROWS)[:, None].expand(6, 4), x)),
@@ -117,6 +119,31 @@ def test_each_sum_is_rounded_once_with_the_old_value_among_its_terms(device, dty
     assert [each.item() for each in results] == [1024 + ulp] * len(results)
 
 
+@pytest.mark.parametrize("alpha", [1 + 2.0**-12, (1 + 2.0**-12) * 1j, (1 + 2.0**-12) * (2 - 1j)])
+def test_alpha_times_a_complex_term_is_not_rounded(device, alpha):
+    term = (1 + 2.0**-12) * (1 + 1j)
+    old, terms = (torch.tensor([each], device=device) for each in (-alpha * term, term))
+    with exact():
+        total = old.index_add(0, at(old, [0]), terms, alpha=alpha)
+    assert total.item() == old.item() + alpha * term != 0
+
+
+def test_the_moduli_of_a_complex_one_norm_are_correctly_rounded(device):
+    z = torch.randn(500, 1, dtype=torch.complex64, generator=torch.Generator().manual_seed(0))
+    with exact():
+        norms = z.to(device).norm(1, dim=1)
+    assert torch.equal(norms.cpu(), z[:, 0].cdouble().abs().float())
+
+
+@pytest.mark.parametrize("rows", [3, 30])
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_a_row_that_gets_no_term_keeps_its_bits(device, rows, dtype):
+    x = torch.full((rows, 2), -0.0, dtype=getattr(torch, dtype), device=device)
+    with exact():
+        x.index_add_(0, at(x, [1, 1]), x.new_ones(2, 2))
+    assert x[1].tolist() == [2, 2] and x.signbit().sum() == 2 * rows - 2
+
+
 def test_a_scatter_just_short_of_overflow_stays_finite(device):
     x = torch.tensor([[65504] * 3, [16, 16, torch.inf], [-(2.0**-24), 0, 0]], device=device).half()
     with exact():
@@ -150,6 +177,7 @@ def test_errors_stay_pytorchs():
         lambda: x.index_add(0, at(x, [0, -1, 0]), x),
         lambda: x.index_add(0, at(x, [0, 1]), x),
         lambda: x.index_add(0, at(x, [0.0, 1, 2]), x),
+        lambda: x.half().index_add(0, at(x, [0, 1, 2]), x.half(), alpha=1e6),
         lambda: x.index_add(2, at(x, [0, 1, 2]), x),
         lambda: x.index_add_(0, at(x, [0, 1, 2]), x),
         lambda: x[:1].expand(3, 2).index_add_(0, at(x, [0, 1, 2]), x.clone()),
@@ -179,6 +207,39 @@ def test_the_report_names_all_that_may_not_repeat(device, mode):
     assert report.elementwise == {"add": 1, "exp": 1}
     assert report.served == {"sum": 1}
     assert str(report).startswith("NOT served") and "mm (1)" in str(report)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+def test_the_report_names_a_choice_among_equals_of_any_type(device, dtype):
+    x = torch.ones(3, dtype=getattr(torch, dtype), device=device)
+    index = at(x, [0, 0, 0])
+    with exact() as report:
+        x.index_put([index], x), x.scatter(0, index, x), x.index_copy(0, index, x), x.put(index, x)
+        x.argsort(), x.topk(2), torch.randperm(3)
+    names = {"index_put", "scatter", "index_copy", "put", "sort", "topk", "randperm"}
+    assert set(report.unserved) == names
+    with exact() as report:
+        x.index_put([x > 0], x), x.scatter(0, index, 1), x.sort(stable=True)
+        index.index_put([index], index + 1, accumulate=True)
+    assert not report.unserved
+
+
+def test_the_report_looks_at_each_tensor_and_number_of_a_list():
+    x = torch.ones(3)
+    with exact() as report:
+        torch._foreach_pow([x, x], [0.3, 2]), torch._foreach_mul([x.half(), x.half()], 0.1)
+    assert report.elementwise == {"_foreach_pow": 1, "_foreach_mul": 1}
+
+
+def test_nested_blocks_both_report_the_users_own_operations():
+    x = torch.ones(2).half()
+    with exact() as outer:
+        with exact() as inner:
+            x.index_add(0, at(x, [0, 0]), x), x.cumsum(0)
+        x.sum()
+    assert (inner.served, outer.served) == ({"index_add": 1}, {"index_add": 1, "sum": 1})
+    assert inner.unserved == outer.unserved == {"cumsum": 1}
+    assert not outer.elementwise
 
 
 def test_the_report_covers_sparse_tensors_and_our_own_functions():

@@ -10,22 +10,26 @@ from torch import Tensor
 MANY_TERMS = 1 << 22
 
 
-def accumulated(base: Tensor | int, index: Tensor, terms: Tensor, alpha: Any = 1) -> Tensor:
-    """base[index[i]] += alpha * terms[i], in a new tensor. A number stands for that many zeros."""
+def accumulated(base: Tensor, index: Tensor, terms: Tensor, alpha: Any = 1) -> Tensor:
+    """base[index[i]] += alpha * terms[i], in a new tensor. Other rows keep their bits."""
+    if 2 * len(index) < len(base):
+        # Only the named rows are added to, each in the place of any one of its terms.
+        index, numbers = index.long(), torch.arange(len(index), device=index.device)
+        places = index.new_empty(len(base)).scatter_(0, index, numbers)[index]
+        sums = added(base[index], places, terms, alpha)[places]
+        return base.clone(memory_format=torch.contiguous_format).index_copy_(0, index, sums)
+    named = base.new_zeros(len(base), dtype=torch.bool).index_fill_(0, index.long(), True)
+    named = named.view(len(base), *[1] * (base.ndim - 1))
+    return torch.where(named, added(base, index, terms, alpha), base).contiguous()
+
+
+def added(base: Tensor | int, index: Tensor, terms: Tensor, alpha: Any = 1) -> Tensor:
+    """The same, but no zero keeps its sign. A number stands for that many rows of zeros."""
     outputs, dtype = base if isinstance(base, int) else len(base), terms.dtype
     shape = (outputs, *terms.shape[1:])
     if math.prod(shape) == 0:
         return terms.new_empty(shape)
-    weights = None
-    if alpha != 1:
-        scale = terms.new_full((), alpha)
-        if dtype in (torch.float32, torch.float64):
-            weights = scale
-        else:  # A float holds the product of two 16-bit numbers.
-            terms = terms.to(torch.promote_types(dtype, torch.float32)) * scale
-    terms = as_matrix(terms)
-    if weights is not None:
-        weights = weights.expand(terms.shape)
+    index, terms, weights = scaled(index, terms, alpha)
     if isinstance(base, Tensor) and not is_known_to_be_zero(base, terms):
         old = as_matrix(base)
         index, terms = with_rows(index, terms, old)
@@ -35,6 +39,20 @@ def accumulated(base: Tensor | int, index: Tensor, terms: Tensor, alpha: Any = 1
     if dtype.is_complex:
         return torch.view_as_complex(sums.view(*shape, 2))
     return (sums if sums.dtype == dtype else narrowed(sums, index, terms, dtype)).view(shape)
+
+
+def scaled(index: Tensor, terms: Tensor, alpha: Any) -> tuple[Tensor, Tensor, Tensor | None]:
+    """The index, real terms and any weights, whose exact products add up to alpha * terms."""
+    rows = as_matrix(terms)
+    if alpha == 1:
+        return index, rows, None
+    if terms.element_size() == 2:  # A float holds the product of two 16-bit numbers.
+        return index, rows.float() * terms.new_full((), alpha), None
+    if not (terms.is_complex() and alpha.imag):
+        return index, rows, rows.new_full((), alpha).expand(rows.shape)
+    times_i = as_matrix(torch.complex(-terms.imag, terms.real))
+    weights = torch.cat([torch.full_like(rows, part) for part in (alpha.real, alpha.imag)])
+    return index.repeat(2), torch.cat([rows, times_i]), weights
 
 
 def exact_scatter_add(terms: Tensor, index: Tensor, outputs: int, weights: Any = None) -> Tensor:

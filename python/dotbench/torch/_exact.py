@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode_stack
 from torch.utils._pytree import tree_leaves
 
 from dotbench.torch import _kinds
@@ -18,11 +18,11 @@ from dotbench.torch._served import SERVED, Declined, divisor_on_gpu, is_servable
 
 @dataclass
 class Report:
-    """How often each operation on floating-point numbers ran. Printing it lists them.
+    """How often each operation ran. Printing it lists them.
 
     `served` were correctly rounded. `unserved` may depend on the order of their terms, or on the
     device. `elementwise` add nothing up, but their last bits may differ between devices. Operations
-    that give the same bits everywhere, such as copies and products, are left out.
+    that give the same bits everywhere, such as copies, products and integer sums, are left out.
     """
 
     served: Counter[str] = field(default_factory=Counter)
@@ -48,14 +48,15 @@ def exact() -> Iterator[Report]:
     Matrix products, convolutions, softmax and much else stay PyTorch's, and are not reproducible.
     The `Report` that `with` gives names them. Call `backward()` inside the block too.
     """
-    mode = ExactMode()
-    with mode:
-        yield mode.report
-
-
-def has_floats(values: Any) -> bool:
-    tensors = (each for each in tree_leaves(values) if isinstance(each, Tensor))
-    return any(each.dtype.is_floating_point or each.dtype.is_complex for each in tensors)
+    # An outer block serves an inner one too, so that both report the user's own operations.
+    outer = [each for each in _get_current_dispatch_mode_stack() if isinstance(each, ExactMode)]
+    report = Report()
+    with contextlib.nullcontext(outer[0]) if outer else ExactMode() as mode:
+        mode.reports[id(report)] = report
+        try:
+            yield report
+        finally:
+            del mode.reports[id(report)]
 
 
 def serve(op: Any, name: str, arguments: Any, options: dict[str, Any]) -> Any:
@@ -66,6 +67,9 @@ def serve(op: Any, name: str, arguments: Any, options: dict[str, Any]) -> Any:
     if target is None:
         return SERVED[name](*arguments, **own_options)
     require(isinstance(target, Tensor))
+    if name in ("sum", "mean") and options.get("dtype") is None:
+        require(name == "sum" or arguments[0].is_floating_point() or arguments[0].is_complex())
+        own_options["dtype"] = target.dtype
     # PyTorch refuses some outputs that share an input's memory.
     inputs = (each for each in tree_leaves(arguments[1:]) if isinstance(each, Tensor))
     require(not any(torch._C._overlaps(target, each) for each in inputs))
@@ -80,7 +84,11 @@ class ExactMode(TorchDispatchMode):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
-        self.report = Report()
+        self.reports: dict[int, Report] = {}
+
+    def count(self, kind: str, name: str) -> None:
+        for report in list(self.reports.values()):
+            getattr(report, kind)[name] += 1
 
     def __torch_dispatch__(
         self, op: Any, types: Any, arguments: Any = (), options: Any = None
@@ -89,7 +97,7 @@ class ExactMode(TorchDispatchMode):  # type: ignore[misc]
             return NotImplemented  # The subclass goes first, and we see what it then calls.
         options = options or {}
         if isinstance(op, torch._ops.HigherOrderOperator):  # Such as cond, whose inside is unseen.
-            self.report.unserved[op.name()] += 1
+            self.count("unserved", op.name())
             return op(*arguments, **options)
         name = _kinds.name_of(op)
         failure = None
@@ -103,7 +111,7 @@ class ExactMode(TorchDispatchMode):  # type: ignore[misc]
             except (IndexError, RuntimeError, TypeError, ValueError) as error:
                 failure = str(error)  # If the arguments are bad, PyTorch raises its own below.
             else:
-                self.report.served[name] += 1
+                self.count("served", name)
                 return result
         # In inference mode, an operation arrives before PyTorch has taken it apart.
         composite = torch._C.DispatchKey.CompositeImplicitAutograd
@@ -118,7 +126,6 @@ class ExactMode(TorchDispatchMode):  # type: ignore[misc]
             result = op(*arguments, **options)
         if failure is not None:
             warnings.warn(f"dotbench could not serve {name}: {failure}", stacklevel=2)
-        kind = _kinds.kind_of(op, arguments, options)
-        if kind is not None and has_floats((arguments, options, result)):
-            getattr(self.report, kind)[name] += 1
+        if (kind := _kinds.kind_of(op, arguments, options, result)) is not None:
+            self.count(kind, name)
         return result

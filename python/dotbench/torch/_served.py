@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from dotbench._frameworks import NARROW_TYPES, type_name
-from dotbench.torch._accumulate import accumulated
+from dotbench.torch._accumulate import accumulated, added
 
 ours = torch.ops.dotbench
 TYPES = (*NARROW_TYPES, "float32", "float64", "complex64", "complex128")
@@ -64,8 +64,9 @@ def norm(
     require(p in (None, 1, 2) and type_name(x.dtype) in TYPES)
     if dtype is not None:
         require(torch.promote_types(x.dtype, dtype) == dtype and dtype.is_complex == x.is_complex())
-    if p == 1 and x.is_complex():  # Each modulus is PyTorch's.
-        return reduced(ours.exact_sum, x.to(dtype or x.dtype).abs(), dim, keepdim, None)
+    if p == 1 and x.is_complex():  # PyTorch's moduli would differ between devices.
+        moduli = ours.exact_nrm2(x.to(dtype or x.dtype).unsqueeze(-1), [-1])
+        return reduced(ours.exact_sum, moduli, dim, keepdim, None)
     return reduced(ours.exact_asum if p == 1 else ours.exact_nrm2, x, dim, keepdim, dtype)
 
 
@@ -90,6 +91,7 @@ def places(shape: Sequence[int], like: Tensor) -> Tensor:
 def index_add(x: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Any = 1) -> Tensor:
     require_alike(x, source)
     require(x.ndim == source.ndim and index.ndim <= 1 and index.device == x.device)
+    require(not torch.finfo(x.dtype).max < abs(alpha) < math.inf)
     base, terms = (torch.atleast_1d(each).movedim(dim, 0) for each in (x, source))
     require(terms.shape == (index.numel(), *base.shape[1:]))
     rows = places(base.shape[:1], x).index_select(0, index.reshape(-1))
@@ -133,7 +135,7 @@ def index_put(
 def embedding_gradient(g: Tensor, index: Tensor, count: int, padding: int, scales: bool) -> Tensor:
     require_alike(g)
     rows = places([count], g).index_select(0, index.reshape(-1))
-    result = accumulated(count, rows, g.reshape(len(rows), g.shape[-1]))
+    result = added(count, rows, g.reshape(len(rows), g.shape[-1]))
     if scales:
         uses = torch.zeros_like(places([count], g)).index_add_(0, rows, torch.ones_like(rows))
         wide = torch.promote_types(g.dtype, torch.float32)
