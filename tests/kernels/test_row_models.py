@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -15,6 +16,8 @@ BINARY = Path(os.environ.get("DOTBENCH_BINARY", ROOT / "build/dotbench")).resolv
 sys.path.insert(0, str(BINARY.parent / "python"))
 
 import row_models  # noqa: E402
+
+import dotbench  # noqa: E402
 
 OPS = ["softmax", "rms_norm"]
 NEEDS_BF16 = pytest.mark.skipif(not importlib.util.find_spec("ml_dtypes"), reason="needs ml_dtypes")
@@ -62,6 +65,21 @@ def test_check_names_each_fault(tmp_path, op):
     causes = [row["cause"] for row in rows["results"] if row["status"] == "wrong"]
     for (name, (_, words)), cause in zip(row_models.FAULTY[op].items(), causes, strict=True):
         assert re.search(words, cause), (name, cause)
+
+
+@NEEDS_BF16
+def test_narrow_lanes_that_lose_small_terms_are_named_narrow():
+    def softmax(x):
+        terms = np.exp(x.astype("f4") - x.astype("f4").max(1, keepdims=True))
+        sums = np.zeros((len(x), 256), x.dtype)
+        for start in range(0, x.shape[1], 256):
+            block = terms[:, start : start + 256]
+            sums[:, : block.shape[1]] = sums[:, : block.shape[1]] + block
+        return (terms / sums.astype("f4").sum(1, keepdims=True)).astype(x.dtype)
+
+    report = dotbench.check(softmax, op="softmax", types=["bf16"], max_length=513)
+    (row,) = [row for row in report.failures if row["case"].endswith("/lengths")]
+    assert "narrow accumulator" in row["cause"]
 
 
 def test_an_online_softmax_gets_a_note_for_masked_rows(tmp_path):

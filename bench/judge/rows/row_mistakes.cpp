@@ -17,6 +17,8 @@ using Mistakes = std::vector<RowMistake>;
 
 constexpr Index kWidestBlock = 1 << 14;
 constexpr double kBlockWidths = 14;
+constexpr const char* kNarrowAdvice =
+    "Convert each element to float before it is added, and keep the sum so.";
 constexpr const char* kLoopAdvice = "Check the bounds and the mask of the loop that adds.";
 
 double sum_of(const JudgedRow& row, Index begin, Index end) {
@@ -69,11 +71,12 @@ void add_single_terms(const std::vector<JudgedRow>& rows, int times, Mistakes& m
   mistakes.push_back({name, fmt::format("a term is {} the sum", verb), kLoopAdvice, fit_anywhere});
 }
 
-// Each lane adds in turn, and a tree then halves them.
-double narrow_sum(const JudgedRow& row, Type type, Index lanes) {
+// Each lane adds in turn. Then a narrow tree halves them, or a wide sum adds them.
+double narrow_sum(const JudgedRow& row, Type type, Index lanes, bool ends_wide) {
   Values sums(lanes, 0);
   for (Index i = 0; i < row.length(); ++i)
     sums[i % lanes] = round_to(type, sums[i % lanes] + round_to(type, row.terms[i]));
+  if (ends_wide) return std::accumulate(sums.begin(), sums.end(), 0.0);
   for (Index half = lanes / 2; half > 0; half /= 2) {
     for (Index i = 0; i < half; ++i) sums[i] = round_to(type, sums[i] + sums[i + half]);
   }
@@ -102,17 +105,18 @@ RowFit may_be_narrow(const JudgedRow& row) {
 }
 
 void add_narrow_sums(Index n, Mistakes& mistakes) {
-  const char* advice = "Convert each element to float before it is added, and keep the sum so.";
   for (const Type type : {Type::bf16, Type::f16}) {
+    const std::string words = "a narrow accumulator: the sum is kept in " + name_of(type);
     for (Index lanes = 1; lanes < 2 * n && lanes <= kWidestBlock; lanes *= 2) {
-      mistakes.push_back(wrong_sum(
-          "narrow_accumulator", "a narrow accumulator: the sum is kept in " + name_of(type), advice,
-          [=](const JudgedRow& row) { return narrow_sum(row, type, lanes); }, kBlockWidths));
+      for (const bool ends_wide : {false, true}) {
+        const auto sum = [=](const JudgedRow& row) {
+          return narrow_sum(row, type, lanes, ends_wide);
+        };
+        mistakes.push_back(
+            wrong_sum("narrow_accumulator", words, kNarrowAdvice, sum, kBlockWidths));
+      }
     }
   }
-  mistakes.push_back({"narrow_accumulator",
-                      "a narrow accumulator: the sum is as far off as one that is kept in 16 bits",
-                      advice, may_be_narrow});
 }
 
 RowFit has_narrow_outputs(const JudgedRow& row) {
@@ -151,11 +155,14 @@ std::vector<RowCause> find_row_causes(const Problem& problem, const std::vector<
   if (wrong == rows.end()) return {};
   Mistakes mistakes = row_operation(problem.op).row_mistakes(wrong->length());
   add_lost_ends(wrong->length(), mistakes);
+  add_narrow_sums(wrong->length(), mistakes);  // They lose small terms too, and say why.
   for (const int times : {0, 2}) add_single_terms(rows, times, mistakes);
   mistakes.push_back({"result_rounded_to_16_bits", "the outputs are rounded to 16 bits",
                       "Store them in the inputs' type, or state the 16-bit type of the inputs.",
                       has_narrow_outputs});
-  add_narrow_sums(wrong->length(), mistakes);
+  mistakes.push_back({"narrow_accumulator",
+                      "a narrow accumulator: the sum is as far off as one that is kept in 16 bits",
+                      kNarrowAdvice, may_be_narrow});
 
   std::vector<RowCause> causes;
   for (const RowMistake& mistake : mistakes) {
