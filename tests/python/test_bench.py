@@ -186,6 +186,7 @@ def test_a_call_does_not_end_the_worker_of_another_thread(tmp_path, monkeypatch)
     ],
 )
 def test_rows_of_a_framework_that_the_caller_is_using(arrays, device):
+    pytest.importorskip("cloudpickle")
     module = pytest.importorskip(arrays)
     xp = module.numpy if arrays == "jax" else module
     in_use = xp.ones(3, device="cuda") if (arrays, device) == ("torch", "gpu") else xp.ones(3)
