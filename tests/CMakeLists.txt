@@ -22,6 +22,10 @@ target_link_libraries(dotbench_cli_flags PRIVATE dotbench_main)
 # Its test compiles it with Clang. This target gives editors and clang-tidy its flags.
 add_library(dotbench_fuzzer_flags OBJECT EXCLUDE_FROM_ALL fuzz/reader_fuzzer.cpp)
 target_link_libraries(dotbench_fuzzer_flags PRIVATE dotbench_bench)
+if(DOTBENCH_HAS_OPENBLAS)
+  add_executable(dotbench_short_dots EXCLUDE_FROM_ALL ../studies/short_dots.cpp)
+  target_link_libraries(dotbench_short_dots PRIVATE dotbench_bench_options dotbench::modules)
+endif()
 
 if(DOTBENCH_HAS_CUDA)
   dotbench_add_tests(dotbench_gpu_tests gpu/*.cu gpu RESOURCE_LOCK gpu)

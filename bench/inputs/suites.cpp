@@ -256,6 +256,20 @@ std::vector<Case> matrix_cases() {
   return all.orders({{Order::row}, {Order::col}}).cpu_up_to(0).cases();
 }
 
+std::vector<Case> corner_cases() {
+  Sweep all(Sizes{});
+  for (const Shape& shape :
+       {Shape{4096, 1024}, Shape{3, two_to(18)}, Shape{two_to(18), 3}, Shape{two_to(14), 50}}) {
+    all += Sweep({0}, {Type::f32}).shaped({shape}).axes().ops({Op::sum, Op::var, Op::cosine});
+  }
+  const Sizes whole = {two_to(20)};
+  all += Sweep(whole, {Type::f64, Type::f16}).ops({Op::sum, Op::nrm2});
+  all += Sweep(whole, {Type::f32}).ops({Op::sum}).strides({2});
+  all += Sweep(whole).ops({Op::sum, Op::dot}).data({Data::whole_range});
+  all += Sweep({64, 1024}, {Type::f32});
+  return all.with([](Case& c) { c.cache = Cache::hot; }).cases();
+}
+
 std::vector<Case> statistics_cases() {
   Sweep all(Sizes{});
   for (const auto& [rows, length] :
@@ -339,6 +353,8 @@ const std::vector<Suite>& all_suites() {
        2, kBrief},
       {"statistics", "the mean, variance, cosine and squared distance of each row",
        statistics_cases, 2, kBrief},
+      {"corners", "hot sums that need loops of their own: columns, short rows, halves, hard data",
+       corner_cases, 2, kBrief},
       {"in_use", "short hot dots: alone, back to back and in a graph", in_use_cases, 5, kBrief,
        true},
       {"full", "a dense default that goes past 2^31 elements", full_cases, 5, 0.1},

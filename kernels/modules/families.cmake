@@ -67,10 +67,11 @@ foreach(name IN ITEMS Tuned Exact)
   set(sum "detail::host::ResultOf<detail::host::${name}, @T@>")
   list(APPEND products
     "${sum} detail::host::dot(${method}, ${x}, ${x}, bool, int)"
-    "${sum} detail::host::gather(${method}, ${x}, ${x}, const View<std::int{32,64}_t>&, Index, int)"
-    "void detail::host::{batched,gemm}(${method}, ${x}, ${x}, @R@*, int)")
+    "${sum} detail::host::gather(${method}, ${x}, ${x}, const View<std::int{32,64}_t>&, Index, int)")
+  list(APPEND rows "void detail::host::{batched,gemm}(${method}, ${x}, ${x}, @R@*, int)")
 endforeach()
-dotbench_family(cpu products OPERATIONS dot dotc gather batched gemm FUNCTIONS ${products})
+dotbench_family(cpu products OPERATIONS dot dotc gather FUNCTIONS ${products})
+dotbench_family(cpu rows OPERATIONS batched gemm FUNCTIONS ${rows})
 
 dotbench_family(cpu elements OPERATIONS iamax iamin sum asum nrm2 FUNCTIONS
   "Index cpu::{iamax,iamin}(${x}, int)"

@@ -28,10 +28,17 @@ void expect(const char* state, const char* name, const std::vector<Real>& x,
       far_y[i * gap] = y[i];
     }
     const auto size = static_cast<dotbench::Index>(far_x.size());
-    const Real got = dotbench::cpu::exact_dot<Real>({far_x.data(), size}, {far_y.data(), size}, 2);
-    if (bit_cast<Bits>(got) == expected) continue;
-    std::printf("%s, %s, gap %zu: %a\n", state, name, gap, static_cast<double>(got));
-    ++failures;
+    Real results[3] = {
+        dotbench::cpu::exact_dot<Real>({far_x.data(), size}, {far_y.data(), size}, 2)};
+    const auto twice = [size](const std::vector<Real>& row) {
+      return dotbench::View<Real>(row.data(), size, 0, {2, size}, {0, 1});
+    };
+    dotbench::cpu::exact_batched(twice(far_x), twice(far_y), results + 1, 2);
+    for (const Real& got : results) {
+      if (bit_cast<Bits>(got) == expected) continue;
+      std::printf("%s, %s, gap %zu: %a\n", state, name, gap, static_cast<double>(got));
+      ++failures;
+    }
   }
 }
 

@@ -22,18 +22,20 @@ void print_totals(const std::vector<Real>& values) {
 
 // From bits that the compiler cannot see, as if they were read from a file.
 template <class Real, class Bits>
-void print_special(Bits bits) {
+void print_special(Bits bits, int size) {
   const volatile Bits hidden = bits;
-  const Real values[] = {1, dotbench::detail::bit_cast<Real>(+hidden), 2};
-  const int index[] = {0, 0, 0}, starts[] = {0, 3};
-  const dotbench::View x(values, 3);
+  std::vector<Real> values(size, 1);
+  values[1] = dotbench::detail::bit_cast<Real>(+hidden);
+  const std::vector<int> index(size);
+  const int starts[] = {0, size};
+  const dotbench::View x(values.data(), size);
   Real totals[] = {dotbench::cpu::exact_sum(x),
                    dotbench::cpu::exact_dot(x, x),
                    dotbench::cpu::exact_nrm2(x),
                    dotbench::cpu::exact_mean(x),
                    0,
                    0};
-  dotbench::cpu::exact_scatter_add(x, dotbench::View(index, 3), 0, &totals[4], 1);
+  dotbench::cpu::exact_scatter_add(x, dotbench::View(index.data(), size), 0, &totals[4], 1);
   dotbench::cpu::exact_segment_sum(x, x, dotbench::View(starts, 2), 0, &totals[5]);
   for (const Real& total : totals) {
     std::printf("%" PRIx64 "\n", std::uint64_t{dotbench::detail::bit_cast<Bits>(total)});
@@ -47,8 +49,10 @@ int main() {
   print_totals<double>({0x1p80, 5, -0x1p80});
   print_totals<double>({1, 0x1p-26, 0x1p-53, 0x1p-90});
   print_totals<float>({0x3p-149F, -0x4p-149F});
-  print_special<float>(std::uint32_t{0xffc00001});
-  print_special<float>(std::uint32_t{0x7f800000});
-  print_special<double>(std::uint64_t{0xfff8000000000001});
-  print_special<double>(std::uint64_t{0x7ff0000000000000});
+  for (const int size : {3, 300}) {
+    print_special<float>(std::uint32_t{0xffc00001}, size);
+    print_special<float>(std::uint32_t{0x7f800000}, size);
+    print_special<double>(std::uint64_t{0xfff8000000000001}, size);
+    print_special<double>(std::uint64_t{0x7ff0000000000000}, size);
+  }
 }

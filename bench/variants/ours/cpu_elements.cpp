@@ -81,7 +81,8 @@ template <class T>
 Index depth_of(const View<T>& x, const Call& call) {
   const Index terms = call.axis ? detail::lines_along(x, *call.axis).first.size() : x.size();
   const Index in_double = host::plain_depth<double>(detail::kParts<T> * terms);
-  return host::plain_depth<T>(terms) + (adds_in_double(call) ? 4 * in_double : 0);
+  const Index depth = call.axis ? host::line_depth<T>(terms) : host::plain_depth<T>(terms);
+  return depth + (adds_in_double(call) ? 4 * in_double : 0);
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ Kernel prepare_tuned(const Call& call, Device& /*device*/) {
   const Run run = with_element_type(call.type, [&](auto element) -> Run {
     using T = decltype(element);
     if (is_search(call)) return run_search<T>;
-    model.depth = host::plain_depth<T>(terms);
+    model.depth = rows ? host::line_depth<T>(terms) : host::plain_depth<T>(terms);
     return [](const Call& bound, void* result) { run_sums<T>(host::Tuned{}, bound, result); };
   });
   return {[run, call](void* result) { run(call, result); }, model};

@@ -6,6 +6,7 @@
 
 #include "dotbench/cpu/adapted.hpp"
 #include "dotbench/cpu/exact.hpp"
+#include "dotbench/cpu/matrices.hpp"
 #include "dotbench/cpu/operations.hpp"
 #include "dotbench/cpu/statistics.hpp"
 #include "dotbench/cpu/sums.hpp"
@@ -164,14 +165,13 @@ void exact_nrm2(const View<T>& x, int axis, Out* results, int threads = 0) {
 // merge(other) in any order, without throwing. The result is what its finish() returns.
 template <class Accumulator, class T>
 detail::OutputOf<Accumulator> reduce(const View<T>& x, int threads = 0) {
-  const View<T> merged = detail::merge_dimensions(x, x).first;
-  return detail::host::reduce_adapted<Accumulator>(detail::host::ViewLoader<T>(merged),
-                                                   merged.size(), threads);
+  return detail::host::reduce_as_one_line(x, threads, detail::host::reduce_adapted<Accumulator, T>);
 }
 template <class Accumulator, class T>
 void reduce(const View<T>& x, int axis, detail::OutputOf<Accumulator>* results, int threads = 0) {
-  detail::host::reduce_lines(x, axis, results, threads,
-                             detail::host::reduce_adapted<Accumulator, T>);
+  const detail::Lines<T> lines = detail::lines_along(x, axis);
+  detail::host::reduce_lines(detail::host::AdaptedRule<Accumulator>{}, lines, lines, results,
+                             threads, detail::host::reduce_adapted<Accumulator, T>);
 }
 
 // The sum of term(i) for i below `count`. A term is a number or a Product. `term` runs exactly once

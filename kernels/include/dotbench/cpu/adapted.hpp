@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dotbench/core/adapted.hpp"
+#include "dotbench/cpu/line_rules.hpp"
 #include "dotbench/cpu/reduce.hpp"
 
 namespace dotbench::detail::host {
@@ -15,8 +16,16 @@ void add_tile(Adapted<Accumulator>& total, const Tile<T>& tile) {
 }
 
 template <class Accumulator, class T>
-OutputOf<Accumulator> reduce_adapted(const ViewLoader<T>& x, Index size, int threads) {
-  return reduce<Adapted<Accumulator>>(Terms<T>{x, nullptr, size}, threads).own.finish();
+OutputOf<Accumulator> reduce_adapted(const Terms<T>& terms, int threads) {
+  return reduce<Adapted<Accumulator>>(terms, threads).own.finish();
 }
+
+template <class Accumulator>
+struct AdaptedRule : LineRule<Adapted<Accumulator>> {
+  template <class T>
+  static void add(Adapted<Accumulator>& part, T x, T /*y*/) {
+    part.own.add(x);
+  }
+};
 
 }  // namespace dotbench::detail::host

@@ -1,12 +1,13 @@
 // The correctly rounded dot. A ProvenSum in vector lanes settles nearly every input at the speed of
 // memory. Where it cannot, or where the caller's flags or floating-point state would void its
-// proof, the sum is redone in fixed point, which uses integers only and is many times slower.
+// proof, the sum is redone in fixed point, which uses integers only and is slower.
 #pragma once
 
 #include <atomic>
 #include <cfloat>
 
 #include "dotbench/core/exact_sum.hpp"
+#include "dotbench/cpu/bins.hpp"
 #include "dotbench/cpu/lanes.hpp"
 
 namespace dotbench::detail::host {
@@ -25,11 +26,38 @@ inline bool has_default_float_state() {
 #endif
 }
 
-// Each thread has a state of its own, so each tile asks.
+// Whether each term is a number times its own conjugate.
+template <class Real>
+bool is_squared_norm(const Tile<Complex<Real>>& tile) {
+  if (tile.x == tile.y && tile.conjugate) return true;
+  return with_vectors([tile] {
+    constexpr Index kAtOnce = 64;
+    const Real sign = tile.conjugate ? 1 : -1;
+    int differs = 0;
+    for (Index at = 0; at < tile.size && differs == 0; at += kAtOnce) {
+      for (Index i = at, end = smaller(at + kAtOnce, tile.size); i < end; ++i)
+        differs |= (tile.x[i].re != tile.y[i].re) | (tile.x[i].im != sign * tile.y[i].im);
+    }
+    return differs == 0;
+  });
+}
+
 template <class T>
 void add_tile(ProvenDot<T>& total, const Tile<T>& tile) {
-  if (has_default_float_state()) return add_in_lanes(total, tile);
-  total.parts[0].exposure = std::numeric_limits<double>::infinity();
+  if (!has_default_float_state()) {  // Each thread has its own.
+    total.parts[0].exposure = std::numeric_limits<double>::infinity();
+    return;
+  }
+  if constexpr (kIsComplex<T>) {
+    // Its imaginary part is exactly zero, which no interval could settle.
+    if (is_squared_norm(tile)) {
+      const auto* parts = reinterpret_cast<const RealOf<T>*>(tile.x);
+      ProvenDot<RealOf<T>> squares{};
+      add_in_lanes(squares, Tile<RealOf<T>>{parts, parts, 2 * tile.size, 0, false});
+      return total.parts[0].merge(squares.parts[0]);
+    }
+  }
+  add_in_lanes(total, tile);
 }
 
 // Clang does not announce every flag that reorders sums, so the vector loop is tried on one that
@@ -79,8 +107,24 @@ using FixedDot = DotOf<T, FixedSum<RealOf<T>>>;
 
 template <class T>
 void add_tile(FixedDot<T>& total, const Tile<T>& tile) {
-  for (Index i = 0; i < tile.size; ++i) {
-    total.add({conjugated(tile.x[i], tile.conjugate), tile.y[i], tile.position + i});
+  using Real = RealOf<T>;
+  if constexpr (kIsComplex<T>) {
+    // The products of one part of x with one of y.
+    const auto add = [&](int part, int of_x, int of_y, bool negate) {
+      const Real* x = reinterpret_cast<const Real*>(tile.x) + of_x;
+      const Real* y = reinterpret_cast<const Real*>(tile.y) + of_y;
+      add_exactly<Real>(total.parts[part], tile.size, [=](Index i) {
+        return Term<Real>{negated(x[2 * i], negate), y[2 * i], 0};
+      });
+    };
+    add(0, 0, 0, false);
+    add(0, 1, 1, !tile.conjugate);
+    add(1, 0, 1, false);
+    add(1, 1, 0, tile.conjugate);
+  } else {
+    add_exactly<Real>(total.parts[0], tile.size, [x = tile.x, y = tile.y](Index i) {
+      return Term<Real>{widen(x[i]), widen(y[i]), 0};
+    });
   }
 }
 

@@ -4,6 +4,8 @@
 #pragma once
 
 #include <limits>
+#include <type_traits>
+#include <utility>
 
 #include "dotbench/core/accumulators.hpp"
 #include "dotbench/cpu/machine.hpp"
@@ -13,6 +15,14 @@
 namespace dotbench::detail::host {
 
 // Calls `step(lane)` for each lane, as one vector loop.
+template <class Step>
+inline void for_lanes(int count, const Step& step) {
+#if defined(_OPENMP) && !defined(__clang__)
+#pragma omp simd
+#endif
+  for (int lane = 0; lane < count; ++lane) step(lane);
+}
+
 template <int kCount, class Step>
 inline void for_lanes(const Step& step) {
 #if defined(_OPENMP) && !defined(__clang__)
@@ -21,39 +31,53 @@ inline void for_lanes(const Step& step) {
   for (int lane = 0; lane < kCount; ++lane) step(lane);
 }
 
-// For a Sum of three doubles.
+// A sum of one number needs many lanes to hide the latency of an fma.
 template <class Sum>
+inline constexpr int kUsualLanes = sizeof(Sum) <= sizeof(double) ? 256 / sizeof(Sum) : 16;
+
+template <class Sum, int kLanes = kUsualLanes<Sum>>
 struct Lanes {
-  static constexpr int kCount = 16;
-  double first[kCount];
-  double second[kCount];
-  double third[kCount];
+  static constexpr int kCount = kLanes;
+  using Field = std::conditional_t<alignof(Sum) >= alignof(double), double, float>;
+  static constexpr int kFields = sizeof(Sum) / sizeof(Field);
+  Field fields[kFields][kCount];
 
-  Sum get(int lane) const { return {first[lane], second[lane], third[lane]}; }
-  void set(int lane, const Sum& value) {
-    const auto& [a, b, c] = value;
-    first[lane] = a;
-    second[lane] = b;
-    third[lane] = c;
+  Sum get(int lane) const { return get(lane, std::make_integer_sequence<int, kFields>{}); }
+  void set(int lane, const Sum& sum) { set(lane, sum, std::make_integer_sequence<int, kFields>{}); }
+
+ private:
+  template <int... kEach>
+  Sum get(int lane, std::integer_sequence<int, kEach...> /*each*/) const {
+    Sum sum;
+    auto* const bytes = reinterpret_cast<char*>(&sum);
+    const auto copy = [bytes](int field, Field value) {
+      memcpy(bytes + field * sizeof(Field), &value, sizeof(Field));
+    };
+    (copy(kEach, fields[kEach][lane]), ...);
+    return sum;
   }
-  static ProvenSum negative(const ProvenSum& value) {
-    return {-value.high, -value.low, value.exposure};
+  template <int... kEach>
+  void set(int lane, const Sum& sum, std::integer_sequence<int, kEach...> /*each*/) {
+    const auto field_of = [bytes = reinterpret_cast<const char*>(&sum)](int field) {
+      Field value;
+      memcpy(&value, bytes + field * sizeof(Field), sizeof(Field));
+      return value;
+    };
+    ((fields[kEach][lane] = field_of(kEach)), ...);
   }
 };
 
+inline ProvenSum negative(const ProvenSum& value) {
+  return {-value.high, -value.low, value.exposure};
+}
 template <class Real>
-struct Lanes<PlainSum<Real>> {
-  static constexpr int kCount = 256 / sizeof(Real);  // Enough to hide the latency of an fma.
-  Real sum[kCount];
-
-  PlainSum<Real> get(int lane) const { return {sum[lane]}; }
-  void set(int lane, PlainSum<Real> value) { sum[lane] = value.sum; }
-  static PlainSum<Real> negative(PlainSum<Real> value) { return {-value.sum}; }
-};
+PlainSum<Real> negative(PlainSum<Real> value) {
+  return {-value.sum};
+}
 
 // Merges the upper half of the lanes into the lower, until `kKept` are left.
-template <int kKept, int kCount, class Sum>
-inline void fold(Lanes<Sum>& lanes) {
+template <int kKept, int kCount, class Sum, int kLanes>
+inline void fold(Lanes<Sum, kLanes>& lanes) {
   if constexpr (kCount > kKept) {
     for_lanes<kCount / 2>([&](int lane) {
       Sum sum = lanes.get(lane);
@@ -64,11 +88,31 @@ inline void fold(Lanes<Sum>& lanes) {
   }
 }
 
+// The kCount numbers from `first` on, in a type that has arithmetic.
+template <int kCount, class Number>
+struct WideRow {
+  const Number* first;
+
+  explicit WideRow(const Number* row) : first(row) {}
+  auto operator[](int lane) const { return widen(first[lane]); }
+};
+
+// The processor has an instruction for halves.
+template <int kCount>
+struct WideRow<kCount, Half> {
+  float numbers[kCount];
+
+  explicit WideRow(const Half* row) { widen_all(row, kCount, numbers); }
+  float operator[](int lane) const { return numbers[lane]; }
+};
+
 template <class Sum, class Number>
 inline void add_row(Lanes<Sum>& lanes, const Number* x, const Number* y) {
+  const WideRow<Lanes<Sum>::kCount, Number> of_x(x);
+  const WideRow<Lanes<Sum>::kCount, Number> of_y(y);
   for_lanes<Lanes<Sum>::kCount>([&](int lane) {
     Sum sum = lanes.get(lane);
-    sum.add(widen(x[lane]), widen(y[lane]));
+    sum.add(of_x[lane], of_y[lane]);
     lanes.set(lane, sum);
   });
 }
@@ -99,14 +143,16 @@ inline void for_rows(const Number* x, const Number* y, Index size, const Add& ad
   add(last_x, last_y);
 }
 
-template <class Sum>
-inline void clear(Lanes<Sum>& lanes) {
-  for_lanes<Lanes<Sum>::kCount>([&](int lane) { lanes.set(lane, Sum{}); });
+template <class Sum, int kCount>
+inline void clear(Lanes<Sum, kCount>& lanes) {
+  Sum zero{};
+  asm("" : "+m"(zero));  // Or GCC calls on `rep stos`, which takes longer than a short dot.
+  for_lanes<kCount>([&](int lane) { lanes.set(lane, zero); });
 }
 
 template <class T, class Sum>
 void add_in_lanes(DotOf<T, Sum>& total, const Tile<T>& tile) {
-  with_widest_vectors([&] {
+  with_vectors_for<T>([&] {
     Lanes<Sum> lanes;
     clear(lanes);
     for_rows<Lanes<Sum>::kCount>(tile.x, tile.y, tile.size,
@@ -114,21 +160,6 @@ void add_in_lanes(DotOf<T, Sum>& total, const Tile<T>& tile) {
     fold<1, Lanes<Sum>::kCount>(lanes);
     total.parts[0].merge(lanes.get(0));
   });
-}
-
-// Halves become floats first, which the processor has an instruction for.
-template <class Sum>
-void add_in_lanes(DotOf<Half, Sum>& total, const Tile<Half>& tile) {
-  DotOf<float, Sum> sum{{total.parts[0]}};
-  alignas(64) float x[kTileSize<float>];
-  alignas(64) float y[kTileSize<float>];
-  for (Index at = 0; at < tile.size; at += kTileSize<float>) {
-    const Index size = smaller(kTileSize<float>, tile.size - at);
-    widen_all(tile.x + at, size, x);
-    widen_all(tile.y + at, size, y);
-    add_in_lanes(sum, Tile<float>{x, y, size, tile.position + at, false});
-  }
-  total.parts[0] = sum.parts[0];
 }
 
 // Two real dots, of x with y and with y's parts swapped, hold the four sums of products in their
@@ -153,7 +184,6 @@ void add_in_lanes(DotOf<Complex<Real>, Sum>& total, const Tile<Complex<Real>>& t
                      });
     fold<2, kCount>(straight);
     fold<2, kCount>(crossed);
-    const auto negative = Lanes<Sum>::negative;
     total.parts[0].merge(straight.get(0));
     total.parts[0].merge(tile.conjugate ? straight.get(1) : negative(straight.get(1)));
     total.parts[1].merge(crossed.get(0));
@@ -164,20 +194,6 @@ void add_in_lanes(DotOf<Complex<Real>, Sum>& total, const Tile<Complex<Real>>& t
 template <class T>
 void add_tile(PlainDot<T>& total, const Tile<T>& tile) {
   add_in_lanes(total, tile);
-}
-
-// The longest chain of roundings in a PlainDot of `terms` terms: along a lane, through the fold,
-// along a chunk and along the chunks.
-template <class T>
-constexpr Index plain_depth(Index terms) {
-  constexpr Index kLanes = Lanes<PlainSum<RealOf<T>>>::kCount;
-  constexpr Index kFoldLevels = 6;
-  const Index chunk = smaller(terms, chunk_size<T>(terms));
-  const Index depth = divide_up(kParts<T> * smaller(terms, kDenseTileSize<T>), kLanes) +
-                      kFoldLevels +
-                      kParts<T> * divide_up(chunk, smaller(kTileSize<T>, kTileSize<float>)) +
-                      divide_up(terms, chunk_size<T>(terms));
-  return smaller(depth, kParts<T> * terms);
 }
 
 // A vector loop finds the tile's extreme, and only a tile that sets a record is searched for it.

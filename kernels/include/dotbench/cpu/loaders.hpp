@@ -6,6 +6,8 @@
 #include <string>
 
 #include "dotbench/core/view.hpp"
+#include "dotbench/cpu/copy.hpp"
+#include "dotbench/cpu/prefetch.hpp"
 
 namespace dotbench::detail::host {
 
@@ -32,18 +34,7 @@ class ViewLoader final : public Loader<T> {
   explicit ViewLoader(const View<T>& view) : ViewLoader(view.data(), view.layout()) {}
 
   const T* load(Index begin, Index count, T* spare) const override {
-    if (dense()) return first_ + begin;
-    const Index length = layout_.shape[layout_.rank - 1];
-    const Index stride = layout_.strides[layout_.rank - 1];
-    Index column = layout_.rank == 1 ? begin : begin % length;
-    for (Index done = 0; done < count; column = 0) {
-      const T* from = first_ + layout_.offset_of(begin + done);
-      const Index run = smaller(count - done, length - column);
-      if (stride == 1 && run == count) return from;
-      for (Index i = 0; i < run; ++i) spare[done + i] = from[i * stride];
-      done += run;
-    }
-    return spare;
+    return dense() ? first_ + begin : load_runs(begin, count, spare);
   }
 
   bool dense() const override { return layout_.rank == 1 && layout_.strides[0] == 1; }
@@ -54,6 +45,30 @@ class ViewLoader final : public Loader<T> {
   }
 
  private:
+  // A run is the elements along the last dimension.
+  [[gnu::noinline]] const T* load_runs(Index begin, Index count, T* spare) const {
+    const int last = layout_.rank - 1;
+    const Index length = layout_.shape[last];
+    const Index stride = layout_.strides[last];
+    // So many runs follow each other at equal steps, with no division to find them.
+    const Index neighbours = last == 0 ? 1 : layout_.shape[last - 1];
+    const Index step = last == 0 ? 0 : layout_.strides[last - 1];
+    for (Index done = 0; done < count;) {
+      Index column = (begin + done) % length;
+      Index start = layout_.offset_of(begin + done - column);
+      for (Index run = (begin + done) / length % neighbours; run < neighbours && done < count;
+           ++run, start += step, column = 0) {
+        const T* from = first_ + start + column * stride;
+        const Index size = smaller(count - done, length - column);
+        if (stride == 1 && size == count) return from;
+        if (stride == 1) prefetch_run(from, step * sizeof(T), size * sizeof(T));
+        copy_strided(from, stride, size, spare + done);
+        done += size;
+      }
+    }
+    return spare;
+  }
+
   const T* first_;
   const Layout& layout_;
 };

@@ -2,6 +2,8 @@
 // memory is still read once.
 #pragma once
 
+#include <optional>
+
 #include "dotbench/core/statistics.hpp"
 #include "dotbench/cpu/sums.hpp"
 
@@ -38,15 +40,15 @@ Moments<Real> moments_about(double centre, const T* x, Index size) {
     clear(squares);
     const auto add = [&](Index at, int lane) {
       const double deviation = widen(x[at + lane]) - centre;
-      sums.sum[lane] += deviation;
-      squares.sum[lane] = std::fma(deviation, deviation, squares.sum[lane]);
+      sums.fields[0][lane] += deviation;
+      squares.fields[0][lane] = std::fma(deviation, deviation, squares.fields[0][lane]);
     };
     Index at = 0;
     for (; at + kCount <= size; at += kCount) for_lanes<kCount>([&](int lane) { add(at, lane); });
     for (int lane = 0; at + lane < size; ++lane) add(at, lane);
     fold<1, kCount>(sums);
     fold<1, kCount>(squares);
-    return Moments<Real>{centre, sums.sum[0], squares.sum[0], size};
+    return Moments<Real>{centre, sums.fields[0][0], squares.fields[0][0], size};
   });
 }
 
@@ -66,15 +68,6 @@ void add_tile(DotOf<Out, Moments<Out>>& total, const Tile<T>& tile) {
   }
   total.parts[0].merge(own);
 }
-
-template <class Real>
-struct Lanes<SquaredDifferences<Real>> {
-  static constexpr int kCount = Lanes<PlainSum<Real>>::kCount;
-  Real sum[kCount];
-
-  SquaredDifferences<Real> get(int lane) const { return {{sum[lane]}}; }
-  void set(int lane, SquaredDifferences<Real> value) { sum[lane] = value.sum; }
-};
 
 template <class T, class Real>
 void add_tile(DotOf<T, SquaredDifferences<Real>>& total, const Tile<T>& tile) {
@@ -102,13 +95,17 @@ void add_tile(DotOf<T, ScaledCosineSums>& total, const Tile<T>& tile) {
     add_in_lanes(plain, Tile<T>{x, y, size, 0, false});
     return plain.parts[0];
   };
-  const auto is_moderate = [](double squares) {
+  const auto is_near_one = [](double squares) {
     return is_finite(squares) && squares > 0x1p-60 && squares < 0x1p200;
   };
   const CosineSums sums = sums_of(tile.x, tile.y, tile.size);
-  if (is_moderate(sums.xx) && is_moderate(sums.yy)) {
-    return total.parts[0].merge({sums, ScaledCosineSums::kUnscaled, ScaledCosineSums::kUnscaled});
-  }
+  const auto level_of = [&](double squares, const T* elements) -> std::optional<int> {
+    if (is_near_one(squares)) return ScaledCosineSums::kUnscaled;
+    return squares == 0 && are_zeros(elements, tile.size) ? std::optional(0) : std::nullopt;
+  };
+  const std::optional<int> of_x = level_of(sums.xx, tile.x);
+  const std::optional<int> of_y = level_of(sums.yy, tile.y);
+  if (of_x && of_y) return total.parts[0].merge({sums, *of_x, *of_y});
   alignas(64) T x[kTileSize<T>];
   alignas(64) T y[kTileSize<T>];
   for (Index at = 0; at < tile.size; at += kTileSize<T>) {
@@ -118,5 +115,60 @@ void add_tile(DotOf<T, ScaledCosineSums>& total, const Tile<T>& tile) {
     total.parts[0].merge({sums_of(x, y, size), x_level, y_level});
   }
 }
+
+// The deviations of a few elements from the first, or for doubles from a first pass's mean.
+template <class Out>
+struct VarianceRule : LineRule<Variance<Out>> {
+  struct Part {
+    double centre;
+    double sum;
+    double squares;
+  };
+  static constexpr int kPasses = Format<Out>::kDouble ? 2 : 1;
+  Divisor by;
+
+  static Part start(double first) { return {first, 0, 0}; }
+  static Part again(const Part& part, Index count) {
+    return start(part.centre + part.sum / static_cast<double>(count));
+  }
+  static void add(Part& part, double x, double /*y*/) {
+    const double deviation = x - part.centre;
+    part.sum += deviation;
+    part.squares = std::fma(deviation, deviation, part.squares);
+  }
+  static Variance<Out> total_of(const Part& part, Index count) {
+    return {{{part.centre, part.sum, part.squares, count}}};
+  }
+  // Only a closer look tells an overflow of doubles from an element that is not finite.
+  bool finish(const Variance<Out>& total, Out& output) const {
+    return quotient(total, by).finish(output) &&
+           (kPasses == 1 || is_finite(total.parts[0].squares));
+  }
+};
+
+// For doubles, which usually need no scaling.
+struct UnscaledCosineSums {
+  UnscaledSquares x;
+  UnscaledSquares y;
+  double xy;
+
+  void add(double of_x, double of_y) {
+    x.add(of_x, of_x);
+    y.add(of_y, of_y);
+    xy = std::fma(of_x, of_y, xy);
+  }
+  void merge(const UnscaledCosineSums& other) {
+    x.merge(other.x);
+    y.merge(other.y);
+    xy += other.xy;
+  }
+  bool round(double& cosine) const {
+    return CosineSums{x.squares, y.squares, xy}.round(cosine) && x.is_sound() && y.is_sound();
+  }
+};
+
+template <class Real>
+using CosineRule = PairRule<
+    DotOf<Real, std::conditional_t<Format<Real>::kDouble, UnscaledCosineSums, CosineSums>>>;
 
 }  // namespace dotbench::detail::host

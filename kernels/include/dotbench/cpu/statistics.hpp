@@ -8,40 +8,35 @@ namespace dotbench {
 namespace detail::host {
 
 template <class Total, class T>
-bool divide(const ViewLoader<T>& x, Index size, const Divisor& by, int threads,
-            typename Total::Output& result) {
+bool divide(const Terms<T>& terms, const Divisor& by, int threads, typename Total::Output& result) {
   require_result_type<Summand::value, T, typename Total::Output>();
-  return quotient(reduce<Total>(Terms<T>{x, nullptr, size}, threads), by).finish(result);
+  return quotient(reduce<Total>(terms, threads), by).finish(result);
 }
 
-// Each of these takes a loader, its size and the threads.
+// Gives a function of one line's terms and the threads.
 template <class Total>
-auto plain_quotient(Index ddof) {
-  divisor_of(0, ddof);  // It may throw, which a thread must not.
-  return [ddof](const auto& x, Index size, int threads) {
+auto plain_quotient(const Divisor& by) {
+  return [by](const auto& terms, int threads) {
     typename Total::Output result;
-    divide<Total>(x, size, divisor_of(size, ddof), threads, result);
+    divide<Total>(terms, by, threads, result);
     return result;
   };
 }
 
 template <class T, class Out>
-Out exact_quotient(const ViewLoader<T>& x, Index size, int threads) {
+Out exact_quotient(const Terms<T>& terms, int threads) {
   using Totals = ElementTotals<Summand::value, T, Out>;
   Out mean;
   if (can_prove<RealOf<Out>>() &&
-      divide<typename Totals::Proven>(x, size, divisor_of(size), threads, mean)) {
+      divide<typename Totals::Proven>(terms, divisor_of(terms.size), threads, mean)) {
     return mean;
   }
-  divide<typename Totals::Fixed>(x, size, {size, 0, 0}, threads, mean);
+  divide<typename Totals::Fixed>(terms, {terms.size, 0, 0}, threads, mean);
   return mean;
 }
 
-template <class T, class ReduceLine>
-auto reduce_as_one_line(const View<T>& x, int threads, const ReduceLine& reduce_line) {
-  const View<T> merged = merge_dimensions(x, x).first;
-  return reduce_line(ViewLoader<T>(merged), merged.size(), threads);
-}
+template <class Total>
+using MeanRule = DividedRule<ElementRule<Summand::value, Total>>;
 
 // A method for dot().
 template <template <class> class Total>
@@ -55,18 +50,10 @@ struct OfPairs {
   }
 };
 
-template <class Method, class T>
-void reduce_pairs(const Method& method, const View<T>& x, const View<T>& y, int axis,
-                  Result<T>* results, int threads) {
-  const auto both = lines_along(x, y, axis);
-  const Index size = both.first.first.size();
-  for_each_row<T>(both.first.starts.size(), size, threads, [&](Index row, int row_threads) {
-    const auto line_of = [row](const Lines<T>& lines) {
-      return ViewLoader<T>(lines.first.data() + lines.starts.offset_of(row), lines.first.layout());
-    };
-    const ViewLoader<T> of_y = line_of(both.second);
-    results[row] = method(Terms<T>{line_of(both.first), &of_y, size}, row_threads);
-  });
+template <class Rule, template <class> class Total, class T>
+void reduce_pairs(const View<T>& x, const View<T>& y, int axis, Result<T>* results, int threads) {
+  const auto lines = lines_along(x, y, axis);
+  reduce_lines(Rule{}, lines.first, lines.second, results, threads, OfPairs<Total>{});
 }
 
 }  // namespace detail::host
@@ -77,13 +64,17 @@ namespace cpu {
 // For the means and var, `Out` may be double where the usual result is float.
 template <class T, class Out = Result<T>>
 Out mean(const View<T>& x, int threads = 0) {
-  const auto of_line = detail::host::plain_quotient<detail::PlainMean<Out>>(0);
+  const auto of_line =
+      detail::host::plain_quotient<detail::PlainMean<Out>>(detail::divisor_of(x.size()));
   return detail::host::reduce_as_one_line(x, threads, of_line);
 }
 template <class T, class Out>
 void mean(const View<T>& x, int axis, Out* results, int threads = 0) {
-  const auto of_line = detail::host::plain_quotient<detail::PlainMean<Out>>(0);
-  detail::host::reduce_lines(x, axis, results, threads, of_line);
+  using Total = detail::PlainMean<Out>;
+  const detail::Lines<T> lines = detail::lines_along(x, axis);
+  const detail::Divisor by = detail::divisor_of(lines.first.size());
+  detail::host::reduce_lines(detail::host::MeanRule<Total>{{}, by}, lines, lines, results, threads,
+                             detail::host::plain_quotient<Total>(by));
 }
 
 // The true mean, rounded once.
@@ -93,19 +84,25 @@ Out exact_mean(const View<T>& x, int threads = 0) {
 }
 template <class T, class Out>
 void exact_mean(const View<T>& x, int axis, Out* results, int threads = 0) {
-  detail::host::reduce_lines(x, axis, results, threads, detail::host::exact_quotient<T, Out>);
+  using Rule = detail::host::MeanRule<detail::ProvenTotal<detail::Summand::value, Out>>;
+  const detail::Lines<T> lines = detail::lines_along(x, axis);
+  detail::host::reduce_lines(Rule{{}, detail::divisor_of(lines.first.size())}, lines, lines,
+                             results, threads, detail::host::exact_quotient<T, Out>);
 }
 
 // The squared deviations from the mean, over n - ddof, as in NumPy. It is never negative.
 template <class T, class Out = Result<T>>
 Out var(const View<T>& x, Index ddof = 0, int threads = 0) {
-  const auto of_line = detail::host::plain_quotient<detail::Variance<Out>>(ddof);
+  const auto of_line =
+      detail::host::plain_quotient<detail::Variance<Out>>(detail::divisor_of(x.size(), ddof));
   return detail::host::reduce_as_one_line(x, threads, of_line);
 }
 template <class T, class Out>
 void var(const View<T>& x, int axis, Out* results, Index ddof = 0, int threads = 0) {
-  const auto of_line = detail::host::plain_quotient<detail::Variance<Out>>(ddof);
-  detail::host::reduce_lines(x, axis, results, threads, of_line);
+  const detail::Lines<T> lines = detail::lines_along(x, axis);
+  const detail::Divisor by = detail::divisor_of(lines.first.size(), ddof);
+  detail::host::reduce_lines(detail::host::VarianceRule<Out>{{}, by}, lines, lines, results,
+                             threads, detail::host::plain_quotient<detail::Variance<Out>>(by));
 }
 
 // x . y / (|x| |y|), within [-1, 1], for finite elements of any size. With a zero vector it is 0.
@@ -115,7 +112,8 @@ Result<T> cosine(const View<T>& x, const View<T>& y, int threads = 0) {
 }
 template <class T>
 void cosine(const View<T>& x, const View<T>& y, int axis, Result<T>* results, int threads = 0) {
-  detail::host::reduce_pairs(detail::host::OfPairs<detail::Cosine>{}, x, y, axis, results, threads);
+  detail::host::reduce_pairs<detail::host::CosineRule<Result<T>>, detail::Cosine>(x, y, axis,
+                                                                                  results, threads);
 }
 
 // The sum of (x - y)^2.
@@ -125,8 +123,8 @@ Result<T> sqdist(const View<T>& x, const View<T>& y, int threads = 0) {
 }
 template <class T>
 void sqdist(const View<T>& x, const View<T>& y, int axis, Result<T>* results, int threads = 0) {
-  detail::host::reduce_pairs(detail::host::OfPairs<detail::SquaredDistance>{}, x, y, axis, results,
-                             threads);
+  using Rule = detail::host::PairRule<detail::SquaredDistance<Result<T>>>;
+  detail::host::reduce_pairs<Rule, detail::SquaredDistance>(x, y, axis, results, threads);
 }
 
 }  // namespace cpu

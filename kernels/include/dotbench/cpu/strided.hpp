@@ -13,7 +13,7 @@ namespace dotbench::detail::host {
 template <Index kStride, class Real>
 inline void add_row_in_vectors(Lanes<PlainSum<Real>>& lanes, const Real* x, const Real* y) {
   for_lanes<Lanes<PlainSum<Real>>::kCount>([&](int lane) {
-    lanes.sum[lane] = std::fma(x[lane * kStride], y[lane * kStride], lanes.sum[lane]);
+    lanes.fields[0][lane] = std::fma(x[lane * kStride], y[lane * kStride], lanes.fields[0][lane]);
   });
 }
 
@@ -28,7 +28,7 @@ inline void add_row_in_order(Lanes<PlainSum<Real>>& lanes, Vector<Real> x, Vecto
     }
     // Or the compiler keeps every multiple of the strides, and loads in an order of its own.
     asm("" : "+r"(x.first), "+r"(y.first));
-    lanes.sum[lane] = std::fma(*x.first, *y.first, lanes.sum[lane]);
+    lanes.fields[0][lane] = std::fma(*x.first, *y.first, lanes.fields[0][lane]);
   };
   (add(kLanes), ...);
 }
@@ -51,10 +51,10 @@ Real strided_tile(Vector<Real> x, Vector<Real> y) {
       }
     }
     for (int lane = 0; at < x.size; ++at, ++lane) {
-      lanes.sum[lane] = std::fma(x[at], y[at], lanes.sum[lane]);
+      lanes.fields[0][lane] = std::fma(x[at], y[at], lanes.fields[0][lane]);
     }
     fold<1, kCount>(lanes);
-    return lanes.sum[0];
+    return lanes.fields[0][0];
   });
 }
 

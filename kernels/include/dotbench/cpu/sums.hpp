@@ -4,9 +4,9 @@
 #include <limits>
 #include <type_traits>
 
-#include "dotbench/core/axis.hpp"
 #include "dotbench/core/summands.hpp"
 #include "dotbench/cpu/exact.hpp"
+#include "dotbench/cpu/lines.hpp"
 #include "dotbench/cpu/operations.hpp"
 
 namespace dotbench::detail::host {
@@ -15,19 +15,23 @@ namespace dotbench::detail::host {
 template <Summand kSummand, class Total>
 struct Elementwise : Total {};
 
+template <class T>
+using NumberOf = std::conditional_t<kIsComplex<T>, RealOf<T>, T>;
+
 // Complex elements are read as twice as many real ones, with the real parts in the even lanes.
 template <Summand kSummand, class Out, class Sum, class T>
 void add_summands(DotOf<Out, Sum>& total, const Tile<T>& tile) {
-  using Number = std::conditional_t<kIsComplex<T>, RealOf<T>, T>;
+  using Number = NumberOf<T>;
   using Real = RealOf<Out>;
-  with_widest_vectors([&] {
+  with_vectors_for<T>([&] {
     constexpr int kCount = Lanes<Sum>::kCount;
     Lanes<Sum> lanes;
     clear(lanes);
     const auto* numbers = reinterpret_cast<const Number*>(tile.x);
     for_rows<kCount>(numbers, numbers, kParts<T> * tile.size, [&](const Number* x, const Number*) {
+      const WideRow<kCount, Number> row(x);
       for_lanes<kCount>([&](int lane) {
-        const auto term = term_of<kSummand, Real>(static_cast<Real>(widen(x[lane])));
+        const auto term = term_of<kSummand, Real>(static_cast<Real>(row[lane]));
         Sum sum = lanes.get(lane);
         sum.add(term.x, term.y);
         lanes.set(lane, sum);
@@ -38,15 +42,37 @@ void add_summands(DotOf<Out, Sum>& total, const Tile<T>& tile) {
   });
 }
 
+inline bool are_zeros(const double* x, Index size) {
+  return with_vectors([x, size] {
+    std::uint64_t bits = 0;
+    for (Index i = 0; i < size; ++i) bits |= bit_cast<std::uint64_t>(x[i]);
+    return (bits & ~Format<double>::kSignBit) == 0;
+  });
+}
+
+// Most tiles need no scaling.
+template <class T>
+void add_squares(DotOf<double, ScaledSquares>& total, const Tile<T>& tile) {
+  PlainDot<double> plain{};
+  add_summands<Summand::square>(plain, tile);
+  const double squares = plain.parts[0].sum;
+  if (is_moderate(squares)) return total.parts[0].merge({0, squares, 0});
+  if (!are_zeros(reinterpret_cast<const double*>(tile.x), kParts<T> * tile.size))
+    add_summands<Summand::square>(total, tile);
+}
+
 template <Summand kSummand, class Total, class T>
 void add_tile(Elementwise<kSummand, Total>& total, const Tile<T>& tile) {
   using Out = typename Total::Output;
   if constexpr (std::is_base_of_v<FixedDot<Out>, Total>) {
-    for (Index i = 0; i < tile.size; ++i) {
-      for (int which = 0; which < kTermsPerElement<kSummand, T>; ++which) {
-        total.add(term_of<kSummand, Out>(tile.x[i], which));
-      }
+    using Real = RealOf<Out>;
+    for (int part = 0; part < kParts<T>; ++part) {
+      const auto* x = reinterpret_cast<const NumberOf<T>*>(tile.x) + part;
+      add_exactly<Real>(total.parts[part % kParts<Out>], tile.size,
+                        [x](Index i) { return term_of<kSummand, Real>(x[kParts<T> * i]); });
     }
+  } else if constexpr (std::is_same_v<Total, NormOf<double, ScaledSquares>>) {
+    add_squares(total, tile);
   } else {
     if constexpr (kMayDecline<Total>) {
       if (!has_default_float_state()) {  // Each thread has its own.
@@ -95,38 +121,33 @@ auto finished(const First& first, [[maybe_unused]] const Again& again) {
 }
 
 template <Summand kSummand, Rounding kRounding, class Out, class T>
-Out reduce_loaded(const ViewLoader<T>& x, Index size, int threads) {
+Out reduce_loaded(const Terms<T>& terms, int threads) {
   require_result_type<kSummand, T, Out>();
-  const auto pass = [&](auto empty) {
-    return reduce<decltype(empty)>(Terms<T>{x, nullptr, size}, threads);
-  };
+  const auto pass = [&](auto empty) { return reduce<decltype(empty)>(terms, threads); };
   return finished<ElementTotals<kSummand, T, Out>, kRounding>(pass, pass);
+}
+
+// Calls `reduce_line(terms, threads)` with all of x.
+template <class T, class ReduceLine>
+auto reduce_as_one_line(const View<T>& x, int threads, const ReduceLine& reduce_line) {
+  if (x.layout().rank == 1 && x.layout().strides[0] > 0)  // Nothing to merge.
+    return reduce_line(Terms<T>{ViewLoader<T>(x), nullptr, x.size()}, threads);
+  const View<T> merged = merge_dimensions(x, x).first;
+  return reduce_line(Terms<T>{ViewLoader<T>(merged), nullptr, merged.size()}, threads);
 }
 
 template <Summand kSummand, Rounding kRounding, class Out, class T>
 Out reduce_view(const View<T>& x, int threads) {
-  const View<T> merged = merge_dimensions(x, x).first;
-  return reduce_loaded<kSummand, kRounding, Out>(ViewLoader<T>(merged), merged.size(), threads);
-}
-
-// Each result is `reduce_line(loader, size, threads)` of a line along the axis.
-template <class T, class Out, class ReduceLine>
-void reduce_lines(const View<T>& x, int axis, Out* results, int threads,
-                  const ReduceLine& reduce_line) {
-  const Lines<T> lines = lines_along(x, axis);
-  const Index size = lines.first.size();
-  for_each_row<T>(lines.starts.size(), size, threads, [&](Index row, int row_threads) {
-    const ViewLoader<T> line(lines.first.data() + lines.starts.offset_of(row),
-                             lines.first.layout());
-    results[row] = reduce_line(line, size, row_threads);
-  });
+  return reduce_as_one_line(x, threads, reduce_loaded<kSummand, kRounding, Out, T>);
 }
 
 template <Summand kSummand, Rounding kRounding, class T, class Out>
 void reduce_axis(const View<T>& x, int axis, Out* results, int threads) {
-  reduce_lines(x, axis, results, threads, [](const ViewLoader<T>& line, Index size, int allowed) {
-    return reduce_loaded<kSummand, kRounding, Out>(line, size, allowed);
-  });
+  using Total = std::conditional_t<kRounding == Rounding::plain, PlainTotal<kSummand, T, Out>,
+                                   ProvenTotal<kSummand, Out>>;
+  const Lines<T> lines = lines_along(x, axis);
+  reduce_lines(ElementRule<kSummand, Total>{}, lines, lines, results, threads,
+               reduce_loaded<kSummand, kRounding, Out, T>);
 }
 
 template <class Accumulator, class T, class Function>
