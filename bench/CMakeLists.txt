@@ -12,7 +12,8 @@ file(GLOB cli CONFIGURE_DEPENDS cli/*.cpp)
 set(untimed ${timed})
 string(JOIN | never_timed "^(run|check|explain|reveal|tune|with)/"
   "^support/(.*json|output|parts|paths|subprocess)" "^model/(case|names)" "^devices/gpu_"
-  "^inputs/(suites|choose_cases)" "^judge/order/tree_file" "/battery"
+  "^inputs/(suites|choose_cases|input_flags)"
+  "^judge/(order/tree_file|asked_shapes|battery|probes|special_inputs)"
   "^variants/(built_in|table|user/compiler|user/declarations)" "^engine/(engine|job|protocol|worker)")
 list(FILTER timed EXCLUDE REGEX "${never_timed}")
 list(FILTER untimed INCLUDE REGEX "${never_timed}")

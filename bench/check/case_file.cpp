@@ -9,6 +9,7 @@
 #include <set>
 
 #include "check/check.hpp"
+#include "judge/judged_operation.hpp"
 #include "model/names.hpp"
 #include "support/json_file.hpp"
 #include "support/shared_memory.hpp"
@@ -207,24 +208,25 @@ Expected expected(const Json& object, const Problem& problem) {
 Check read_case(const Json& object) {
   if (!object.is_object()) wrong_kind(object, "an object");
   Problem problem;
-  problem.op = field(object, "op", [](const Json& op) { return parse_op(text(op)); });
-  if (operation(problem.op).gives_rows)
+  problem.op = field(object, "op", [](const Json& name) { return parse_op(text(name)); });
+  if (judged(problem.op).large_results != nullptr)
     throw UsageError(name_of(problem.op) +
                      " has no case files. Pass its input to `dotbench run --x`");
   if (object.contains("y")) problem.op = operation(problem.op).with_y.value_or(problem.op);
+  const Operation& op = operation(problem.op);
   problem.type = field(object, "type", [](const Json& type) { return parse_type(text(type)); });
   const auto read_operand = [&](const Json& value) { return operand(value, problem.type); };
   Numbers x;
   Numbers y;
   std::tie(problem.x, x) = field(object, "x", read_operand);
-  if (operation(problem.op).reads_y) std::tie(problem.y, y) = field(object, "y", read_operand);
-  if (operation(problem.op).is_ragged) {
+  if (op.reads_y) std::tie(problem.y, y) = field(object, "y", read_operand);
+  if (op.is_ragged) {
     read_pattern(object, problem);
-  } else if (operation(problem.op).takes_index) {
+  } else if (op.takes_index) {
     problem.index = indices(object);
   }
-  if (operation(problem.op).accepts_axis) {
-    if (object.contains("y") && !operation(problem.op).reads_y)
+  if (op.accepts_axis) {
+    if (object.contains("y") && !op.reads_y)
       throw UsageError(name_of(problem.op) + " takes no `y`");
     if (object.contains("axis")) {
       problem.axis = field(object, "axis", [&](const Json& axes) {
@@ -237,7 +239,7 @@ Check read_case(const Json& object) {
       });
     }
   }
-  if (operation(problem.op).takes_ddof && object.contains("ddof")) {
+  if (op.takes_ddof && object.contains("ddof")) {
     problem.ddof = field(object, "ddof", [](const Json& ddof) {
       return parse_integer(std::to_string(integer(ddof)), 0, kMostElements);
     });

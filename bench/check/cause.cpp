@@ -2,17 +2,13 @@
 // check has none before it, so its failures are told apart by which other lengths fail, and how.
 #include "check/cause.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <set>
 
 #include "check/limits.hpp"
-#include "judge/diagnosis/mistakes.hpp"
-#include "judge/judge.hpp"
-#include "judge/judged_operation.hpp"
+#include "judge/probes.hpp"
+#include "judge/structure.hpp"
 #include "support/measuring.hpp"
 
 namespace dotbench::bench {
@@ -20,7 +16,6 @@ namespace {
 
 constexpr double kSlowSeconds = 0.1;  // Too slow to experiment on.
 constexpr int kRepeats = 4;
-constexpr Index kLargestTile = 1 << 16;
 constexpr Index kEveryLengthBelow = 2100;  // Shrinking bisects above this.
 constexpr Index kEveryWidthBelow = 70;     // The same for rows, which take longer.
 // On shorter rows, many mistakes give the same outputs.
@@ -64,160 +59,21 @@ Finding experiment(Checker& checker, const CheckRow& row, Index length,
   return finding;
 }
 
-struct Probe {
-  Finding finding;
-  std::vector<double> products;
-  std::shared_ptr<const Finish> finish = nullptr;
-
-  double result() const {
-    return finding.verdict.value.empty() ? kNotMeasured : finding.verdict.value[0];
-  }
-
-  // The sum behind the result, which is a whole number.
-  double value() const {
-    return finish->rounds ? std::round(static_cast<double>(finish->sum_behind(result())))
-                          : result();
-  }
-
-  // Whether the result is far nearer to that than to the right one.
-  bool is_finished_as(const WrongFinish& wrong) const {
-    const double sum = std::accumulate(products.begin(), products.end(), 0.0);
-    const double expected = wrong.result(sum, static_cast<double>(finding.length));
-    if (!std::isfinite(expected)) return identical(result(), expected);
-    return 16 * std::fabs(result() - expected) <= std::fabs(finish->in_double(sum) - expected);
-  }
-
-  bool is_one_product() const {
-    return std::find(products.begin(), products.end(), value()) != products.end();
-  }
-
-  // Each lane past the end of the last tile has added 1.
-  bool counts_padding(Index lanes) const {
-    const auto padding = static_cast<double>((lanes - finding.length % lanes) % lanes);
-    return value() == std::accumulate(products.begin(), products.end(), padding);
-  }
-
-  bool lacks_partial_warp(std::size_t threads) const {
-    double sum = 0;
-    for (std::size_t i = 0; i < products.size(); ++i)
-      sum += i % threads < threads / 32 * 32 ? products[i] : 0;
-    return value() == sum;
-  }
-
-  bool is_a_leading_sum() const {
-    double sum = 0;
-    for (const double product : products) {
-      if (sum == value()) return true;
-      sum += product;
-    }
-    return false;
-  }
-};
-
-bool is_power_of_two(Index n) { return n > 0 && (n & (n - 1)) == 0; }
-
 // The failing length, its neighbours, and multiples of a power of two.
-std::vector<Probe> probe_lengths(Checker& checker, const CheckRow& row) {
+std::vector<LengthProbe> probe_lengths(Checker& checker, const CheckRow& row) {
   const Index n = row.finding.length;
   Index power = 4;
   while (power < n) power *= 2;
-  std::vector<Probe> probes;
+  std::vector<LengthProbe> probes;
   for (const Index length : std::set{n, n + 1, n + 2, power, 2 * power, 3 * power, 3 * power + 1,
                                      4 * power, 5 * power - 1}) {
-    Probe probe{experiment(checker, row, length), {}};
-    if (probe.finding.verdict.status() == Status::skipped) continue;
+    const Verdict verdict = experiment(checker, row, length).verdict;
+    if (verdict.status() == Status::skipped) continue;
     const Problem problem = row.check->problem(length);
     const Scalar scalar = natural_scalar(problem.type);
-    const Problem integers = structure_problem(problem, {scalar, scalar}, 0);
-    const ElementReader x(integers, Side::x);
-    const ElementReader y(integers, second_side(integers));
-    const Operation& op = operation(problem.op);
-    for (Index i = 0; i < length; ++i) {
-      for (const auto& [part, a, b] : op.products(1, x[i], y[i])) probe.products.push_back(a * b);
-    }
-    probe.finish = finish_of(problem);
-    probes.push_back(probe);
+    probes.push_back({length, structure_problem(problem, {scalar, scalar}, 0), verdict});
   }
   return probes;
-}
-
-std::string cause_from_probes(Op op, const std::vector<Probe>& probes, const std::string& skipping,
-                              bool on_gpu) {
-  const auto all = [&](auto holds) { return std::all_of(probes.begin(), probes.end(), holds); };
-  const auto all_failures = [&](auto holds) {
-    return all([&](const Probe& p) { return !p.finding.verdict.failed() || holds(p); });
-  };
-  if (all([](const Probe& p) { return p.value() == 0; })) {
-    return "it returns zero for every input: the sum never reaches the result";
-  }
-  if (all_failures([](const Probe& p) { return std::isnan(p.value()); })) {
-    return "it reads past an end of x or y, or scratch that it has not written: both hold NaN";
-  }
-  for (const WrongFinish& wrong : judged(op).wrong_finishes) {
-    if (all([&](const Probe& p) { return p.is_finished_as(wrong); })) return wrong.cause;
-  }
-  for (Index lanes = 2; lanes <= kLargestTile; lanes *= 2) {
-    if (!all([&](const Probe& p) { return p.counts_padding(lanes); })) continue;
-    return "padding is counted: each unused lane past the end adds 1, and should add 0";
-  }
-  // No warp is dropped before one is full.
-  for (std::size_t threads = 33; threads < 1024 && probes[0].finding.length > 32; ++threads) {
-    if (!all([&](const Probe& p) { return p.lacks_partial_warp(threads); })) continue;
-    return fmt::format(
-        "the last, partial warp of a block of {} threads is dropped: round the count of warps up",
-        threads);
-  }
-  if (all_failures(std::mem_fn(&Probe::is_one_product))) {
-    return "one product is left: a race, in which threads overwrite each other's additions, or = "
-           "where += is meant";
-  }
-  if (all_failures(std::mem_fn(&Probe::is_a_leading_sum))) {
-    return "a dropped tail: the last elements are left out";
-  }
-  if (all([](const Probe& p) {
-        return p.finding.verdict.failed() != is_power_of_two(p.finding.length);
-      })) {
-    return "it is right only for powers of two, as a tree that halves an odd count is";
-  }
-  if (!on_gpu) {
-    return skipping +
-           "terms are wrong, lost or counted twice: look for a wrong formula, op or index, state "
-           "that a call leaves, or a race";
-  }
-  return skipping +
-         "terms are lost or counted twice: look for a race, a missing barrier, assumed warp "
-         "lockstep or a wrong index";
-}
-
-// The mistake of `explain` that gives every wrong result. One term has too many explanations.
-std::string cause_in_statistic(const Check& check, const std::vector<Probe>& probes,
-                               const std::string& skipping) {
-  std::vector<diagnosis::Mistake> mistakes = judged(check.problem(1).op).mistakes();
-  mistakes.push_back(diagnosis::term_mistakes().front());
-  std::vector<std::string> causes(mistakes.size());
-  std::vector<double> chances(mistakes.size(), 1);  // Infinite once it has missed a result.
-  bool all_nan = true;
-  for (const Probe& probe : probes) {
-    const Verdict& verdict = probe.finding.verdict;
-    if (!verdict.is_wrong_on_integers() || probe.finding.length < 2) continue;
-    all_nan = all_nan && std::isnan(probe.result());
-    const Problem problem = check.problem(probe.finding.length);
-    const Scalar scalar = natural_scalar(problem.type);
-    const diagnosis::RightAnswer answer(structure_problem(problem, {scalar, scalar}, 0),
-                                        verdict.exact);
-    const diagnosis::Claim claim = {{probe.result(), probe.result()}};
-    for (std::size_t m = 0; m < mistakes.size(); ++m) {
-      const auto fit = mistakes[m].test({answer, claim});
-      chances[m] = fit && std::isfinite(chances[m]) ? chances[m] * fit->chance : HUGE_VAL;
-      if (fit && causes[m].empty()) causes[m] = fit->detail + ". " + mistakes[m].advice;
-    }
-  }
-  const auto best = std::min_element(chances.begin(), chances.end());
-  // A 16-bit result gets other integers than these.
-  const bool is_known = std::isfinite(*best) && size_of(check.problem(1).type) > 2;
-  if (is_known && !causes[best - chances.begin()].empty()) return causes[best - chances.begin()];
-  return all_nan ? "it reads past an end of x or y, where NaN lies, or divides zero by zero"
-                 : skipping + "terms are lost or counted twice, or the formula is wrong";
 }
 
 bool is_misaligned(const Verdict& verdict) {
@@ -279,8 +135,10 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
   const Finding& failure = row.finding;
   const Verdict& verdict = failure.verdict;
   if (verdict.status() != Status::wrong) return cause_of_crash(check, verdict);
-  if (verdict.kind == Kind::wrote_past_result && check.problem(failure.length).pattern) {
-    return "it writes outside its outputs" +
+  const Problem problem = check.problem(failure.length);
+  const JudgedOperation& op = judged(problem.op);
+  if (verdict.kind == Kind::wrote_past_result && op.cause_of_stray_write != nullptr) {
+    return op.cause_of_stray_write +
            (check.cause.empty() || check.expected ? "" : "; perhaps " + check.cause);
   }
   if (verdict.kind == Kind::skips_terms) return "a few terms of a long sum are left out";
@@ -310,11 +168,7 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
     keeps_what_it_finds = keeps_what_it_finds && !again.value.empty() && !clean.value.empty() &&
                           !(std::fabs(again.value[0]) < 1e15) && clean.value[0] == 0;
   }
-  if (always_fails && passes_when_clean) {
-    if (check.problem(failure.length).pattern)
-      return "some outputs are never cleared: each must be written, and one without terms is 0";
-    return "the result is never cleared: it is right only when it starts at zero";
-  }
+  if (always_fails && passes_when_clean) return op.cause_if_right_on_zeros;
   if (keeps_what_it_finds) return "the result is never written";
 
   if (check.method == Method::structure && check.cause.empty() && !(always_fails && steady)) {
@@ -328,16 +182,11 @@ std::string likely_cause(Checker& checker, const CheckRow& row, const std::strin
   if (!check.cause.empty()) return skipping + check.cause;
   if (!verdict.cause.empty()) return verdict.cause;
 
-  const Problem problem = check.problem(failure.length);
-  if (operation(problem.op).gives_index)
-    return "positions count from 1, and the first of a tie wins";
+  if (op.usual_cause != nullptr) return op.usual_cause;
   if (check.scope != Scope::basic || !check.asked_shape.empty() || extent_of(problem).outputs > 1)
     return skipping + "terms are lost or counted twice at this size";
-  if (statistic_of(problem) != nullptr)
-    return cause_in_statistic(check, probe_lengths(checker, row), skipping);
-  if (parts_of(problem.type) == 2) return "terms are lost, or the parts of a product are mixed up";
-  return cause_from_probes(problem.op, probe_lengths(checker, row), skipping,
-                           row.variant->on_gpu());
+  return op.cause_from_probes(
+      problem, [&] { return probe_lengths(checker, row); }, skipping, row.variant->on_gpu());
 }
 
 }  // namespace

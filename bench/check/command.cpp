@@ -11,6 +11,7 @@
 #include "check/sanitizer.hpp"
 #include "engine/engine.hpp"
 #include "inputs/pattern_files.hpp"
+#include "judge/asked_shapes.hpp"
 #include "support/output.hpp"
 #include "support/subprocess.hpp"
 
@@ -24,24 +25,12 @@ Depth depth_of(const CheckRequest& request) {
   return request.in_sanitizer ? Depth::light : request.thorough ? Depth::thorough : Depth::usual;
 }
 
-std::vector<Check> checks_of_pattern(const CheckRequest& request) {
-  const std::vector<Op>& ops = request.selection.ops;
-  Case c;
-  c.op = ops.empty() ? implied_op(request.input) : ops[0];
-  if (ops.size() > 1 || !operation(c.op).is_ragged) {
-    throw UsageError("with --index, --starts or --matrix, check takes one --op of " +
-                     listed(ops_with(&Operation::is_ragged)) + ".");
-  }
-  use_pattern_files(request.input, c);
-  return pattern_checks(request.selection, c, request.shapes);
-}
-
 std::vector<Check> choose_checks(const CheckRequest& request) {
   const Selection& selection = request.selection;
   std::vector<Check> checks;
   const Input& input = request.input;
   if (input.has_pattern_files() || !input.matrix.empty()) {
-    checks = checks_of_pattern(request);
+    checks = pattern_checks(selection, case_to_check(input, selection.ops), request.shapes);
   } else if (input.base || input.index_bits || !input.outputs.empty()) {
     throw UsageError(
         "here --outputs, --base and --index-bits describe --index, --starts or --matrix.");

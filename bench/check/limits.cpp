@@ -172,7 +172,7 @@ class Search {
   // A power of two, or the first length that it does not read beyond. Zero if there is neither.
   Index first_right_length() {
     // Rows that overflow are NaN at every width, and a kernel may be compiled for each.
-    const Index longest = operation(problem_.op).gives_rows
+    const Index longest = operation(problem_.op).kernels_fix_width
                               ? kLongestTile
                               : kMostTerms / std::max<Index>(row_count(problem_), 1);
     for (Index length = 2; length <= longest; length *= 2) {

@@ -2,13 +2,15 @@
 #include <algorithm>
 
 #include "devices/cuda_device.cuh"
+#include "dotbench/core/launch_plan.hpp"
 #include "dotbench/gpu/error.cuh"
 #include "judge/rows/row_bound.hpp"
 
 namespace dotbench::bench {
 namespace {
 
-constexpr int kWarp = 32;
+using detail::kWarpSize;
+
 constexpr int kMostThreads = 512;
 constexpr Index kElementsPerThread = 32;
 constexpr Index kMostBlocks = 1 << 16;
@@ -26,14 +28,14 @@ struct BlockThreads {
 
   template <class Merge>
   __device__ static double merged(double own, Merge merge) {
-    __shared__ double of_warps[kMostThreads / kWarp];
-    for (int lanes = kWarp / 2; lanes > 0; lanes /= 2)
+    __shared__ double of_warps[kMostThreads / kWarpSize];
+    for (int lanes = kWarpSize / 2; lanes > 0; lanes /= 2)
       own = merge(own, __shfl_down_sync(0xffffffff, own, lanes));
     __syncthreads();
-    if (threadIdx.x % kWarp == 0) of_warps[threadIdx.x / kWarp] = own;
+    if (threadIdx.x % kWarpSize == 0) of_warps[threadIdx.x / kWarpSize] = own;
     __syncthreads();
     double all = of_warps[0];
-    for (unsigned warp = 1; warp < blockDim.x / kWarp; ++warp) all = merge(all, of_warps[warp]);
+    for (unsigned warp = 1; warp < blockDim.x / kWarpSize; ++warp) all = merge(all, of_warps[warp]);
     return all;
   }
 };
@@ -54,10 +56,10 @@ WorstRow CudaDevice::find_worst_row(const RowResult& result) {
   WorstRow worst;
   const Buffer key = allocate_reused(sizeof worst.key);
   set_bytes(key.get(), 0, sizeof worst.key);
-  const auto warps = static_cast<unsigned>(
-      std::clamp<Index>(result.length / (kWarp * kElementsPerThread), 1, kMostThreads / kWarp));
+  const auto warps = static_cast<unsigned>(std::clamp<Index>(
+      result.length / (kWarpSize * kElementsPerThread), 1, kMostThreads / kWarpSize));
   const auto blocks = static_cast<unsigned>(std::min(result.rows, kMostBlocks));
-  judge_each_row<<<blocks, warps * kWarp, 0, cuda_stream()>>>(
+  judge_each_row<<<blocks, warps * kWarpSize, 0, cuda_stream()>>>(
       result, static_cast<unsigned long long*>(key.get()));
   DOTBENCH_CUDA(cudaGetLastError());
   copy(&worst.key, key.get(), sizeof worst.key);

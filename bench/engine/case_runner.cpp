@@ -8,9 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "judge/bound.hpp"
-#include "judge/judge.hpp"
-#include "judge/precision.hpp"
+#include "judge/large_results.hpp"
 #include "model/names.hpp"
 #include "support/measuring.hpp"
 
@@ -21,9 +19,6 @@ namespace {
 constexpr double kPatience = 20;
 // A vendor's library may have to come from a slow disk before its first call.
 constexpr double kLibraryLoadSeconds = 120;
-
-// Beyond this, passes of small integers cost a 16-bit sum more than count_every_term() does.
-constexpr Index kMostNarrowPasses = 32;
 
 // How much the results of several calls differ.
 class Tally {
@@ -37,9 +32,15 @@ class Tally {
     }
   }
 
+  void add_unseen(const std::string& its_digest) {
+    ++calls_;
+    digests_.insert(its_digest);
+    has_unseen_ = true;
+  }
+
   // In units of the last place of the exact result.
   Spread spread(Type type, const Values& exact) const {
-    double ulps = 0;
+    double ulps = has_unseen_ ? kNotMeasured : 0;
     for (std::size_t i = 0; i < least_.size() && digests_.size() > 1; ++i) {
       ulps = std::max(ulps,
                       (most_[i] - least_[i]) / ulp_of(exact[i], format_of(natural_scalar(type))));
@@ -49,6 +50,7 @@ class Tally {
 
  private:
   int calls_ = 0;
+  bool has_unseen_ = false;
   std::set<std::string> digests_;
   Values least_;
   Values most_;
@@ -60,6 +62,7 @@ CaseRunner::CaseRunner(const Job& job, DeviceProblem& placed, const Limits& limi
                        Deadline& deadline, FindReference find_reference)
     : job_(job),
       problem_(*job.problem),
+      op_(judged(problem_.op)),
       placed_(placed),
       device_(placed.device()),
       limits_(limits),
@@ -93,15 +96,16 @@ Allowance CaseRunner::allowance_of(double seconds) const {
   return {seconds, extent_of(problem_).terms(), job_.variant->on_gpu()};
 }
 
-void CaseRunner::load(const Problem& values) {
+void CaseRunner::load(const Problem& values, const Edits& edits) {
   const ProfilerRange range("load");
   deadline_.allow(HUGE_VAL);
-  placed_.load(values);
+  placed_.load(values, edits);
 }
 
 const Reference& CaseRunner::load_with_reference(const Problem& values) {
   load(values);
-  if (gives_rows()) return placed_.reference.emplace();  // The device judges those.
+  if (op_.large_results != nullptr)
+    return placed_.reference.emplace(Reference{{}, {}, {}, kNotMeasured, kNotMeasured});
   return placed_.reference ? *placed_.reference
                            : placed_.reference.emplace(find_reference_(values));
 }
@@ -138,7 +142,7 @@ std::optional<Kind> CaseRunner::find_damage(bool also_in_inputs) {
   return std::nullopt;
 }
 
-Verdict CaseRunner::call_once(const std::function<Verdict(Values)>& judge, CallMode mode) {
+Verdict CaseRunner::call_once(const Judge& judge, CallMode mode) {
   if (mode.watches_inputs) placed_.note_inputs();
   expect_call(job_.call_seconds);
   if (mode.late_inputs) placed_.rewrite_x_late();
@@ -158,6 +162,23 @@ Verdict CaseRunner::call_once(const std::function<Verdict(Values)>& judge, CallM
   Verdict verdict = value ? judge(std::move(*value)) : Verdict{Kind::wrote_past_result};
   verdict.path = path;
   return verdict;
+}
+
+CaseRunner::Judge CaseRunner::judge_at(const void* result, Judge on_host,
+                                       bool measures_errors) const {
+  if (op_.large_results == nullptr) return on_host;
+  return [this, result, measures_errors](const Values& /*first_entries*/) {
+    const ResultOnDevice on_device{
+        placed_.loaded(),
+        placed_.edits(),
+        placed_.call(),
+        result,
+        [&](Index first, Index count) {
+          return placed_.entries(result, kernel_.model.result, first, count);
+        },
+        [this](const RowResult& rows) { return device_.find_worst_row(rows); }};
+    return op_.large_results->judge_on_device(on_device, kernel_.model, measures_errors);
+  };
 }
 
 // In buffers of its own, so that it can be judged.
@@ -214,84 +235,33 @@ Verdict CaseRunner::run(const Forecast& test) {
                                          seconds, test.budget_seconds)};
 }
 
+Verdict CaseRunner::call_with(const Problem& values, const Edits& edits, const Judge& judge) {
+  load(values, edits);
+  return call_once(judge);
+}
+
 Verdict CaseRunner::by_fitting_model(const std::function<Verdict(const ErrorModel&)>& test) {
   Verdict verdict = test(kernel_.model);
   if (!verdict.has_wrong_value()) return verdict;
   const auto call = [&](const Problem& values, const Edits& edits) {
-    load(values);
-    placed_.edit(edits);
-    return call_once(unjudged).value;
+    return call_with(values, edits).value;
   };
-  const auto coarser = judged(problem_.op).coarser_model(problem_, kernel_.model, verdict, call);
+  const auto coarser = op_.coarser_model(problem_, kernel_.model, verdict, call);
   return coarser ? test(*coarser) : verdict;
 }
 
-Verdict CaseRunner::run(const StructureTest& test) {
-  const ProfilerRange range("structure");
-  prepare(call_in(job_.options.launch));
-  if (gives_rows()) return run_on_rows(test);
-  return by_fitting_model([&](const ErrorModel& model) { return run_passes(test, model); });
-}
-
-Verdict CaseRunner::run_passes(const StructureTest& test, const ErrorModel& model) {
-  // A statistic too can show only a few terms at once.
-  const bool narrow = narrower_format(model).precision < format_of(Type::f32).precision ||
-                      judged(problem_.op).as_statistic() != nullptr;
-  const Index left = judged(problem_.op).covering_passes(problem_, model) - test.first_pass;
-  const Index passes = std::min({left, test.passes, narrow ? test.narrow_passes : test.passes});
-  const Stopwatch clock;
-  const Allowance allowance = allowance_of(test.narrow_seconds);
-  Verdict verdict;
-  Index pass = 0;
-  const auto has_time = [&] { return narrow && allowance.allows_another(pass, clock.seconds()); };
-  for (; pass < passes || (pass < left && left <= kMostNarrowPasses && has_time()); ++pass) {
-    const Problem integers = structure_problem(problem_, model, test.first_pass + pass);
-    const Reference& reference = load_with_reference(integers);
-    const auto judge = [&](Values value) {
-      return judge_integers(integers, reference, model, std::move(value));
-    };
-    for (int call = 0; call < 2 * (pass == 0 ? test.repeats : 1); ++call) {
-      // A kernel's first launch waits for the whole device, so it is not the late one.
-      const bool late = test.late_inputs && call > 0;
-      verdict = call_once(judge, {pass == 0 && call == 0, test.clears_result, late});
-      if (late && verdict.has_wrong_value() && call_once(judge).passed())
-        verdict.kind = Kind::starts_early;
-      if (verdict.kind == Kind::wrong_on_integers && call == 0 && may_compile()) {
-        int right = 0;
-        while (right < kCallsAfterWrongFirst && call_once(judge).passed()) ++right;
-        if (right == kCallsAfterWrongFirst) verdict.kind = Kind::wrong_on_first_call;
-      }
-      if (verdict.kind == Kind::wrong_on_integers && call > 0)
-        verdict.kind = Kind::wrong_on_second_call;
-      if (verdict.failed()) return verdict;
-      recycle_if_long(verdict.value);
-    }
-    placed_.passed_by.insert(job_.variant);
-  }
-  outcome_.terms_untested = narrow && pass < left;
-  if (!outcome_.terms_untested || left <= kMostNarrowPasses || test.narrow_seconds == 0)
-    return verdict;
-  const Verdict counted = count_every_term(model, allowance);
-  return counted.failed() ? counted : verdict;
-}
-
 Verdict CaseRunner::run(const PrecisionTest& test) {
-  if (gives_rows()) return {};  // Their marks show it.
-  const Problem zeros = zeros_like(problem_);
-  load(zeros);
   const ProfilerRange range("precision");
   prepare(call_in(job_.options.launch));
   Verdict damage;
-  const auto call = [&](const Edits& edits) {
-    placed_.edit(edits);
-    Verdict called = call_once(unjudged);
+  const auto call = [&](const Problem& values, const Edits& edits) {
+    Verdict called = call_with(values, edits);
     if (called.passed()) return called.value;
     damage = called;
     return Values(result_entries(problem_), kNotMeasured);
   };
   const Verdict verdict = by_fitting_model([&](const ErrorModel& model) {
-    load(zeros);
-    return test_precision(problem_, model, test.probes, call);
+    return op_.test_precision(problem_, model, test.probes, call);
   });
   return damage.failed() ? damage : verdict;
 }
@@ -299,7 +269,6 @@ Verdict CaseRunner::run(const PrecisionTest& test) {
 Verdict CaseRunner::run(const PlainCall& /*test*/) {
   load(problem_);
   prepare(call_in(job_.options.launch));
-  if (!gives_rows()) return call_once(unjudged);
   return call_once([this](const Values&) {
     return unjudged(
         placed_.entries(placed_.result(), kernel_.model.result, 0, result_entries(problem_)));
@@ -313,7 +282,6 @@ Verdict CaseRunner::run(const RoundingTest& test) {
   const Reference& reference = given ? *given : ours;
   const ProfilerRange range("rounding");
   prepare(call_in(job_.options.launch));
-  if (gives_rows()) return run_on_rows(test);
   if (reference.saw_nan && !kernel_.model.passes_over_nan) {
     return {Kind::refused, "its answer is undefined when x holds NaN"};
   }
@@ -324,6 +292,9 @@ Verdict CaseRunner::run(const RoundingTest& test) {
   outcome_.condition = reference.condition;
   outcome_.reference_rel_error = reference.kahan_rel_error;
 
+  const auto judge = [&](Values value) {
+    return judge_value(problem_, reference, kernel_.model, std::move(value));
+  };
   Verdict verdict;
   Tally tally;
   const bool reshapes = !test.launches.empty();
@@ -338,25 +309,27 @@ Verdict CaseRunner::run(const RoundingTest& test) {
         run(result);
       };
     }
-    verdict = call_once(
-        [&](Values value) {
-          return judge_value(problem_, reference, kernel_.model, std::move(value));
-        },
-        {i == 0, false, false});
+    verdict = call_once(judge_at(placed_.result(), judge, true), {i == 0, false, false});
     if (verdict.failed()) {
       if (reshapes) verdict.evidence.insert(0, "with --launch " + name_of(test.launches[i]) + ", ");
       if (!reshapes && i > 0)
         verdict.evidence.insert(0, fmt::format("in run {} of {}, ", i + 1, calls));
       return verdict;
     }
-    if (calls > 1) tally.add(verdict.value);
+    if (op_.large_results != nullptr) {
+      const std::size_t bytes = result_entries(problem_) * size_of(kernel_.model.result);
+      outcome_.digest = fmt::format("{:016x}", device_.checksum(placed_.result(), bytes));
+      tally.add_unseen(outcome_.digest);
+    } else if (calls > 1) {
+      tally.add(verdict.value);
+    }
   }
   outcome_.spread = tally.spread(problem_.type, reference.exact);
   if (!reshapes && job_.variant->repeats_in(problem_.op) && outcome_.spread.distinct > 1) {
     verdict.kind = Kind::bits_vary;
     verdict.evidence = fmt::format("{} runs gave {} results", calls, outcome_.spread.distinct);
   }
-  if (test.abridges && verdict.passed()) {
+  if (test.abridges && verdict.passed() && outcome_.digest.empty()) {
     outcome_.digest = digest(verdict.value);
     Values whole = std::exchange(verdict.value, first_entries(verdict.value));
     recycle_if_long(whole);

@@ -1,15 +1,13 @@
 // One job's variant, bound to its problem on a device: the tests that it must pass, and its timing.
 #pragma once
 
-#include <chrono>
-
 #include "devices/stream_choice.hpp"
 #include "engine/allowance.hpp"
 #include "engine/device_problem.hpp"
 #include "engine/google_benchmark.hpp"
 #include "engine/protocol.hpp"
 #include "judge/changes.hpp"
-#include "judge/rows/judged_row.hpp"
+#include "judge/structure.hpp"
 
 namespace dotbench::bench {
 
@@ -25,15 +23,10 @@ class CaseRunner {
   void follow_kernel(StreamChoice& streams);
 
  private:
-  // So many that a race is seldom taken for a fault of the first call.
-  static constexpr int kCallsAfterWrongFirst = 16;
-  // The host cannot wait for threads that a kernel has left running.
-  static constexpr std::chrono::milliseconds kLateThreadsWait{100};
+  using Judge = std::function<Verdict(Values)>;
 
   // case_runner.cpp
   Verdict run(const Forecast& test);
-  Verdict run(const StructureTest& test);
-  Verdict run_passes(const StructureTest& test, const ErrorModel& model);
   Verdict run(const PrecisionTest& test);
   // Tests by the kernel's model, and again by a coarser one if the operation allows it that.
   Verdict by_fitting_model(const std::function<Verdict(const ErrorModel&)>& test);
@@ -43,7 +36,7 @@ class CaseRunner {
   bool may_compile() const;
   void expect_call(double seconds) const;
   Allowance allowance_of(double seconds) const;
-  void load(const Problem& values);
+  void load(const Problem& values, const Edits& edits = {});
   const Reference& load_with_reference(const Problem& values);
   Call call_in(std::optional<LaunchShape> launch) const;
   void prepare(const Call& call);
@@ -58,7 +51,10 @@ class CaseRunner {
   };
   static Verdict unjudged(Values value) { return {Kind::right, "", std::move(value)}; }
   // One call with nothing else in flight, and what `judge` says of its result.
-  Verdict call_once(const std::function<Verdict(Values)>& judge, CallMode mode = {});
+  Verdict call_once(const Judge& judge, CallMode mode = {});
+  // `on_host`, unless the operation judges its results where they lie.
+  Judge judge_at(const void* result, Judge on_host, bool measures_errors = false) const;
+  Verdict call_with(const Problem& values, const Edits& edits, const Judge& judge = unjudged);
 
   // timed_calls.cpp
   Verdict run(const Timing& test);
@@ -85,17 +81,11 @@ class CaseRunner {
   std::optional<Kind> find_stream_fault(Changes& changes);
   std::optional<Kind> find_dependence_on_history(bool has_passed);
 
-  // row_tests.cpp
-  bool gives_rows() const { return operation(problem_.op).gives_rows; }
-  Verdict run_on_rows(const StructureTest& test);
-  Verdict call_on_first_marks(const StructureTest& test);
-  Verdict run_on_rows(const RoundingTest& test);
-  Verdict judge_timed_rows(int slot);
-  // Of a result in the device's memory.
-  Verdict judge_rows(const void* values, bool measures_errors = false);
-  JudgedRow fetch_row(const RowResult& result, Index row) const;
-
-  // every_term.cpp
+  // structure_test.cpp
+  Verdict run(const StructureTest& test);
+  Verdict run_passes(const StructureTest& test, const ErrorModel& model);
+  Verdict call_on_pass(const Judge& judge, const StructureTest& test, int calls,
+                       bool watches_inputs);
   Verdict count_every_term(const ErrorModel& model, const Allowance& allowance);
 
   // streams.cpp
@@ -106,6 +96,7 @@ class CaseRunner {
 
   const Job& job_;
   const Problem& problem_;
+  const JudgedOperation& op_;
   DeviceProblem& placed_;
   Device& device_;
   const Limits& limits_;

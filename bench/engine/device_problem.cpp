@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "judge/judged_operation.hpp"
-#include "judge/rows/row_operation.hpp"
 #include "support/long_arrays.hpp"
 #include "support/text.hpp"
 
@@ -55,8 +54,8 @@ DeviceProblem::DeviceProblem(Device& device, const Problem& problem, const CallO
     : device_(device),
       options_(options),
       entries_(result_entries(problem)),
-      gives_rows_(operation(problem.op).gives_rows),
-      widest_(gives_rows_ ? natural_scalar(problem.type) : Scalar::f64),
+      result_stays_(judged(problem.op).large_results != nullptr),
+      widest_(result_stays_ ? natural_scalar(problem.type) : Scalar::f64),
       slot_bytes_((result_bytes(entries_, widest_) / kResultGuardBytes + 3) * kResultGuardBytes),
       slots_(options.timing == TimingMode::call
                  ? 1
@@ -90,8 +89,12 @@ Buffer DeviceProblem::allocate(std::size_t bytes, ResultOn where) const {
                                  : device_.allocate(bytes, where);
 }
 
-void DeviceProblem::load(const Problem& problem) {
-  if (loaded_ && have_same_values(*loaded_, problem)) return edit({});
+void DeviceProblem::load(const Problem& problem, const Edits& edits) {
+  if (!loaded_ || !have_same_values(*loaded_, problem)) load_anew(problem);
+  if (!edits.empty() || !edits_.empty()) edit(edits);
+}
+
+void DeviceProblem::load_anew(const Problem& problem) {
   loaded_ = problem;
   edits_.clear();
   noted_.reset();
@@ -256,7 +259,7 @@ std::size_t DeviceProblem::watched_bytes(Scalar scalar, int calls) const {
 void DeviceProblem::make_result_copy() const {
   if (!result_copy_)
     result_copy_ = device_.allocate_reused(watched_bytes(widest_, slots_),
-                                           gives_rows_ ? options_.result_on : ResultOn::host);
+                                           result_stays_ ? options_.result_on : ResultOn::host);
 }
 
 TimerGuard DeviceProblem::set_up_timing(const Edits& edits, Scalar scalar, int calls) {
@@ -310,24 +313,14 @@ Values DeviceProblem::entries(const void* result, Scalar scalar, Index first, In
   return decode(bytes.data(), scalar, count);
 }
 
-Values DeviceProblem::row(Side side, Index row) const {
-  Values values = loaded_ ? row_of(*loaded_, side, row) : Values{};
-  const auto length = static_cast<Index>(values.size());
-  for (const Edit& edit : edits_) {
-    if (edit.side == side && (side == Side::y || edit.position / length == row))
-      values[edit.position % length] = edit.value.re;
-  }
-  return values;
-}
-
 std::optional<Values> DeviceProblem::result_when_timer_stopped(Scalar scalar, int slot) const {
-  if (gives_rows_) return first_entries_at(copy_when_timer_stopped(slot), scalar);
+  if (result_stays_) return first_entries_at(copy_when_timer_stopped(slot), scalar);
   return result_in(static_cast<const std::uint8_t*>(result_copy_.get()) + slot * slot_bytes_,
                    scalar);
 }
 
 std::optional<Values> DeviceProblem::read_result(Scalar scalar, int slot) const {
-  if (gives_rows_) return first_entries_at(result(slot), scalar);
+  if (result_stays_) return first_entries_at(result(slot), scalar);
   if (entries_ >= kLongArray) {
     make_result_copy();
     device_.copy(bytes_of(result_copy_) + slot * slot_bytes_,

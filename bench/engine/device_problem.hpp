@@ -32,8 +32,8 @@ class DeviceProblem {
   void* result(int slot = 0) const;
 
   // Takes the constructor's problem, or one that differs from it only in the values of x and y. If
-  // it holds those already, it only undoes any edits.
-  void load(const Problem& problem);
+  // it holds those already, it only replaces the edits.
+  void load(const Problem& problem, const Edits& edits = {});
   // Makes the next load start afresh, as after a kernel that may have written anywhere.
   void forget();
   // Makes x NaN, and queues its values behind a millisecond's delay and this much more.
@@ -56,11 +56,11 @@ class DeviceProblem {
   // After it, unless it wrote around the result.
   std::optional<Values> read_result(Scalar scalar, int slot = 0) const;
 
-  // A result of rows stays on the device, and those two give only its first entries. These fetch
-  // others, and a row of an operand with its edits.
+  // A large result stays on the device, and those two give only its first entries.
   const void* copy_when_timer_stopped(int slot = 0) const;
   Values entries(const void* result, Scalar scalar, Index first, Index count) const;
-  Values row(Side side, Index row) const;
+  const Edits& edits() const { return edits_; }
+  const Problem& loaded() const { return loaded_.value(); }
 
   // Of the values that are loaded, for whoever has computed it. The next load drops it.
   std::optional<Reference> reference;
@@ -78,6 +78,7 @@ class DeviceProblem {
 
   Buffer allocate(std::size_t bytes, ResultOn where = ResultOn::device) const;
   char* first_element(const Problem& problem, Side side, const Slab& slab) const;
+  void load_anew(const Problem& problem);
   void load_operand(const Problem& problem, Side side, Slab& slab);
   void fill_from_host(const Problem& problem, Side side, const Slab& slab);
   void load_indices(const Problem& problem);
@@ -94,7 +95,7 @@ class DeviceProblem {
   Device& device_;
   CallOptions options_;
   Index entries_;
-  bool gives_rows_;
+  bool result_stays_;
   Scalar widest_;  // The kernel has not yet said which format it writes.
   std::size_t slot_bytes_;
   int slots_;
@@ -103,7 +104,7 @@ class DeviceProblem {
   Slab index_;
   Slab starts_;
   Buffer result_;
-  mutable Buffer result_copy_;  // From when it is first needed. In host memory, but for rows.
+  mutable Buffer result_copy_;  // From when it is first needed. In host memory, unless it stays.
   Call call_;
   std::optional<Problem> loaded_;
   Edits edits_;

@@ -11,7 +11,7 @@ std::optional<Verdict> find_shortcut(const RunJob& run_job, const Job& job,
   constexpr double kSlowestCallSeconds = 0.25;  // The experiments take up to a hundred calls.
   const Verdict& seen = failure.verdict;
   if (!seen.has_wrong_value() || seen.kind == Kind::starts_early) return std::nullopt;
-  if (operation(job.problem->op).gives_rows) return std::nullopt;  // Their values show the cause.
+  if (!seen.cause.empty()) return std::nullopt;  // Its values have shown it.
   if (failure.cost.seconds < kSlowestCallSeconds) {
     const Verdict found = run_job(job.with(FindShortcut{})).verdict;
     if (found.status() == Status::wrong) {

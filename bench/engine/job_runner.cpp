@@ -14,9 +14,6 @@ namespace {
 
 // Asking how much memory is free takes longer than a job that needs less than this.
 constexpr std::size_t kSmallBytes = 16 << 20;
-// What the judge holds on the host for each entry of a result.
-constexpr std::size_t kJudgeBytesPerEntry = 128;
-constexpr std::size_t kPatternBytesPerRow = 24;
 
 }  // namespace
 
@@ -56,11 +53,7 @@ void JobRunner::place(const Job& job) {
                                   format_bytes(free_bytes_)));
   }
   if (placed_) return;
-  const SharedPattern& pattern = job.problem->pattern;
-  const std::size_t judging =
-      (operation(job.problem->op).gives_rows ? 0
-                                             : result_entries(*job.problem) * kJudgeBytesPerEntry) +
-      (pattern ? pattern->rows() * kPatternBytesPerRow : 0);
+  const std::size_t judging = judging_bytes(*job.problem);
   if (judging > kSmallBytes && judging > free_host_bytes()) {
     throw OutOfMemory("the host lacks the " + format_bytes(judging) +
                       " that judging this result takes");

@@ -4,8 +4,6 @@
 #include <cmath>
 
 #include "engine/case_runner.hpp"
-#include "judge/judge.hpp"
-#include "judge/precision.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -64,7 +62,7 @@ std::optional<Kind> CaseRunner::find_dependence_on_history(bool has_passed) {
     integers.recipe.seed += seed;
     const Reference& reference = load_with_reference(integers);
     verdicts.push_back(call_once([&](Values value) {
-      return judge_integers(integers, reference, kernel_.model, std::move(value));
+      return op_.judge_integers(integers, reference, kernel_.model, std::move(value));
     }));
   }
   const auto all = [&](auto holds) { return std::all_of(verdicts.begin(), verdicts.end(), holds); };
@@ -83,17 +81,16 @@ std::optional<Kind> CaseRunner::find_dependence_on_history(bool has_passed) {
 Verdict CaseRunner::run(const FindShortcut& /*test*/) {
   prepare(call_in(job_.options.launch));
   const bool has_passed = placed_.passed_by.count(job_.variant) > 0;
-  // Lost bits fail only some of a statistic's changes, as a cache does.
-  if (judged(problem_.op).as_statistic() != nullptr) {
+  if (op_.lost_bits_look_cached) {
     if (Verdict loss = run(PrecisionTest{kProbes}); loss.kind == Kind::loses_bits) return loss;
   }
   const Reference reference = load_with_reference(problem_);
-  Changes changes(problem_, reference, kernel_.model, problem_.recipe.seed);
-  const Staleness seen = has_passed ? measure_staleness(changes) : Staleness{};
+  const auto changes = op_.changes({problem_, reference, kernel_.model, problem_.recipe.seed});
+  const Staleness seen = has_passed ? measure_staleness(*changes) : Staleness{};
   const bool right_when_idle = seen.right_after_reload == kReloads;
   if (right_when_idle && seen.stale_afterwards >= kReloads - 1) return {Kind::cached};
   if (right_when_idle || device_.kind() == DeviceKind::cpu) {
-    if (const auto kind = find_stream_fault(changes)) return {*kind};
+    if (const auto kind = find_stream_fault(*changes)) return {*kind};
   }
   if (const auto kind = find_dependence_on_history(has_passed)) return {*kind};
   Verdict loss = run(PrecisionTest{kProbes});

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "engine/case_runner.hpp"
-#include "judge/judge.hpp"
 
 namespace dotbench::bench {
 namespace {

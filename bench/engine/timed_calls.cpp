@@ -15,6 +15,8 @@ constexpr double kSelfWarmingSeconds = 0.05;
 // A batch is cut short to last about this long.
 constexpr double kBatchSeconds = 0.01;
 constexpr int kTriesToQueue = 8;
+// The host cannot wait for threads that a kernel has left running.
+constexpr std::chrono::milliseconds kLateThreadsWait{100};
 // The calls of a batch share their input, so these single calls go first, to show a cached result.
 constexpr int kCallsBeforeBatches = 8;
 
@@ -88,8 +90,8 @@ std::optional<Sample> CaseRunner::time_sample(const Batch& batch, const Edits& e
 Verdict CaseRunner::judge_timed_call(const Changes& changes, const Change& change, int slot) {
   std::optional<Values> value = placed_.result_when_timer_stopped(kernel_.model.result, slot);
   if (!value) return {Kind::wrote_past_result};
-  if (gives_rows()) return judge_timed_rows(slot);
-  Verdict verdict = changes.judge(change, std::move(*value));
+  const auto on_host = [&](Values all) { return changes.judge(change, std::move(all)); };
+  Verdict verdict = judge_at(placed_.copy_when_timer_stopped(slot), on_host)(std::move(*value));
   if (verdict.passed()) {
     recycle_if_long(verdict.value);
     return verdict;
@@ -97,7 +99,13 @@ Verdict CaseRunner::judge_timed_call(const Changes& changes, const Change& chang
   if (device_.kind() == DeviceKind::cpu) std::this_thread::sleep_for(kLateThreadsWait);
   collect();
   value = placed_.read_result(kernel_.model.result, slot);
-  if (value && changes.judge(change, std::move(*value)).passed()) verdict.kind = Kind::unfinished;
+  const bool was_late =
+      value && judge_at(placed_.result(slot), on_host)(std::move(*value)).passed();
+  verdict.kind = was_late ? Kind::unfinished : Kind::wrong_when_timed;
+  if (!verdict.cause.empty())
+    verdict.cause =
+        was_late ? ""
+                 : "it has passed other calls, so look for a cached result, kept state or a race";
   return verdict;
 }
 
@@ -111,8 +119,9 @@ int CaseRunner::choose_sample_count(const Timing& test, bool slow,
     cost = pilot == 0 ? clock.seconds() : std::min(cost, clock.seconds());
   }
   const int count = sample_count(cost, test.leading, test.sampling_seconds);
-  // Judging rows on the host can cost many times the call, and one sample is too few.
-  return gives_rows() && !slow && !test.sampling_seconds ? std::max(count, 3) : count;
+  // Judging a large result on the host can cost many times the call, and one sample is too few.
+  return op_.large_results != nullptr && !slow && !test.sampling_seconds ? std::max(count, 3)
+                                                                         : count;
 }
 
 Verdict CaseRunner::run(const Timing& test) {
@@ -144,8 +153,7 @@ Verdict CaseRunner::time_calls(const Timing& test, const ErrorModel& model) {
   const std::uint64_t seed =
       random_bits(scramble(problem_.recipe.seed), 2 * test.round + (test.cache == Cache::hot));
   Random random(~seed);
-  std::optional<Changes> changes;
-  if (reference != nullptr) changes.emplace(problem_, *reference, model, seed);
+  const auto changes = is_floor ? nullptr : op_.changes({problem_, *reference, model, seed});
   Verdict verdict;
   const auto judged_sample = [&](const Batch& batch, const Change& change, Cache cache) {
     if (verdict.failed()) return std::optional(Sample{1});

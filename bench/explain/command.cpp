@@ -6,8 +6,8 @@
 #include "explain/by_columns.hpp"
 #include "explain/got.hpp"
 #include "explain/report.hpp"
-#include "explain/rows.hpp"
 #include "inputs/files/array_file.hpp"
+#include "judge/large_results.hpp"
 #include "judge/order/tree_file.hpp"
 #include "support/output.hpp"
 
@@ -96,7 +96,23 @@ std::vector<JudgedValue> judge_claims(const Explanation& explanation,
   return judged;
 }
 
-void explain_sums(const ExplainRequest& request, Explanation& explanation) {
+// It runs no variant, and keeps only the start of each result.
+void explain_large_results(const ExplainRequest& request, const LargeResults& judge,
+                           Explanation& explanation) {
+  constexpr std::size_t kMostSavedEntries = 1 << 16;
+  if (!request.tree_file.empty()) throw UsageError("--tree replays only a dot or a sum.");
+  const Problem& problem = explanation.loaded.problem;
+  const auto claims = read_long_claims(request.got, problem, request.input.decimal);
+  explanation.reference = compute_reference(problem);
+  Values& exact = explanation.reference.exact;
+  for (const diagnosis::LongClaim& claim : claims) {
+    explanation.judged.push_back({first_entries(claim.values, kMostSavedEntries),
+                                  judge.diagnose_large(explanation.loaded, exact, claim)});
+  }
+  exact = first_entries(exact, kMostSavedEntries);
+}
+
+void explain_results(const ExplainRequest& request, Explanation& explanation) {
   const Problem& problem = explanation.loaded.problem;
   const std::vector<diagnosis::Claim> claims =
       read_claims(request.got, problem, request.input.decimal);
@@ -131,12 +147,10 @@ ExitStatus explain_command(const ExplainRequest& request) {
   const std::optional<OutputFile> out = output_if_named(request.out, read_files);
   Explanation explanation;
   explanation.loaded = load_input(input, request.op.value_or(implied_op(input)), request.type);
-  const Problem& problem = explanation.loaded.problem;
-  if (operation(problem.op).gives_rows) {
-    if (!request.tree_file.empty()) throw UsageError("--tree replays only a dot or a sum.");
-    explain_rows(request.got, input.decimal, explanation);
+  if (const LargeResults* judge = judged(explanation.loaded.problem.op).large_results) {
+    explain_large_results(request, *judge, explanation);
   } else {
-    explain_sums(request, explanation);
+    explain_results(request, explanation);
   }
 
   print(explanation_text(explanation));

@@ -23,12 +23,13 @@ bool names_a_file(const std::string& text) {
 void reject_a_transposed_product(const std::string& name, const Shape& shape,
                                  const Problem& problem) {
   const Operation& op = operation(problem.op);
-  if (!op.gives_rows && !op.result_columns(problem)) return;
   const Index rows = problem.x.layout.shape[0];
-  const Index columns = (op.gives_rows ? problem.x : problem.y).layout.shape[1];
+  if (!op.takes_matrices || rows == 0) return;
+  const Index columns = result_entries(problem) / result_parts(problem) / rows;
   if (rows == columns || std::min(rows, columns) == 1 || shape != Shape{columns, rows}) return;
   throw UsageError(fmt::format("{}: it is {}x{}, but the {} is {}x{}. Transpose it.", name, columns,
-                               rows, op.gives_rows ? "result" : "product", rows, columns));
+                               rows, op.result_columns(problem) ? "product" : "result", rows,
+                               columns));
 }
 
 files::Contents contents_of(const std::string& name, const Problem& problem,
@@ -91,9 +92,9 @@ std::vector<diagnosis::Claim> read_claims(const Words& got, const Problem& probl
   return diagnosis::parse_claims(texts, problem);
 }
 
-std::vector<LongClaim> read_long_claims(const Words& got, const Problem& problem,
-                                        files::DecimalMark decimal) {
-  std::vector<LongClaim> claims;
+std::vector<diagnosis::LongClaim> read_long_claims(const Words& got, const Problem& problem,
+                                                   files::DecimalMark decimal) {
+  std::vector<diagnosis::LongClaim> claims;
   for (const std::string& text : got) {
     if (names_a_file(text)) {
       const files::Contents contents = contents_of(text, problem, decimal);
@@ -104,7 +105,7 @@ std::vector<LongClaim> read_long_claims(const Words& got, const Problem& problem
       }
     }
     for (const diagnosis::Claim& claim : read_claims({text}, problem, decimal)) {
-      LongClaim& made = claims.emplace_back(LongClaim{diagnosis::values_of(claim), {}});
+      auto& made = claims.emplace_back(diagnosis::LongClaim{diagnosis::values_of(claim), {}});
       for (const diagnosis::PrintedNumber& number : claim) made.slack.push_back(number.slack);
     }
   }

@@ -13,12 +13,7 @@ namespace dotbench::bench {
 std::vector<diagnosis::Claim> read_claims(const Words& got, const Problem& problem,
                                           files::DecimalMark decimal);
 
-// A result of millions of numbers, which are not spelled out. Only a text has `slack`.
-struct LongClaim {
-  Values values;
-  Values slack;
-};
-std::vector<LongClaim> read_long_claims(const Words& got, const Problem& problem,
-                                        files::DecimalMark decimal);
+std::vector<diagnosis::LongClaim> read_long_claims(const Words& got, const Problem& problem,
+                                                   files::DecimalMark decimal);
 
 }  // namespace dotbench::bench

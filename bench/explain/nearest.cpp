@@ -38,7 +38,7 @@ void measure(const diagnosis::Claim& claim, const Reference& reference, Type typ
 
 std::optional<Nearest> find_nearest(const Problem& problem, const Reference& reference,
                                     const std::vector<diagnosis::Claim>& claims) {
-  if (claims.size() < 2 || operation(problem.op).gives_index) return std::nullopt;
+  if (claims.size() < 2 || reference.kahan.empty()) return std::nullopt;
   std::vector<Distance> distances(claims.size());
   for (std::size_t c = 0; c < claims.size(); ++c) {
     distances[c].claim = c;

@@ -1,6 +1,7 @@
 #include "explain/report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -18,8 +19,8 @@ using Json = OrderedJson;
 
 std::string describe_view(const char* name, const Array& array) {
   const Layout& layout = array.layout;
-  std::string strides = std::to_string(layout.strides[0]);
-  for (int d = 1; d < layout.rank; ++d) strides += ", " + std::to_string(layout.strides[d]);
+  const auto strides =
+      fmt::to_string(fmt::join(layout.strides, layout.strides + layout.rank, ", "));
   std::string text = fmt::format("  {}: {} elements", name, format_shape(layout));
   if (strides != "1") text += fmt::format(", stride{} {}", layout.rank > 1 ? "s" : "", strides);
   if (array.offset != 0) text += fmt::format(", from element {}", array.offset);
@@ -48,9 +49,9 @@ std::string describe_problem(const LoadedProblem& loaded) {
 std::string describe_answer(const Problem& problem, const Reference& reference) {
   const Values& exact = reference.exact;
   std::string text = "exact      " + format_values(exact, problem.op, problem.type, 16);
-  if (operation(problem.op).gives_index) return text + " (counted from 1)\n";
-  if (operation(problem.op).gives_rows) return text + " (row by row)\n";
-  if (operation(problem.op).result_columns(problem)) text += " (row by row)";
+  const JudgedOperation& op = judged(problem.op);
+  if (op.remark_on_result != nullptr) text += fmt::format(" ({})", op.remark_on_result);
+  if (!op.has_condition) return text + "\n";
   if (exact.size() == 1) text += " (" + hex_float(exact[0]) + ")";
   return text + fmt::format("\ncondition  {:.3g}\n", reference.condition);
 }
@@ -156,7 +157,6 @@ std::string explanation_text(const Explanation& explanation) {
 std::string explanation_json(const Explanation& explanation) {
   const Problem& problem = explanation.loaded.problem;
   const Extent extent = extent_of(problem);
-  const bool is_index = operation(problem.op).gives_index;
   Json json = {{"op", name_of(problem.op)},
                {"type", name_of(problem.type)},
                {"n", size_of(problem)},
@@ -164,7 +164,7 @@ std::string explanation_json(const Explanation& explanation) {
                {"notes", explanation.loaded.notes},
                {"leaves_buffer", !explanation.loaded.overrun.empty()},
                {"exact", values_json(explanation.reference.exact, problem.op)},
-               {"condition", is_index ? kNotMeasured : explanation.reference.condition}};
+               {"condition", explanation.reference.condition}};
 
   if (explanation.replayed)
     json["replayed"] = values_json({explanation.replayed->value}, problem.op);

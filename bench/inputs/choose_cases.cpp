@@ -21,10 +21,8 @@ constexpr double kUsualCondition = 1e8;
 
 bool takes_batch(const Case& c) { return operation(c.op).takes_batch; }
 
-bool has_indices(const Operation& op) { return op.takes_index || op.takes_starts; }
 bool has_index_order(const Operation& op) { return op.takes_index && !op.takes_starts; }
 bool has_lengths(const Operation& op) { return op.takes_starts && !op.takes_index; }
-bool has_outputs(const Operation& op) { return op.is_ragged && !op.takes_sparse_matrix; }
 bool has_optional_y(const Operation& op) { return op.with_y || op.without_y; }
 
 // Gives a case the value numbered `i` of a flag, and says whether it had that value already.
@@ -115,7 +113,7 @@ void apply_layout_flags(const Input& input, Case& c) {
   c.incy = input.incy.value_or(c.incy);
   c.index.base = input.base.value_or(c.index.base);
   c.index.bits = input.index_bits.value_or(c.index.bits);
-  if (!input.axes.empty() && (operation(c.op).accepts_axis || operation(c.op).gives_rows))
+  if (!input.axes.empty() && (operation(c.op).accepts_axis || operation(c.op).only_last_axis))
     c.axes = input.axes;
   if (input.ddof && operation(c.op).takes_ddof) c.ddof = *input.ddof;
   if (!input.offsets.empty()) c.offsets = input.offsets;
@@ -127,28 +125,29 @@ void apply_layout_flags(const Input& input, Case& c) {
 // A flag that changed nothing would let the user believe in a case that never ran.
 void reject_idle_flags(const CaseChoice& choice, const Cases& cases) {
   const Input& input = choice.input;
+  const auto any = [&](const Property& property) {
+    return std::any_of(cases.begin(), cases.end(),
+                       [&](const Case& c) { return property(operation(c.op)); });
+  };
   const auto need = [&](bool given, const Property& property, const char* flags) {
-    const auto applies = [&](const Case& c) { return property(operation(c.op)); };
-    if (given && std::none_of(cases.begin(), cases.end(), applies))
+    if (given && !any(property))
       throw UsageError(fmt::format("{} to --op {}.", flags, listed(ops_with(property))));
   };
-  need(input.base || input.index_bits, has_indices, "--base and --index-bits belong");
+  need(input.base || input.index_bits, &Operation::has_indices, "--base and --index-bits belong");
   need(!choice.index_orders.empty(), has_index_order, "--index-order belongs");
   need(!choice.lengths.empty(), has_lengths, "--lengths belongs");
-  need(!input.outputs.empty(), has_outputs, "--outputs belongs");
+  need(!input.outputs.empty(), &Operation::has_free_outputs, "--outputs belongs");
   need(!input.matrix.empty(), &Operation::takes_sparse_matrix, "--matrix belongs");
   need(choice.with_y, has_optional_y, "--with-y belongs");
-  const bool gives_rows = std::any_of(cases.begin(), cases.end(),
-                                      [](const Case& c) { return operation(c.op).gives_rows; });
-  need(!input.axes.empty() && !gives_rows, &Operation::accepts_axis, "--axis belongs");
+  need(!input.axes.empty() && !any(&Operation::only_last_axis), &Operation::accepts_axis,
+       "--axis belongs");
   need(input.ddof.has_value(), &Operation::takes_ddof, "--ddof belongs");
   need(input.eps.has_value(), &Operation::takes_eps, "--eps belongs");
   need(!choice.batches.empty(), &Operation::takes_batch, "--batch belongs");
   const auto is_conditioned = [](const Case& c) { return c.recipe.data == Data::ill_conditioned; };
   if (!choice.conditions.empty() && std::none_of(cases.begin(), cases.end(), is_conditioned))
     throw UsageError("--condition belongs to --data ill_conditioned.");
-  const bool any_y = std::any_of(cases.begin(), cases.end(),
-                                 [](const Case& c) { return operation(c.op).reads_y; });
+  const bool any_y = any(&Operation::reads_y);
   if (!any_y && !cases.empty()) reject_flags_of_y(input, cases[0].op);
   if (!choice.selection.strides.empty() && input.incx && (input.incy || !any_y)) {
     throw UsageError("--incx and --incy leave --stride no vector to step through. Leave it out.");
@@ -183,7 +182,7 @@ void narrow_by_pattern(const CaseChoice& choice, Cases& cases) {
     return has_lengths(operation(c.op)) && replace(c.lengths, choice.lengths[i]);
   });
   narrow(cases, input.has_pattern_files() ? 0 : input.outputs.size(), [&](Case& c, std::size_t i) {
-    return has_outputs(operation(c.op)) && replace(c.outputs, input.outputs[i]);
+    return operation(c.op).has_free_outputs() && replace(c.outputs, input.outputs[i]);
   });
   const std::optional<Arrangement> matrix = generated_matrix(input.matrix);
   narrow(cases, matrix ? 1 : 0, [&](Case& c, std::size_t /*i*/) {

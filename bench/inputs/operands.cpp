@@ -56,8 +56,8 @@ void aim_at_condition(Generator& generator, double condition) {
 
 std::string key_of(const Layout& layout, Axes axes) {
   const Layout keys = keys_of(layout, axes);
-  return fmt::format("{} {} {} {}", fmt::join(layout.shape, layout.shape + layout.rank, "x"),
-                     axes.bits, keys.rank, fmt::join(keys.strides, keys.strides + keys.rank, ","));
+  return fmt::format("{} {} {} {}", format_shape(layout), axes.bits, keys.rank,
+                     fmt::join(keys.strides, keys.strides + keys.rank, ","));
 }
 
 std::string key_of(const SharedPattern& pattern) {

@@ -142,24 +142,6 @@ IndexList read_index_list(const std::string& name, const Input& input) {
   return list;
 }
 
-void reject_idle_pattern_flags(const Input& input, Op op) {
-  const auto need = [op](bool given, const char* flags, const Property& takes) {
-    if (!given || takes(operation(op))) return;
-    throw UsageError(
-        fmt::format("{} to --op {}, not to {}", flags, listed(ops_with(takes)), name_of(op)));
-  };
-  need(!input.index_file.empty(), "--index belongs", &Operation::takes_index);
-  need(input.base || input.index_bits, "--base and --index-bits belong",
-       [](const Operation& each) { return each.takes_index || each.takes_starts; });
-  need(!input.starts_file.empty(), "--starts belongs", &Operation::takes_starts);
-  need(!input.matrix.empty(), "--matrix belongs", &Operation::takes_sparse_matrix);
-  need(!input.outputs.empty(), "with files, --outputs belongs",
-       [](const Operation& each) { return each.is_ragged && !each.takes_starts; });
-  if (input.outputs.size() > 1) throw UsageError("with files, --outputs takes one number");
-  if (!input.matrix.empty() && !(input.index_file.empty() && input.starts_file.empty()))
-    throw UsageError("--matrix takes the place of --index and --starts. Leave one out.");
-}
-
 LoadedPattern load_pattern(const Input& input, Op op, std::optional<Index> columns) {
   LoadedPattern loaded;
   if (input.matrix.empty()) {
@@ -183,6 +165,17 @@ void use_pattern_files(const Input& input, Case& c) {
   c.n = operation(c.op).takes_sparse_matrix ? c.pattern->outputs() : c.pattern->rows();
   c.index.base = loaded.base;
   c.index.bits = loaded.bits;
+}
+
+Case case_to_check(const Input& input, const std::vector<Op>& ops) {
+  Case c;
+  c.op = ops.empty() ? implied_op(input) : ops[0];
+  if (ops.size() > 1 || !operation(c.op).is_ragged) {
+    throw UsageError("with --index, --starts or --matrix, check takes one --op of " +
+                     listed(ops_with(&Operation::is_ragged)) + ".");
+  }
+  use_pattern_files(input, c);
+  return c;
 }
 
 }  // namespace dotbench::bench

@@ -1,7 +1,7 @@
 // The user's own indices, starts and sparse matrices.
 #pragma once
 
-#include "inputs/input.hpp"
+#include "inputs/input_flags.hpp"
 
 namespace dotbench::bench {
 
@@ -12,9 +12,6 @@ struct IndexList {
   std::shared_ptr<files::Contents> contents;  // What else the file showed.
 };
 IndexList read_index_list(const std::string& name, const Input& input);
-
-// A flag that changed nothing would let the user believe in a call that was never judged.
-void reject_idle_pattern_flags(const Input& input, Op op);
 
 struct LoadedPattern {
   SharedPattern pattern;
@@ -32,5 +29,7 @@ LoadedPattern load_pattern(const Input& input, Op op, std::optional<Index> colum
 
 // For generated values on the user's pattern. It prints the notes, and an overrun is an error.
 void use_pattern_files(const Input& input, Case& c);
+// The same for `check`, which takes at most one operation.
+Case case_to_check(const Input& input, const std::vector<Op>& ops);
 
 }  // namespace dotbench::bench

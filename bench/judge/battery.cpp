@@ -1,11 +1,8 @@
 #include "judge/battery.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <numeric>
 #include <set>
 
@@ -18,55 +15,18 @@ namespace {
 
 using detail::make_layout;
 
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr Index kBasicRows = 2053;  // The one of kRowCounts that every variant gets.
 constexpr Index kManyRows = 600;    // More than the multiprocessors of any GPU.
 // Three elements so far apart pass an int, and five an unsigned. The gaps stay untouched.
 constexpr Index kFar = (Index{1} << 30) + 1;
 
 constexpr const char* kFarCause = "an offset is computed in 32 bits: index times stride needs 64";
-constexpr const char* kBatchCause =
-    "it splits a row among more threads or blocks when there are few rows";
-
-// y, if there is one, lies as x does.
-void along(Axes axes, const Array& x, Problem& problem) {
-  problem.axis = axes;
-  problem.x = x;
-  if (operation(problem.op).reads_y) problem.y = x;
-}
 
 // For an array that is dense, or repeats one row.
 void store(Array& array, Type type, const std::vector<double>& parts) {
   const Layout layout = array.layout;
   array = stored_vector(type, parts);
   array.layout = layout;
-}
-
-std::vector<SpecialInput> special_inputs(const JudgedOperation& op, Type type) {
-  if (op.gives_index || op.gives_rows) return op.special_inputs(type);
-  const char* nan_cause =
-      "NaN is lost, or never ends a loop: a CAS loop must compare bits, as NaN equals nothing";
-  std::vector<SpecialInput> inputs = {
-      with_ends("nan-first", kNan, {}, nan_cause), with_ends("nan-last", {}, kNan, nan_cause),
-      one_among("nan-among-zeros", kNan, 0,
-                "NaN is lost among zeros, as when a search for the largest element passes over it"),
-      one_among("zeros", 0, 0, "zeros are mishandled, as by a division by the largest element"),
-      one_among("negative", -4, -1, "it assumes that some element is positive")};
-  for (const SpecialInput& own : op.special_inputs(type)) inputs.push_back(own);
-  if (parts_of(type) == 2) return inputs;  // Complex infinities have no one right product.
-  const char* cause =
-      "infinity is mishandled, as when a compensation computes inf - inf or a scaling inf / inf";
-  inputs.insert(inputs.end(), {with_ends("infinity-first", kInfinity, {}, cause),
-                               with_ends("infinity-last", {}, -kInfinity, cause),
-                               one_among("infinity-among-zeros", kInfinity, 0, cause),
-                               with_ends("opposite-infinities", kInfinity, -kInfinity,
-                                         op.has_signed_terms ? nan_cause : cause)});
-  if (type != Type::f32 && type != Type::f64) return inputs;
-  const double factor = type == Type::f32 ? 0x1.8p-71 : 0x1.8p-530;
-  inputs.push_back(all_of_value("subnormals", op.reads_y ? factor : factor * factor,
-                                "subnormal numbers are flushed to zero"));
-  return inputs;
 }
 
 }  // namespace
@@ -78,38 +38,15 @@ Arrange vectors(Index incx, Index incy, Index x_lead, Index y_lead) {
   };
 }
 
+void along(Axes axes, const Array& x, Problem& problem) {
+  problem.axis = axes;
+  problem.x = x;
+  if (operation(problem.op).reads_y) problem.y = x;
+}
+
 Array matrix(Index rows, Index columns, bool by_rows, Index padding) {
   return generated_array(by_rows ? make_layout({rows, columns}, {columns + padding, 1})
                                  : make_layout({rows, columns}, {1, rows + padding}));
-}
-
-SpecialInput with_ends(const char* name, std::optional<double> first, std::optional<double> last,
-                       const char* cause) {
-  return {name, {2, 5, 517}, cause, 1, [=](std::vector<double>& x) {
-            for (std::size_t i = 2; i < x.size(); i += 3) x[i] = 2;
-            if (last) x.back() = *last;
-            if (first) x.front() = *first;
-          }};
-}
-
-SpecialInput all_of_value(const char* name, double value, const char* cause) {
-  return {name, {3, 517}, cause, value, [](std::vector<double>& /*x*/) {}};
-}
-
-SpecialInput one_among(const char* name, double middle, double others, const char* cause) {
-  return {name, {3, 517}, cause, 1, [=](std::vector<double>& x) {
-            std::fill(x.begin(), x.end(), others);
-            x[x.size() / 2] = middle;
-          }};
-}
-
-SpecialInput far_from_zero(const char* name, Type type, const char* cause) {
-  const int exponent =
-      std::min(format_of(type).precision - 1, format_of(natural_scalar(type)).precision / 2 + 1);
-  const double far = std::ldexp(1.0, exponent) + 5;
-  return {name, {3, 8, 100}, cause, far, [](std::vector<double>& x) {
-            for (std::size_t i = 0; i < x.size(); ++i) x[i] += static_cast<double>(i * i % 5);
-          }};
 }
 
 Arrange rows_of(Index rows, bool shared_y) {
@@ -119,7 +56,7 @@ Arrange rows_of(Index rows, bool shared_y) {
     if (op.takes_axis) problem.axis = 1;
     if (op.reads_y)
       problem.y =
-          shared_y || op.gives_rows ? generated_array(make_layout({rows, n}, {0, 1})) : problem.x;
+          shared_y || op.y_is_weights ? generated_array(make_layout({rows, n}, {0, 1})) : problem.x;
   };
 }
 
@@ -134,74 +71,13 @@ void Battery::add_vectors() {
   add("busy-stream", Method::late_inputs, {257, kManyBlocks}, vectors(), kStreamCause);
   add_timed({1000, kManyBlocks}, vectors());
   add_special_values("", vectors());
-  if (!operation(op_).gives_index) {
+  if (!operation(op_).revealing_data.empty()) {
     add_rounding(vectors());
     add_views();
   }
   if (operation(op_).takes_axis) add_axes();
   add("repeats", Method::repeats, {1000, kManyBlocks}, vectors(), kRepeatCause);
   add_long_vectors();
-}
-
-void Battery::add_all_tests(const Shape& shape, const std::string& form, Index n,
-                            const Arrange& arrange) {
-  const std::string asked = fmt::format("{}", fmt::join(shape, "x"));
-  const auto test = [&](const char* name, Method method, const char* cause) {
-    add(fmt::format("shape={}{}{}", asked, form, name), method, {n}, arrange, cause).asked_shape =
-        asked;
-  };
-  test("", Method::structure, "");
-  test("-busy-stream", Method::late_inputs, kStreamCause);
-  test("-timed", Method::timed, "");
-  test("-rounding", Method::rounding, kAccuracyCause);
-  test("-repeats", Method::repeats, kRepeatCause);
-  if (!form.empty() && !operation(op_).is_ragged)
-    test("-batch-sizes", Method::batches, kBatchCause);
-}
-
-void Battery::add_ragged_shape(const Shape& shape, Case c) {
-  const Operation& op = operation(op_);
-  if (parts_of(type_) != 1 || shape.size() > (op.takes_sparse_matrix ? 1 : 2)) return;
-  c.type = type_;
-  op.adapt(c);
-  for (const Op form : std::set{op_, op.with_y.value_or(op_)}) {
-    c.op = form;
-    add_all_tests(shape, form == op_ ? "" : "-y", shape[0], [c, shape](Problem& problem, Index n) {
-      Case sized = c;
-      sized.recipe = problem.recipe;
-      sized.n = n;
-      if (shape.size() == 2) sized.shapes = {{n, shape[1]}};
-      problem = problem_of(sized);
-      if (size_of(problem) != n) throw UsageError("the files fix the size, so leave out --size.");
-    });
-  }
-}
-
-void Battery::add_shape(const Shape& shape, Index elements, const AxisList& list) {
-  const Axes axes(list, dense_layout(shape, Order::row));
-  const Operation& op = operation(op_);
-  if (op.is_ragged) {
-    if (list.empty()) add_ragged_shape(shape, {});
-    return;
-  }
-  const int last = static_cast<int>(shape.size()) - 1;
-  const Index rows = std::accumulate(shape.begin(), shape.end() - 1, Index{1}, std::multiplies<>());
-  if (axes && !(axes == last)) {
-    if (!op.accepts_axis) return;
-    return add_all_tests(shape, "-axis=" + axes.text(), shape[axes.last()],
-                         [shape, axes](Problem& problem, Index n) {
-                           Shape resized = shape;
-                           resized[axes.last()] = n;
-                           along(axes, generated_array(dense_layout(resized, Order::row)), problem);
-                         });
-  }
-  if ((op.takes_batch || op.takes_axis) && list.size() < 2) {
-    add_all_tests(shape, "-rows", shape.back(), rows_of(rows));
-    if (op.reads_y && !op.gives_rows)
-      add_all_tests(shape, "-shared-y", shape.back(), rows_of(rows, true));
-  }
-  if (!op.takes_matrices && !op.takes_index && (!axes || last == 0))
-    add_all_tests(shape, "", elements, vectors());
 }
 
 bool Battery::main_case() const {
@@ -313,7 +189,7 @@ void Battery::add_strides() {
 }
 
 void Battery::add_special_values(const std::string& prefix, const Arrange& shape) {
-  for (const SpecialInput& input : special_inputs(judged(op_), type_)) {
+  for (const SpecialInput& input : judged(op_).special_inputs(type_)) {
     Check& check = add(prefix + input.name, Method::rounding, input.lengths, shape, input.cause);
     check.only_notes = input.only_notes;
     check.store = [input](Problem& problem) {
@@ -487,47 +363,6 @@ std::vector<Check> battery(const Selection& selection, Depth depth) {
     return depth == Depth::light && check.scope != Scope::basic;
   };
   checks.erase(std::remove_if(checks.begin(), checks.end(), is_too_slow), checks.end());
-  return checks;
-}
-
-std::vector<Check> pattern_checks(const Selection& selection, const Case& c,
-                                  const std::vector<Shape>& shapes) {
-  constexpr Index kNarrowRows = 8;
-  for (const Shape& shape : shapes) {
-    if (shape.size() <= 2 && shape[0] == c.n) continue;
-    throw UsageError(fmt::format("with these files, --shape must be {0} or {0}xWIDTH.", c.n));
-  }
-  std::vector<Check> checks;
-  for (const Shape& shape :
-       shapes.empty() ? std::vector<Shape>{{c.n}, {c.n, kNarrowRows}} : shapes) {
-    for (const Type type : kAllTypes) {
-      if (admits(selection.types, type))
-        Battery(selection, Depth::usual, c.op, type, checks).add_ragged_shape(shape, c);
-    }
-  }
-  return checks;
-}
-
-std::vector<Check> shape_checks(const Selection& selection, const std::vector<Shape>& shapes,
-                                const AxisList& axes) {
-  std::vector<Check> checks;
-  for (const Shape& shape : std::set(shapes.begin(), shapes.end())) {
-    const std::string flag = fmt::format("--shape {}", fmt::join(shape, "x"));
-    const auto rank = static_cast<int>(shape.size());
-    for (const int axis : axes) {
-      if (axis >= rank || axis < -rank)
-        throw UsageError(fmt::format("{} has no --axis {}. Axes count from 0.", flag, axis));
-    }
-    const Index elements = dense_layout(shape, Order::row).size();
-    if (const auto excess = too_many_terms(elements))
-      throw UsageError(flag + " " + *excess + ". Use a smaller shape.");
-    for (const Op op : all_ops()) {
-      for (const Type type : kAllTypes) {
-        if (!admits(selection.ops, op) || !admits(selection.types, type)) continue;
-        Battery(selection, Depth::usual, op, type, checks).add_shape(shape, elements, axes);
-      }
-    }
-  }
   return checks;
 }
 

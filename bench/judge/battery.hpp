@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "model/case.hpp"
+#include "judge/special_inputs.hpp"
+#include "model/problem.hpp"
 #include "model/selection.hpp"
 #include "model/values.hpp"
 
@@ -63,16 +64,6 @@ enum class Depth : std::uint8_t {
 // The built-in checks, simplest first. --size, --stride and --data replace their own choices.
 std::vector<Check> battery(const Selection& selection, Depth depth);
 
-// Checks of the user's own shapes. They reduce `axes`, or else both the last dimension and them
-// all. Throws UsageError.
-std::vector<Check> shape_checks(const Selection& selection, const std::vector<Shape>& shapes,
-                                const AxisList& axes);
-
-// Checks of generated values on the pattern of this case, in those shapes or else as a vector and
-// as narrow rows.
-std::vector<Check> pattern_checks(const Selection& selection, const Case& c,
-                                  const std::vector<Shape>& shapes);
-
 // The rest is for the operations, which say what their batteries hold.
 
 using Lengths = std::vector<Index>;
@@ -84,6 +75,8 @@ inline constexpr const char* kAccuracyCause =
     "compiler has fused or reordered";
 inline constexpr const char* kAlignmentCause =
     "it assumes that x and y are aligned, as a wide load needs them to be";
+inline constexpr const char* kBatchCause =
+    "it splits a row among more threads or blocks when there are few rows";
 inline constexpr const char* kLongCause =
     "the grid or the scratch does not cover a long vector, or blocks race with each other";
 inline constexpr const char* kRepeatCause =
@@ -95,27 +88,10 @@ inline constexpr const char* kStreamCause =
 Arrange vectors(Index incx = 1, Index incy = 1, Index x_lead = 0, Index y_lead = 0);
 // Dense rows, with a result for each.
 Arrange rows_of(Index rows, bool shared_y = false);
+// y, if there is one, lies as x does.
+void along(Axes axes, const Array& x, Problem& problem);
 // With `padding` unused elements after each row, or after each column.
 Array matrix(Index rows, Index columns, bool by_rows, Index padding = 0);
-
-// x and y hold `fill` throughout, and then the real numbers of x are changed.
-struct SpecialInput {
-  const char* name;
-  Lengths lengths;
-  const char* cause;
-  double fill;
-  std::function<void(std::vector<double>&)> change_x;
-  bool only_notes = false;
-};
-// Ones and twos, but for the first and the last element.
-SpecialInput with_ends(const char* name, std::optional<double> first, std::optional<double> last,
-                       const char* cause);
-SpecialInput all_of_value(const char* name, double value, const char* cause);
-// x is `others`, but for the element in its middle.
-SpecialInput one_among(const char* name, double middle, double others, const char* cause);
-
-// x and y differ by a few units from a number whose square hides such differences.
-SpecialInput far_from_zero(const char* name, Type type, const char* cause);
 
 // The checks of one operation and type.
 class Battery {
@@ -144,13 +120,8 @@ class Battery {
   // What a vector gets, for a kernel that takes only rows.
   void add_row_edges(const std::string& prefix, bool shared_y);
   void add_batch_sizes(const std::string& name, bool shared_y);
-  // `elements` is the product of the shape.
-  void add_shape(const Shape& shape, Index elements, const AxisList& list);
-  // The same for a ragged operation, whose pattern is usual unless the case has one.
-  void add_ragged_shape(const Shape& shape, Case c);
 
  private:
-  void add_all_tests(const Shape& shape, const std::string& form, Index n, const Arrange& arrange);
   bool main_case() const;
   void add_more(Scope scope, const std::string& name, Method method, const Lengths& lengths,
                 const Arrange& shape, const std::string& cause = "", bool fills_gaps = true);

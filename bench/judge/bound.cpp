@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "judge/statistics/statistic.hpp"
+#include "judge/reference.hpp"
 #include "model/values.hpp"
 
 namespace dotbench::bench {
@@ -110,29 +110,20 @@ std::optional<long double> ErrorBound::of(long double magnitude, double exact) c
 }
 
 EntryBounds::EntryBounds(const ErrorModel& model, const Problem& problem)
-    : problem_(problem),
-      model_(model),
-      statistic_(statistic_of(problem)),
-      extent_(extent_of(problem)) {
-  if (!extent_.pattern) {
-    by_length_.emplace_back(model, problem);
-    return;
-  }
-  for (const Index length : extent_.pattern->lengths())
-    by_length_.emplace_back(model, problem, length);
-}
-
-std::optional<long double> EntryBounds::of(const Reference& reference, Index entry) const {
-  if (statistic_ != nullptr)
-    return statistic_->bound(problem_, model_, reference.sums[entry], reference.kahan[entry]);
-  return (*this)[entry].of(reference.magnitude[entry], reference.exact[entry]);
+    : extent_(extent_of(problem)), lengths_(extent_.lengths()) {
+  const int per_term = operation(problem.op).products_per_term(parts_of(problem.type));
+  for (const Index length : lengths_) by_length_.emplace_back(model, problem, length * per_term);
 }
 
 const ErrorBound& EntryBounds::operator[](Index entry) const {
-  if (!extent_.pattern) return by_length_[0];
-  const std::vector<Index>& lengths = extent_.pattern->lengths();
-  return by_length_[std::lower_bound(lengths.begin(), lengths.end(), extent_.length_of(entry)) -
-                    lengths.begin()];
+  return by_length_[std::lower_bound(lengths_.begin(), lengths_.end(), extent_.length_of(entry)) -
+                    lengths_.begin()];
+}
+
+Bounds JudgedOperation::bounds(const Problem& problem, const ErrorModel& model) const {
+  return [each = EntryBounds(model, problem)](const Reference& reference, Index entry) {
+    return each[entry].of(reference.magnitude[entry], reference.exact[entry]);
+  };
 }
 
 }  // namespace dotbench::bench

@@ -44,18 +44,15 @@ class ErrorBound {
   long double floor_;
 };
 
-// The bound of each entry, which follows from its own number of terms. The problem must outlive it.
+// The bound of each entry, which follows from its own number of terms.
 class EntryBounds {
  public:
   EntryBounds(const ErrorModel& model, const Problem& problem);
   const ErrorBound& operator[](Index entry) const;
-  std::optional<long double> of(const Reference& reference, Index entry) const;
 
  private:
-  const Problem& problem_;
-  ErrorModel model_;
-  const Statistic* statistic_;
   Extent extent_;
+  std::vector<Index> lengths_;
   std::vector<ErrorBound> by_length_;
 };
 

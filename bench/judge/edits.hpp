@@ -18,11 +18,31 @@ struct Edit {
 
 using Edits = std::vector<Edit>;
 
+// The problem's shapes, strides and indices, with zeros for values.
+inline Problem zeros_like(const Problem& problem) {
+  Problem zeros = problem;
+  zeros.x.data = zeros.y.data = nullptr;
+  zeros.recipe = {Data::zeros};
+  return zeros;
+}
+
+// Real elements for x and, if the operation reads one, y.
+inline void write_term(const Operation& op, TermPositions at, std::pair<double, double> elements,
+                       Edits& edits) {
+  edits.push_back({Side::x, at.x, {elements.first, 0}});
+  if (op.reads_y) edits.push_back({Side::y, at.y, {elements.second, 0}});
+}
+
 // Whether each position of that operand has an address of its own, and is in one term of a sum.
 inline bool is_unshared(const Problem& problem, Side side) {
   const Layout& layout = array_of(problem, side).layout;
   return (side == Side::x || operation(problem.op).y_follows_x) && !may_overlap(layout) &&
          distinct_elements(layout) == layout.size();
+}
+
+// With strides of zero in both operands, no term can be changed alone.
+inline bool has_free_terms(const Problem& problem) {
+  return is_unshared(problem, Side::x) || is_unshared(problem, Side::y);
 }
 
 class Random {

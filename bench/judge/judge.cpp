@@ -6,8 +6,6 @@
 #include <cmath>
 #include <utility>
 
-#include "judge/bound.hpp"
-#include "judge/statistics/statistic.hpp"
 #include "support/long_arrays.hpp"
 
 namespace dotbench::bench {
@@ -18,21 +16,6 @@ double relative_to(long double error, long double size) {
 }
 
 bool is_long(const Values& values) { return static_cast<Index>(values.size()) >= kLongArray; }
-
-// Only a failure needs all of a long one.
-Values kept_of(const Reference& reference) {
-  return is_long(reference.exact) ? first_entries(reference.exact) : reference.exact;
-}
-
-void fail(Verdict& verdict, std::string evidence) {
-  verdict.kind = Kind::wrong_value;
-  verdict.evidence = std::move(evidence);
-}
-
-void judge_index(const Problem& problem, Verdict& verdict) {
-  if (verdict.value != verdict.exact) return fail(verdict, describe_mismatch(problem, verdict, 0));
-  verdict.errors = {0, 0, 0, 0, 0};
-}
 
 // What a stretch of entries shows, as far as its first failure.
 struct Stretch {
@@ -47,7 +30,7 @@ struct Stretch {
 };
 
 Stretch judge_stretch(const Problem& problem, const Reference& reference, const ErrorModel& model,
-                      const EntryBounds& bounds, const Values& values, std::size_t begin,
+                      const Bounds& bounds, const Values& values, std::size_t begin,
                       std::size_t end) {
   const FloatFormat format = format_of(natural_scalar(problem.type));
   const bool to_the_bit = model.summation == Summation::correctly_rounded;
@@ -56,7 +39,7 @@ Stretch judge_stretch(const Problem& problem, const Reference& reference, const 
   for (std::size_t i = begin; i < end && !seen.failure; ++i) {
     const double value = values[i];
     const double exact = reference.exact[i];
-    const std::optional<long double> bound = bounds.of(reference, static_cast<Index>(i));
+    const std::optional<long double> bound = bounds(reference, static_cast<Index>(i));
     const bool same = identical(value, exact);
     const long double error = same ? 0 : std::fabs(static_cast<long double>(value) - exact);
     const bool needs_same = to_the_bit || !std::isfinite(exact);
@@ -79,15 +62,18 @@ Stretch judge_stretch(const Problem& problem, const Reference& reference, const 
   return seen;
 }
 
-void judge_sums(const Problem& problem, const Reference& reference, const ErrorModel& model,
-                Verdict& verdict) {
+}  // namespace
+
+Verdict JudgedOperation::judge_value(const Problem& problem, const Reference& reference,
+                                     const ErrorModel& model, Values values) const {
   constexpr std::size_t kStretch = kLongArray / 4;
-  const EntryBounds bounds(model, problem);
+  const Bounds allowed = bounds(problem, model);
+  Verdict verdict{Kind::right, "", std::move(values), kept_of(reference)};
   const std::size_t entries = verdict.value.size();
   std::vector<Stretch> stretches((entries + kStretch - 1) / kStretch);
 #pragma omp parallel for schedule(dynamic) if (is_long(verdict.value))
   for (std::size_t s = 0; s < stretches.size(); ++s) {
-    stretches[s] = judge_stretch(problem, reference, model, bounds, verdict.value, s * kStretch,
+    stretches[s] = judge_stretch(problem, reference, model, allowed, verdict.value, s * kStretch,
                                  std::min((s + 1) * kStretch, entries));
   }
 
@@ -100,17 +86,32 @@ void judge_sums(const Problem& problem, const Reference& reference, const ErrorM
     if (seen.failure) break;
   }
   verdict.errors = worst.errors;
-  if (!worst.failure) return;
+  if (!worst.failure) return verdict;
+  verdict.kind = Kind::wrong_value;
   verdict.exact = reference.exact;
+  verdict.evidence = describe_mismatch(problem, verdict, *worst.failure);
   const double value = verdict.value[*worst.failure];
-  const std::string mismatch = describe_mismatch(problem, verdict, *worst.failure);
-  if (worst.needed_same || !std::isfinite(value)) return fail(verdict, mismatch);
-  fail(verdict,
-       fmt::format("{}: off by {:.3g}, and rounding explains at most {:.3g}", mismatch,
-                   std::fabs(value - verdict.exact[*worst.failure]), verdict.errors.bound));
+  if (worst.needed_same || !std::isfinite(value)) return verdict;
+  verdict.evidence +=
+      fmt::format(": off by {:.3g}, and rounding explains at most {:.3g}",
+                  std::fabs(value - verdict.exact[*worst.failure]), verdict.errors.bound);
+  return verdict;
 }
 
-}  // namespace
+bool JudgedOperation::allows_instead(const Problem& problem, double value, double exact) const {
+  return has_complex_products(problem) && is_other_complex_infinity(value, exact);
+}
+
+std::size_t judging_bytes(const Problem& problem) {
+  constexpr Index kBytesPerEntry = 128;
+  const bool keeps_entries = judged(problem.op).large_results == nullptr;
+  return (keeps_entries ? result_entries(problem) * kBytesPerEntry : 0) +
+         extent_of(problem).table_bytes();
+}
+
+Values kept_of(const Reference& reference) {
+  return is_long(reference.exact) ? first_entries(reference.exact) : reference.exact;
+}
 
 std::string describe_mismatch(const Problem& problem, const Verdict& verdict, std::size_t entry) {
   return fmt::format("returned {}{} where the exact answer is {}",
@@ -122,54 +123,7 @@ std::string describe_mismatch(const Problem& problem, const Verdict& verdict, st
 Verdict judge_value(const Problem& problem, const Reference& reference, const ErrorModel& model,
                     Values value) {
   if (value.size() != reference.exact.size()) throw std::logic_error("a result of the wrong size");
-  Verdict verdict;
-  verdict.value = std::move(value);
-  verdict.exact = kept_of(reference);
-  if (operation(problem.op).gives_index) {
-    judge_index(problem, verdict);
-  } else {
-    judge_sums(problem, reference, model, verdict);
-  }
-  return verdict;
-}
-
-Index exact_integer_limit(const Problem& problem, const ErrorModel& model) {
-  const int spare = finish_of(problem)->spare_bits(model);
-  return Index{1} << std::max(narrower_format(model).precision - spare, 0);
-}
-
-Problem structure_problem(const Problem& problem, const ErrorModel& model, Index pass) {
-  Problem integers = problem;
-  integers.x.data = integers.y.data = nullptr;
-  integers.recipe = judged(problem.op).structure_recipe(problem, model, pass);
-  integers.recipe.seed = problem.recipe.seed;
-  return integers;
-}
-
-// Zero's sign is left to the rounding test. Where strides of zero leave no room for sparse data and
-// a sum outgrows the format, it is held to its bound.
-Verdict judge_integers(const Problem& integers, const Reference& reference, const ErrorModel& model,
-                       Values value) {
-  const auto limit = static_cast<long double>(exact_integer_limit(integers, model));
-  const auto entries = static_cast<Index>(value.size());
-  const auto may_round = [&](Index i) { return !(reference.magnitude[i] <= limit); };
-  const auto sums = static_cast<Index>(reference.magnitude.size());  // A search has none.
-  const Statistic* statistic = statistic_of(integers);
-  if (statistic == nullptr && first_entry_where(sums, may_round) < sums)
-    return judge_value(integers, reference, model, std::move(value));
-  const auto finish = finish_of(integers);
-  const Index wrong = first_entry_where(entries, [&](Index i) {
-    const double exact = reference.exact[i];
-    if (value[i] == exact) return false;
-    if (statistic != nullptr)
-      return !statistic->shows_every_term(integers, reference, model, i, value[i]);
-    return !finish->rounds ||
-           !finish->shows_exact_sum(value[i], exact, reference.magnitude[i], model);
-  });
-  if (wrong == entries) return {Kind::right, "", std::move(value), kept_of(reference)};
-  Verdict verdict{Kind::wrong_on_integers, "", std::move(value), reference.exact};
-  verdict.evidence = describe_mismatch(integers, verdict, wrong);
-  return verdict;
+  return judged(problem.op).judge_value(problem, reference, model, std::move(value));
 }
 
 bool has_complex_products(const Problem& problem) {

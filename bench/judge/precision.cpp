@@ -1,5 +1,6 @@
-#include "judge/precision.hpp"
-
+// No tolerance can tell lost precision from a poor order of addition. So this places two terms
+// among zeros, such that both products and their sum are exact in the kernel's formats: any error
+// is loss.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,7 +8,6 @@
 
 #include "judge/bound.hpp"
 #include "judge/judge.hpp"
-#include "judge/statistics/statistic.hpp"
 #include "support/bisect.hpp"
 
 namespace dotbench::bench {
@@ -47,8 +47,8 @@ ErrorBound bound_on_two_terms(const Problem& problem, ErrorModel model) {
 
 class Prober {
  public:
-  Prober(const Problem& problem, const ErrorModel& model, const CallOnZeros& call)
-      : problem_(problem),
+  Prober(const Problem& problem, const ErrorModel& model, const CallKernel& call)
+      : problem_(zeros_like(problem)),
         op_(operation(problem.op)),
         finish_(finish_of(problem)),
         extent_(extent_of(problem)),
@@ -154,12 +154,9 @@ class Prober {
 
   double result(const LoneTerms& terms) const {
     Edits edits;
-    for (const LoneTerm& term : terms) {
-      const TermPositions at = op_.term(problem_, output_, term.k);
-      edits.push_back({Side::x, at.x, {factors_in_memory(term).first, 0}});
-      if (op_.reads_y) edits.push_back({Side::y, at.y, {term.y, 0}});
-    }
-    Values values = call_(edits);
+    for (const LoneTerm& term : terms)
+      write_term(op_, op_.term(problem_, output_, term.k), factors_in_memory(term), edits);
+    Values values = call_(problem_, edits);
     const double value = values[output_ * result_parts(problem_)];
     recycle_if_long(values);
     if (!finish_->rounds) return value;
@@ -283,11 +280,11 @@ class Prober {
     name_lost_bits("sums", full, far_apart, verdict);
   }
 
-  const Problem& problem_;
+  const Problem problem_;
   const Operation& op_;
   const std::shared_ptr<const Finish> finish_;
   const Extent extent_;
-  const CallOnZeros& call_;
+  const CallKernel& call_;
   const ErrorBound bound_;
   const FloatFormat inputs_;
   const FloatFormat sums_;
@@ -302,22 +299,10 @@ class Prober {
 
 }  // namespace
 
-Problem zeros_like(const Problem& problem) {
-  Problem zeros = problem;
-  zeros.x.data = zeros.y.data = nullptr;
-  zeros.recipe = {Data::zeros};
-  return zeros;
-}
-
-// With strides of zero in both operands, no term can stand alone.
-Verdict test_precision(const Problem& problem, const ErrorModel& model, int probes,
-                       const CallOnZeros& call) {
-  if (operation(problem.op).gives_index || extent_of(problem).terms() == 0 ||
-      (!is_unshared(problem, Side::x) && !is_unshared(problem, Side::y))) {
-    return {};
-  }
-  if (const Statistic* statistic = statistic_of(problem))
-    return statistic->test_precision(problem, model, probes, call);
+// It makes `probes` calls, and after a failure as many more as it takes to say what is lost.
+Verdict JudgedOperation::test_precision(const Problem& problem, const ErrorModel& model, int probes,
+                                        const CallKernel& call) const {
+  if (extent(problem).terms() == 0 || !has_free_terms(problem)) return {};
   Prober prober(problem, model, call);
   for (int number = 0; number < probes; ++number) {
     Verdict verdict = prober.probe(number);

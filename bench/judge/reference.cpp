@@ -1,22 +1,16 @@
 #include "judge/reference.hpp"
 
-#include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <type_traits>
 
 #include "judge/judged_operation.hpp"
+#include "judge/pieces.hpp"
 #include "support/long_arrays.hpp"
 
 namespace dotbench::bench {
 namespace {
 
-// A long sum is cut into at most this many pieces. The cuts depend only on its length, so that the
-// Kahan sum is the same for any number of threads.
-constexpr Index kMostPieces = 256;
-constexpr Index kLeastPieceLength = 4096;
-// Below this many terms, waking other threads costs more than they save.
-constexpr Index kLeastParallelTerms = 1 << 15;
-constexpr Index kMostTurns = 1 << 15;
 // A reference with more entries is cheap beside the memory that keeping it would take.
 constexpr std::size_t kMostKeptEntries = 4096;
 
@@ -125,25 +119,20 @@ struct IntegerSum {
 template <class Sum>
 struct ComplexSum {
   Sum parts[2];
+
+  void merge(const ComplexSum& other) {
+    for (const int p : {0, 1}) parts[p].merge(other.parts[p]);
+  }
 };
 
-Index pieces_of(const Extent& extent) {
-  if (extent.outputs >= kMostPieces) return 1;
-  return std::clamp<Index>(extent.longest() / kLeastPieceLength, 1, kMostPieces / extent.outputs);
-}
-
-Index piece_start(Index length, Index pieces, Index piece) {
-  return std::min(detail::divide_up(length, pieces) * piece, length);
-}
-
-// Whether each sum is of real, neighbouring elements, whose keys are then consecutive too.
+// Whether the terms are real, and those at consecutive positions have consecutive keys.
 bool has_dense_sums(const Problem& problem) {
   const Operation& op = operation(problem.op);
   const auto is_dense = [&](const Layout& layout) {
     const bool by_rows = layout.rank == 2 && (op.takes_batch || problem.axis == 1);
     return (layout.rank == 1 || by_rows) && layout.strides[layout.rank - 1] == 1;
   };
-  return !op.is_ragged && parts_of(problem.type) == 1 && (op.y_follows_x || op.takes_axis) &&
+  return parts_of(problem.type) == 1 && (op.y_follows_x || op.takes_axis) &&
          is_dense(problem.x.layout) && is_dense(array_of(problem, second_side(problem)).layout);
 }
 
@@ -166,49 +155,22 @@ class Summer {
     const Index entries = extent.outputs * parts_;
     Reference reference{zeros<double>(entries), zeros<long double>(entries),
                         zeros<long double>(entries)};
-    if (entries == 0) return reference;
-    if (extent.pattern) extent.pattern->starts();  // While all threads are free to work on it.
-    const Index pieces = pieces_of(extent);
-    std::vector<ComplexSum<Sum>> partial(pieces > 1 ? extent.outputs * pieces : 0);
     const auto by = finish_of(problem_);
-    const auto finish = [&](ComplexSum<Sum>& sum, Index output, double& kahan_rel_error) {
+    std::atomic<double> worst = 0;
+    const auto finish = [&](Index output, ComplexSum<Sum>& sum) {
       for (int p = 0; p < parts_; ++p) {
         const Answer answer = sum.parts[p].finish(*by);
         reference.exact[output * parts_ + p] = answer.exact;
         reference.kahan[output * parts_ + p] = answer.kahan;
         reference.magnitude[output * parts_ + p] = answer.magnitude;
-        kahan_rel_error = std::max(kahan_rel_error, answer.kahan_rel_error);
-      }
-    };
-
-    // In small turns, since a few outputs may hold most of the terms.
-    const Index tasks = extent.outputs * pieces;
-    [[maybe_unused]] const Index turn = tasks / kMostTurns + 1;
-    double worst = 0;
-#pragma omp parallel for schedule(dynamic, turn) \
-    reduction(max                                \
-              : worst) if (extent.terms() + entries >= kLeastParallelTerms)
-    for (Index task = 0; task < tasks; ++task) {
-      const Index output = task / pieces;
-      const Index length = extent.length_of(output);
-      ComplexSum<Sum> sum = add_terms(output, piece_start(length, pieces, task % pieces),
-                                      piece_start(length, pieces, task % pieces + 1));
-      if (pieces == 1) {
-        finish(sum, task, worst);
-      } else {
-        partial[task] = sum;
-      }
-    }
-
-    for (Index output = 0; pieces > 1 && output < extent.outputs; ++output) {
-      ComplexSum<Sum> total;
-      for (Index piece = 0; piece < pieces; ++piece) {
-        for (int p = 0; p < parts_; ++p) {
-          total.parts[p].merge(partial[output * pieces + piece].parts[p]);
+        double seen = worst;
+        while (seen < answer.kahan_rel_error &&
+               !worst.compare_exchange_weak(seen, answer.kahan_rel_error)) {
         }
       }
-      finish(total, output, worst);
-    }
+    };
+    add_in_pieces(
+        extent, [this](auto... range) { return add_terms(range...); }, finish);
     reference.kahan_rel_error = worst;
     return reference;
   }
@@ -237,7 +199,9 @@ class Summer {
   ComplexSum<Sum> add_terms(Index output, Index begin, Index end) const {
     if constexpr (std::is_same_v<Sum, IntegerSum<float>> ||
                   std::is_same_v<Sum, IntegerSum<double>>) {
-      if (dense_ && begin < end) return {{add_dense_integers(output, begin, end), {}}};
+      const auto at = [&](Index k) { return op_.term(problem_, output, k).x - k; };
+      if (dense_ && begin < end && at(begin) == at(end - 1))
+        return {{add_dense_integers(output, begin, end), {}}};
     }
     const bool sparse = problem_.recipe.period_bits > 0;
     const int element_parts = parts_of(problem_.type);

@@ -1,6 +1,7 @@
 #include "model/array.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -119,9 +120,7 @@ void apply_slice(const Slice& slice, Array& array) {
 }
 
 std::string format_shape(const Layout& layout) {
-  std::string text = std::to_string(layout.shape[0]);
-  for (int d = 1; d < layout.rank; ++d) text += "x" + std::to_string(layout.shape[d]);
-  return text;
+  return fmt::to_string(fmt::join(layout.shape, layout.shape + layout.rank, "x"));
 }
 
 }  // namespace dotbench::bench

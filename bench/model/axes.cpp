@@ -96,11 +96,13 @@ void check_axes(Axes axes, const Layout& layout) {
   detail::make_layout(Shape(layout.shape, layout.shape + layout.rank), Shape(layout.rank, 0));
 }
 
-void require_last_axis(const AxisList& list, const Layout& layout) {
-  if (list.empty() || Axes(list, layout) == Axes(layout.rank - 1)) return;
-  throw UsageError(
-      "this operation works along the last axis only. Move yours there, or use Python's "
-      "dotbench.explain, which takes any.");
+void fit_operands(const Operation& op, const AxisList& list, Layout& x, Layout& y) {
+  if (op.only_last_axis && !list.empty() && !(Axes(list, x) == Axes(x.rank - 1))) {
+    throw UsageError(
+        "this operation works along the last axis only. Move yours there, or use Python's "
+        "dotbench.explain, which takes any.");
+  }
+  if (!op.accepts_axis || !list.empty()) op.widen_vector(x, y);
 }
 
 void set_axes(Axes axes, Call& call) {

@@ -36,8 +36,8 @@ struct Axes {
 // Throws LayoutError.
 void check_axes(Axes axes, const Layout& layout);
 
-// For an operation that gives rows, which has no other. Throws UsageError.
-void require_last_axis(const AxisList& list, const Layout& layout);
+// Gives the operands the dimensions that the operation needs for those axes. Throws UsageError.
+void fit_operands(const Operation& op, const AxisList& list, Layout& x, Layout& y);
 
 // Gives the call those axes, in the form that the most variants take: neighbouring dimensions are
 // joined where their strides allow it, and the rows of a matrix get their own operation.

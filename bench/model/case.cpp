@@ -39,7 +39,7 @@ bool is_dense(const Layout& layout) {
 
 std::string layout_name(const Case& c, const Problem& problem) {
   const bool dense =
-      is_dense(problem.x.layout) && (operation(c.op).gives_rows || is_dense(problem.y.layout));
+      is_dense(problem.x.layout) && (operation(c.op).y_is_weights || is_dense(problem.y.layout));
   if (problem.x.layout.rank > 1 && !dense) return "view";
   if (!dense || c.incx != 1 || c.incy != 1) return "strided";
   return problem.x.offset == 0 && problem.y.offset == 0 ? "contiguous" : "offset";
@@ -80,7 +80,7 @@ void add_indices(const Case& c, const Problem& problem, Parameters& parameters) 
   if (op.without_y) parameters.emplace_back("with_y", Index{1});
   if (op.takes_sparse_matrix) {
     parameters.emplace_back("matrix", is_generated ? name_of(c.matrix) : "sparse");
-  } else if (op.is_ragged) {
+  } else if (problem.pattern) {
     parameters.emplace_back("outputs", problem.pattern->outputs());
   }
   parameters.emplace_back("index_bits", Index{problem.index.bits});
@@ -125,7 +125,7 @@ Problem problem_of(const Case& c) {
     const Layout& x = problem.x.layout;
     if (op.reads_y) {
       problem.y =
-          op.gives_rows && c.shapes.size() < 2
+          op.y_is_weights && c.shapes.size() < 2
               ? generated_vector(x.shape[x.rank - 1], 1, for_side(c.offsets, Side::y).value_or(0))
               : generated_operand(c, Side::y);
     }
@@ -136,9 +136,8 @@ Problem problem_of(const Case& c) {
   } catch (const LayoutError& error) {
     throw UsageError(fmt::format("this input cannot be laid out: {}.", error.what()));
   }
-  if (op.gives_rows) require_last_axis(c.axes, problem.x.layout);
-  if (!op.accepts_axis || !c.axes.empty()) op.widen_vector(problem.x.layout, problem.y.layout);
-  if (!op.gives_rows) problem.axis = {c.axes, problem.x.layout};
+  fit_operands(op, c.axes, problem.x.layout, problem.y.layout);
+  if (op.accepts_axis) problem.axis = {c.axes, problem.x.layout};
   validate(problem);
   return problem;
 }
@@ -149,7 +148,7 @@ Parameters parameters_of(const Case& c) {
   Parameters parameters = {{"op", name_of(c.op)},
                            {"type", name_of(c.type)},
                            {"n", op.size(problem)},
-                           {"batch", op.is_ragged ? 1 : op.extent(problem).outputs},
+                           {"batch", problem.pattern ? 1 : op.extent(problem).outputs},
                            {"incx", c.incx},
                            {"incy", op.reads_y ? c.incy : 1},
                            {"layout", layout_name(c, problem)}};
@@ -160,7 +159,7 @@ Parameters parameters_of(const Case& c) {
   }
   if (problem.ddof != 0) parameters.emplace_back("ddof", problem.ddof);
   if (op.takes_eps && problem.eps != kUsualEps) parameters.emplace_back("eps", problem.eps);
-  if (op.takes_index || op.takes_starts) add_indices(c, problem, parameters);
+  if (op.has_indices()) add_indices(c, problem, parameters);
   parameters.emplace_back("data", c.stored ? "file" : name_of(c.recipe.data));
   if (!c.files.empty()) parameters.emplace_back("files", c.files);
   if (!c.stored) {

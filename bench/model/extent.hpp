@@ -15,11 +15,14 @@ struct Extent {
   Index width = 1;
 
   Index terms() const { return pattern ? pattern->rows() * width : outputs * length; }
+  Index table_bytes() const { return pattern ? pattern->rows() * 3 * Index{sizeof(Index)} : 0; }
 
-  // These two may have to work the pattern out.
+  // These may have to work the pattern out.
   Index length_of(Index output) const {
     return pattern ? pattern->length_of(width == 1 ? output : output / width) : length;
   }
+  // Each once, ascending.
+  std::vector<Index> lengths() const { return pattern ? pattern->lengths() : std::vector{length}; }
   Index longest() const { return pattern && outputs > 0 ? pattern->lengths().back() : length; }
 };
 

@@ -77,25 +77,30 @@ class Operation {
 
   // Its operands and flags.
   bool reads_y = false;
-  bool y_follows_x = false;  // They have one shape, and a term reads both at the same position.
+  bool y_follows_x = false;   // They have one shape, and a term reads both at the same position.
+  bool y_is_weights = false;  // One for each column of x, unless a second shape says otherwise.
   // Where y is optional there are two forms of one name, and each knows the other.
   std::optional<Op> with_y;
   std::optional<Op> without_y;
   bool takes_index = false;   // With one entry for each element of x, or each row.
   bool takes_starts = false;  // One for each output, and their end.
   bool takes_sparse_matrix = false;
-  bool is_ragged = false;     // Its problems have a Pattern.
-  bool accepts_axis = false;  // A problem may reduce only some dimensions.
-  bool takes_axis = false;    // And so may a variant's call.
-  std::optional<Op> on_rows;  // Otherwise, the operation that does so for each row of a matrix.
+  bool is_ragged = false;       // Its problems have a Pattern.
+  bool accepts_axis = false;    // A problem may reduce only some dimensions.
+  bool takes_axis = false;      // And so may a variant's call.
+  std::optional<Op> on_rows;    // Otherwise, the operation that does so for each row of a matrix.
+  bool only_last_axis = false;  // It always works along that, which --axis may name.
   bool takes_ddof = false;
   bool takes_matrices = false;
   bool takes_batch = false;  // It has a result for each row.
   bool gives_rows = false;   // Each of those is a whole row. See judge/rows/.
   bool takes_eps = false;
-  bool takes_empty = true;      // A result may have no terms.
-  Type usual_type = Type::f64;  // Of a text, which states none.
-  // What `check` tries its rounding on. Data that cancels is made only if it is listed here.
+  bool takes_empty = true;         // A result may have no terms.
+  Type usual_type = Type::f64;     // Of a text, which states none.
+  bool kernels_fix_width = false;  // Most are compiled anew for each length of a row.
+  const char* floor = "read";      // What the time of its kernels is held against.
+  bool pytorch_is_peer = false;    // No built-in variant computes it.
+  // What `check` tries its rounding on, if it adds. Only listed data that cancels is made.
   std::vector<Data> revealing_data = {Data::uniform};
   // Throws LayoutError.
   virtual void check(const Problem& problem) const = 0;
@@ -120,12 +125,17 @@ class Operation {
   virtual TermProducts products(int parts, Complex<double> x, Complex<double> y) const = 0;
   int factors = 1;  // How many of a product's two factors are elements.
   bool has_signed_terms = true;
+  bool has_tree = false;     // `reveal` can find its order of addition.
   bool gives_index = false;  // The result is a position, from 1, and no sum.
 
   // For elements of that many parts: the numbers of an output, and a term's products in each.
   int result_parts(int parts) const { return has_signed_terms ? parts : 1; }
   int products_per_term(int parts) const { return has_signed_terms && factors == 1 ? 1 : parts; }
   bool can_cancel() const;
+  // The index chooses among the elements of y.
+  bool y_is_a_table() const { return reads_y && takes_index && !y_follows_x; }
+  bool has_indices() const { return takes_index || takes_starts; }
+  bool has_free_outputs() const { return is_ragged && !takes_sparse_matrix; }
 };
 
 const Operation& operation(Op op);

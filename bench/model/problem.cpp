@@ -33,12 +33,8 @@ void check_recipe(const Problem& problem) {
   const Recipe& recipe = problem.recipe;
   if (recipe.data != Data::ill_conditioned && recipe.data != Data::whole_range) return;
   if (!operation(problem.op).can_cancel()) {
-    std::vector<Op> cancelling;
-    for (const Op op : all_ops()) {
-      if (operation(op).can_cancel()) cancelling.push_back(op);
-    }
     throw UsageError(fmt::format("{} data cancels only in {}, not in {}.", name_of(recipe.data),
-                                 listed(cancelling), name_of(problem.op)));
+                                 listed(ops_with(&Operation::can_cancel)), name_of(problem.op)));
   }
   const double most = greatest_condition(problem.type);
   if (recipe.data == Data::ill_conditioned &&
@@ -132,9 +128,8 @@ Problem shortened(const Problem& problem, Index terms) {
   if (problem.pattern) return with_fewer_rows(problem, terms);
   const Operation& op = operation(problem.op);
   Problem cut = problem;
-  // Where y does not follow x, only the first dimension of x is free. A kernel that gives rows
-  // is mostly compiled for their width.
-  const bool keeps_rows = op.gives_rows || (op.reads_y && !op.y_follows_x);
+  // Where y does not follow x, only the first dimension of x is free.
+  const bool keeps_rows = op.kernels_fix_width || (op.reads_y && !op.y_follows_x);
   for (int d = 0; d < (keeps_rows ? 1 : cut.x.layout.rank); ++d) {
     const Index now = op.extent(cut).terms();
     if (now <= terms) break;

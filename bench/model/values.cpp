@@ -47,9 +47,8 @@ void recycle_if_long(Values& values) {
   if (static_cast<Index>(values.size()) >= kLongArray) recycled = std::exchange(values, {});
 }
 
-Values first_entries(const Values& values) {
-  constexpr std::size_t kKept = 16;
-  return {values.begin(), values.begin() + std::min(values.size(), kKept)};
+Values first_entries(const Values& values, std::size_t most) {
+  return {values.begin(), values.begin() + std::min(values.size(), most)};
 }
 
 bool identical(double a, double b) { return canonical_bits(a) == canonical_bits(b); }

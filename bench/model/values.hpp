@@ -20,7 +20,7 @@ Values decode(const void* bytes, Scalar scalar, Index count);
 void recycle_if_long(Values& values);
 
 // What is shown and stored of a long result.
-Values first_entries(const Values& values);
+Values first_entries(const Values& values, std::size_t most = 16);
 
 // The same bits, but any NaN equals any other.
 bool identical(double a, double b);

@@ -1,7 +1,7 @@
 // What the files of the operations start from. No other folder may include this one.
 #pragma once
 
-#include "judge/statistics/statistic.hpp"
+#include "judge/judge.hpp"
 
 namespace dotbench::bench {
 

@@ -1,7 +1,7 @@
 // x . y / (|x| |y|), or 0 with a zero vector. An honest kernel may divide last, or each element.
 #include <algorithm>
 
-#include "judge/diagnosis/mistakes.hpp"
+#include "judge/statistics/simulation.hpp"
 #include "operations/bases.hpp"
 
 namespace dotbench::bench {
@@ -36,8 +36,9 @@ double dividing_last(const Values& x, const Values& y, Count /*count*/, const Si
 
 std::optional<Fit> squares_overflow(const Comparison& comparison) {
   const auto products = comparison.answer.products(comparison.worst);
-  const double value = simulate(*products, dividing_last, pairwise_order(), products->real_type(),
-                                products->element_type());
+  const double value =
+      simulate(*products, dividing_last,
+               {pairwise_order(), products->real_type(), products->element_type()});
   const double got = comparison.claim[comparison.worst].value;
   const auto is_lost = [](double cosine) { return cosine == 0 || !std::isfinite(cosine); };
   if (!is_lost(value) || !is_lost(got)) return std::nullopt;
@@ -80,14 +81,15 @@ struct Cosine : Statistic {
     return 1 / (8 * sums.value[kXx]);
   }
 
-  std::vector<OtherAnswer> other_answers(long double value, Count /*count*/) const override {
+  std::vector<OtherAnswer> own_answers(long double value, Count /*count*/) const override {
     return {{"the cosine distance, which is 1 less the cosine", 1 - value},
             {"the angle between x and y", std::acos(value)}};
   }
 
-  std::string advice_on_rounding(const Values& got) const override {
+  std::string advice_on_rounding(const Problem& problem, const Values& got) const override {
     const auto is_outside = [](double cosine) { return std::fabs(cosine) > 1; };
-    if (std::none_of(got.begin(), got.end(), is_outside)) return Statistic::advice_on_rounding(got);
+    if (std::none_of(got.begin(), got.end(), is_outside))
+      return Statistic::advice_on_rounding(problem, got);
     return "Rounding can take a cosine past 1, where acos gives NaN. So clamp it to [-1, 1], as "
            "dotbench's cosine does.";
   }

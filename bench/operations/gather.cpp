@@ -1,5 +1,8 @@
 // The sum of x[i] * y[index[i] - base].
+#include <fmt/format.h>
+
 #include "judge/battery.hpp"
+#include "judge/diagnosis/mistakes.hpp"
 #include "model/case.hpp"
 #include "operations/bases.hpp"
 #include "support/text.hpp"
@@ -16,6 +19,19 @@ Arrange gathered(int bits, int base, IndexOrder order, Index stride) {
     problem.y = generated_vector(order == IndexOrder::random ? n / 2 + 3 : 3 * n + 1, stride);
     problem.index = {bits, base, order, problem.index.seed, nullptr};
   };
+}
+
+std::optional<diagnosis::Fit> wrong_base(const diagnosis::Comparison& comparison) {
+  diagnosis::Computation wrong(comparison.problem());
+  int& base = wrong.problem.index.base;
+  base = 1 - base;
+  std::optional<diagnosis::Fit> fit = comparison.fit(
+      wrong,
+      fmt::format("indices that count from {} were read as counting from {}", 1 - base, base));
+  // They may never have been written.
+  if (fit && comparison.is_all_zeros())
+    fit->chance = std::max(fit->chance, diagnosis::kChanceWorthAMention);
+  return fit;
 }
 
 struct Gather : SumOfProducts {
@@ -42,9 +58,9 @@ struct Gather : SumOfProducts {
     for (Index k = 0; k < count; ++k) {
       const Index value = (*index.data)[static_cast<std::size_t>(k)];
       if (value >= index.base && value - index.base < table_size) continue;
-      throw LayoutError("entry " + std::to_string(k + 1) + " of the index is " +
-                        std::to_string(value) + ", outside the " + std::to_string(table_size) +
-                        " elements of y with base " + std::to_string(index.base));
+      throw LayoutError(
+          fmt::format("entry {} of the index is {}, outside the {} elements of y with base {}",
+                      k + 1, value, table_size, index.base));
     }
   }
 
@@ -70,6 +86,10 @@ struct Gather : SumOfProducts {
                 "a stride is ignored");
     battery.add_timed({517, kManyBlocks}, gathered(32, 0, IndexOrder::random, 1));
     battery.add_rounding(gathered(32, 0, IndexOrder::ascending, 1));
+  }
+
+  std::vector<diagnosis::Mistake> mistakes() const override {
+    return {diagnosis::kWrongIndexBase.tested_by(wrong_base)};
   }
 };
 

@@ -21,6 +21,7 @@ struct Gemm : SumOfProducts {
   Gemm() {
     name = "gemm";
     takes_matrices = true;
+    remark_on_result = "row by row";
   }
 
   void check(const Problem& problem) const override {

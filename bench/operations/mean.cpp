@@ -6,8 +6,7 @@
 
 #include "judge/bound.hpp"
 #include "judge/diagnosis/mistakes.hpp"
-#include "judge/judge.hpp"
-#include "judge/precision.hpp"
+#include "judge/structure.hpp"
 #include "operations/bases.hpp"
 
 namespace dotbench::bench {

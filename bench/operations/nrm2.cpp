@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 
 #include "dotbench/core/exact_root.hpp"
-#include "judge/battery.hpp"
 #include "judge/bound.hpp"
 #include "judge/diagnosis/mistakes.hpp"
-#include "judge/judge.hpp"
+#include "judge/special_inputs.hpp"
+#include "judge/structure.hpp"
 #include "model/names.hpp"
 #include "operations/bases.hpp"
 
@@ -161,11 +161,13 @@ struct Nrm2 : SumOfElements {
     const FloatFormat format = format_of(type);
     const double huge = std::ldexp(1.5, format.greatest_exponent - 8);
     const char* cause = "squares leave the range although the norm does not: scale them first";
-    return {
-        all_of_value("huge", huge, cause),
-        all_of_value("tiny", std::ldexp(1.5, format.least_exponent + 2), cause),
-        one_among("one-huge", -huge, 1,
-                  "the scale misses the element of the largest magnitude, whose square overflows")};
+    return usual_inputs(
+        *this, type,
+        {all_of_value("huge", huge, cause),
+         all_of_value("tiny", std::ldexp(1.5, format.least_exponent + 2), cause),
+         one_among(
+             "one-huge", -huge, 1,
+             "the scale misses the element of the largest magnitude, whose square overflows")});
   }
 
   std::vector<Mistake> range_mistakes() const override {

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
+#include "judge/asked_shapes.hpp"
 #include "model/names.hpp"
 
 namespace dotbench::bench {
@@ -20,14 +23,10 @@ struct Form {
   Index stride = 1;
   Index lead = 0;
 
-  Form with(int Form::*member, int value) const {
+  template <class Member>
+  Form with(Member Form::*member, Index value) const {
     Form other = *this;
-    other.*member = value;
-    return other;
-  }
-  Form with(Index Form::*member, Index value) const {
-    Form other = *this;
-    other.*member = value;
+    other.*member = static_cast<Member>(value);
     return other;
   }
 
@@ -54,6 +53,9 @@ struct Form {
 
 RaggedSum::RaggedSum() {
   is_ragged = true;
+  cause_of_stray_write = "it writes outside its outputs";
+  cause_if_right_on_zeros =
+      "some outputs are never cleared: each must be written, and one without terms is 0";
   revealing_data = {Data::uniform, Data::ill_conditioned, Data::wide_range, Data::whole_range};
 }
 
@@ -175,6 +177,30 @@ void RaggedSum::add_checks(Battery& battery) const {
   add_form("y-", {*with_y});
   add_form("rows-", {plain, 8});
   add_form("rows-y-", {*with_y, 8});
+}
+
+// The pattern is the usual one, unless the case has one.
+void RaggedSum::add_checks_of_shape(Battery& battery, const AskedShape& asked) const {
+  const Shape& shape = asked.shape;
+  if (!asked.list.empty() || parts_of(battery.type()) != 1 ||
+      shape.size() > (takes_sparse_matrix ? 1 : 2))
+    return;
+  Case c = asked.base;
+  c.type = battery.type();
+  adapt(c);
+  for (const Op form : std::set{battery.op(), with_y.value_or(battery.op())}) {
+    c.op = form;
+    asked.add_tests(battery, form == battery.op() ? "" : "-y", shape[0],
+                    [c, shape](Problem& problem, Index n) {
+                      Case sized = c;
+                      sized.recipe = problem.recipe;
+                      sized.n = n;
+                      if (shape.size() == 2) sized.shapes = {{n, shape[1]}};
+                      problem = problem_of(sized);
+                      if (size_of(problem) != n)
+                        throw UsageError("the files fix the size, so leave out --size.");
+                    });
+  }
 }
 
 }  // namespace dotbench::bench

@@ -17,6 +17,7 @@ class RaggedSum : public JudgedOperation {
   TermPositions term(const Problem& problem, Index output, Index k) const override;
   TermProducts products(int parts, Complex<double> x, Complex<double> y) const override;
   void add_checks(Battery& battery) const override;
+  void add_checks_of_shape(Battery& battery, const AskedShape& asked) const override;
   std::vector<diagnosis::Mistake> mistakes() const override;  // In ragged_mistakes.cpp.
 
  protected:

@@ -36,7 +36,7 @@ RowFit lacks_weights(const JudgedRow& row) {
 struct RmsNorm : RowOperation {
   RmsNorm() {
     name = "rms_norm";
-    reads_y = y_follows_x = takes_eps = true;
+    reads_y = y_follows_x = y_is_weights = takes_eps = true;
     revealing_data = {Data::uniform, Data::wide_range};
   }
 

@@ -4,7 +4,10 @@
 
 #include "judge/battery.hpp"
 #include "judge/changes.hpp"
+#include "judge/diagnosis/diagnosis.hpp"
 #include "judge/diagnosis/mistakes.hpp"
+#include "judge/diagnosis/printed_inputs.hpp"
+#include "judge/structure.hpp"
 #include "operations/bases.hpp"
 
 namespace dotbench::bench {
@@ -95,13 +98,61 @@ std::optional<Fit> last_of_ties(const Comparison& comparison) {
   return fit_rule(comparison, Rule::last_of_ties, "this is the last of equal elements");
 }
 
+std::optional<Fit> wrong_base(const Comparison& comparison) {
+  const double excess = comparison.claim[0].value - comparison.answer.exact[0];
+  if (excess == -1) return Fit{"this is the right element, counted from 0"};
+  if (excess == 1) return Fit{"1 was added to an index that already counts from 1"};
+  return std::nullopt;
+}
+
+struct PositionComparison : Comparison {
+  using Comparison::Comparison;
+
+  std::optional<double> chance_of(const Computation& wrong) const override {
+    const bool gives_it = search(wrong.problem, Rule::blas).exact[0] == claim[0].value;
+    return gives_it ? std::optional(0.0) : std::nullopt;
+  }
+};
+
+// Rounding the elements keeps their order, so it only makes ties.
+bool are_tied(const Problem& problem, double position, double right) {
+  if (position < 1 || position > static_cast<double>(problem.x.layout.size())) return false;
+  const auto size_at = [x = ElementReader(problem, Side::x)](double counted_from_1) {
+    const Complex<double> element = x[static_cast<Index>(counted_from_1) - 1];
+    return std::fabs(element.re) + std::fabs(element.im);
+  };
+  return size_at(position) == size_at(right);
+}
+
+struct NewWinners : Changes {
+  using Changes::Changes;
+
+  // An element that wins, or else one that ties from an earlier place.
+  Change of_large_terms(bool /*huge*/) override {
+    const auto winner = static_cast<Index>(reference_.exact[0]) - 1;
+    const Complex<double> z = x_[winner];
+    const double best = std::fabs(z.re) + std::fabs(z.im);
+    const double scale = random_.significand(4) * 2;
+    const double value = round_to(problem_.type, std::isnan(best)          ? scale
+                                                 : seeks_largest(problem_) ? (best + 1) * scale
+                                                                           : best / scale);
+    const Index places =
+        value != round_to(problem_.type, best) ? problem_.x.layout.size() : winner + 1;
+    const Index position = is_unshared(problem_, Side::x) ? random_.below(places) : 0;
+    return {{{Side::x, position, {value, 0}}}, {{0, {static_cast<long double>(position + 1), 0}}}};
+  }
+};
+
 struct Search : JudgedOperation {
   // Repeated, the byte is a number that would win, in every format.
   Search(const char* called, std::uint8_t winning_byte) {
     name = called;
     gives_index = true;
-    has_signed_terms = false;
+    has_signed_terms = has_condition = is_one_sum = false;
+    revealing_data.clear();
     guard_byte = winning_byte;
+    usual_cause = "positions count from 1, and the first of a tie wins";
+    remark_on_result = "counted from 1";
   }
 
   void check(const Problem& problem) const override {
@@ -114,6 +165,18 @@ struct Search : JudgedOperation {
 
   Reference reference(const Problem& problem) const override { return search(problem, Rule::blas); }
 
+  Bounds bounds(const Problem& /*problem*/, const ErrorModel& /*model*/) const override {
+    return [](const Reference&, Index) { return 0; };
+  }
+
+  Verdict judge_value(const Problem& problem, const Reference& reference,
+                      const ErrorModel& /*model*/, Values value) const override {
+    if (value == reference.exact) return {Kind::right, "", value, value, {0, 0, 0, 0, 0}};
+    Verdict verdict{Kind::wrong_value, "", std::move(value), reference.exact};
+    verdict.evidence = describe_mismatch(problem, verdict, 0);
+    return verdict;
+  }
+
   Recipe structure_recipe(const Problem& problem, const ErrorModel& /*model*/,
                           Index pass) const override {
     Recipe recipe{Data::planted_extremes};
@@ -122,23 +185,16 @@ struct Search : JudgedOperation {
     return recipe;
   }
 
-  Index covering_passes(const Problem&, const ErrorModel&) const override { return 2; }
+  Passes passes(const Problem&, const ErrorModel&, const PassRequest& request) const override {
+    return passes_among(2, request, false);
+  }
 
-  // An element that wins, or else one that ties from an earlier place.
-  std::optional<Change> own_change(const Problem& problem, const Reference& right,
-                                   Random& random) const override {
-    const auto winner = static_cast<Index>(right.exact[0]) - 1;
-    const Complex<double> z = ElementReader(problem, Side::x)[winner];
-    const double best = std::fabs(z.re) + std::fabs(z.im);
-    const double scale = random.significand(4) * 2;
-    const double value = round_to(problem.type, std::isnan(best)         ? scale
-                                                : seeks_largest(problem) ? (best + 1) * scale
-                                                                         : best / scale);
-    const Index places =
-        value != round_to(problem.type, best) ? problem.x.layout.size() : winner + 1;
-    const Index position = is_unshared(problem, Side::x) ? random.below(places) : 0;
-    return Change{{{Side::x, position, {value, 0}}},
-                  {{0, {static_cast<long double>(position + 1), 0}}}};
+  Verdict test_precision(const Problem&, const ErrorModel&, int, const CallKernel&) const override {
+    return {};
+  }
+
+  std::unique_ptr<Changes> changes(const ChangeBasis& basis) const override {
+    return std::make_unique<NewWinners>(basis);
   }
 
   std::vector<SpecialInput> special_inputs(Type /*type*/) const override {
@@ -146,10 +202,8 @@ struct Search : JudgedOperation {
   }
 
   std::vector<Mistake> mistakes() const override {
-    Mistake past_the_view = kLengthPastTheView;
-    past_the_view.test = length_past_the_view;
-    return {
-        past_the_view,
+    std::vector<Mistake> all = {
+        kLengthPastTheView.tested_by(length_past_the_view),
         {"buffer_position", kChanceForOneOutcome, buffer_position,
          "BLAS counts the elements that it visits: index i stands for x[(i - 1) * incx]."},
         {"wrong_magnitude", kChanceForOneOutcome, wrong_magnitude,
@@ -157,6 +211,31 @@ struct Search : JudgedOperation {
         {"last_of_ties", kChanceForOneOutcome, last_of_ties,
          "BLAS returns the first of equal elements. Compare the indices when the values tie."},
     };
+    for (const Mistake& misreading : layout_mistakes()) all.push_back(misreading);
+    all.push_back(kWrongIndexBase.tested_by(wrong_base));
+    return all;
+  }
+
+  // No rounding moves a position, and no mistake gives one by chance.
+  Diagnosis diagnose(const RightAnswer& answer, const Claim& claim,
+                     const std::vector<KnownResult>& /*known*/) const override {
+    Diagnosis found;
+    if (claim[0].value == answer.exact[0]) {
+      found.finding = Finding::exact;
+      found.detail = "it is the right index";
+      return found;
+    }
+    found.detail = fmt::format("the right index is {}", answer.exact[0]);
+    for (const Mistake& mistake : mistakes()) {
+      const std::optional<Fit> fit = mistake.test(PositionComparison(answer, claim));
+      if (fit && !found.mistake.empty()) found.others.push_back({mistake.name, fit->detail, true});
+      if (fit && found.mistake.empty()) found.blame(mistake, fit->detail);
+    }
+    const PrintedInputs inputs(answer);
+    if (!inputs.lost_digits() || !are_tied(answer.problem, claim[0].value, answer.exact[0]))
+      return found;
+    return found.excused_by_lost_digits(inputs.describe() +
+                                        ", at which this element ties with the right one");
   }
 };
 

@@ -1,6 +1,6 @@
 // The squared distance: the sum of (x - y)^2. Only exact sums may expand the square.
-#include "judge/battery.hpp"
-#include "judge/diagnosis/mistakes.hpp"
+#include "judge/special_inputs.hpp"
+#include "judge/statistics/simulation.hpp"
 #include "operations/bases.hpp"
 
 namespace dotbench::bench {
@@ -65,12 +65,14 @@ struct Sqdist : Statistic {
   }
 
   std::vector<SpecialInput> special_inputs(Type type) const override {
-    return {far_from_zero("near-points", type,
-                          "it cancels for near points, as x.x + y.y - 2 x.y does: subtract before "
-                          "you square")};
+    return usual_inputs(
+        *this, type,
+        {far_from_zero("near-points", type,
+                       "it cancels for near points, as x.x + y.y - 2 x.y does: subtract before "
+                       "you square")});
   }
 
-  std::vector<OtherAnswer> other_answers(long double value, Count count) const override {
+  std::vector<OtherAnswer> own_answers(long double value, Count count) const override {
     return {{"the distance, without the square", std::sqrt(value)},
             {"the mean of the squared differences", value / count.terms}};
   }

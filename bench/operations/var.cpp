@@ -2,8 +2,10 @@
 // passes, or follow Welford or Chan.
 #include <fmt/format.h>
 
-#include "judge/battery.hpp"
-#include "judge/diagnosis/mistakes.hpp"
+#include <utility>
+
+#include "judge/special_inputs.hpp"
+#include "judge/statistics/simulation.hpp"
 #include "operations/bases.hpp"
 
 namespace dotbench::bench {
@@ -66,7 +68,7 @@ std::optional<Fit> padding_counted(const Comparison& comparison) {
     if (std::exchange(wrong.padding, (lanes - n % lanes) % lanes) == wrong.padding) continue;
     for (const Index counted : {n, n + wrong.padding}) {
       wrong.finished_as = counted;
-      if (!comparison.may_fit(comparison.worst, Products(wrong, comparison.worst).estimate()))
+      if (!comparison.may_fit(comparison.worst, wrong.products(comparison.worst)->estimate()))
         continue;
       const std::string detail = fmt::format(
           "the {} unused lanes of a last block of {} counted as zeros", wrong.padding, lanes);
@@ -115,12 +117,14 @@ struct Var : Statistic {
   }
 
   std::vector<SpecialInput> special_inputs(Type type) const override {
-    return {far_from_zero("far-from-zero", type,
-                          "it cancels where the mean is large, as the mean of the squares less the "
-                          "square of the mean does: subtract the mean first, or follow Welford")};
+    return usual_inputs(
+        *this, type,
+        {far_from_zero("far-from-zero", type,
+                       "it cancels where the mean is large, as the mean of the squares less the "
+                       "square of the mean does: subtract the mean first, or follow Welford")});
   }
 
-  std::vector<OtherAnswer> other_answers(long double value, Count count) const override {
+  std::vector<OtherAnswer> own_answers(long double value, Count count) const override {
     const long double squares = value * divisor(count);
     return {{"the standard deviation of x", std::sqrt(squares / count.terms)},
             {"the standard deviation of x with ddof = 1", std::sqrt(squares / (count.terms - 1))},
@@ -141,7 +145,7 @@ struct Var : Statistic {
 
   std::vector<SummationOrder> orders() const override {
     return {own_order("Welford's method in one loop", [](const Products& products) {
-      return simulate(products, welford, {}, products.real_type(), products.real_type());
+      return simulate(products, welford, {{}, products.real_type()});
     })};
   }
 };

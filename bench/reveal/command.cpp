@@ -6,7 +6,6 @@
 
 #include "devices/cpu_device.hpp"
 #include "engine/engine.hpp"
-#include "judge/judged_operation.hpp"
 #include "judge/order/tree_file.hpp"
 #include "model/names.hpp"
 #include "support/build_info.hpp"
@@ -21,10 +20,7 @@ constexpr Index kMostTerms = Index{1} << 18;
 constexpr double kTimeoutSeconds = 20;
 
 Problem problem_of(const RevealRequest& request) {
-  std::vector<Op> ops;
-  for (const Op op : all_ops()) {
-    if (judged(op).has_tree) ops.push_back(op);
-  }
+  const auto ops = ops_with(&Operation::has_tree);
   if (!admits(ops, request.op)) throw UsageError("reveal takes --op " + listed(ops, "or") + ".");
   if (request.type != Type::f32 && request.type != Type::f64)
     throw UsageError("reveal takes --type f32 or f64.");

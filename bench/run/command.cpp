@@ -111,7 +111,7 @@ ExitStatus run_command(const RunRequest& request) {
   Selection selection = request.choice.selection;
   selection.with_pytorch =
       !selection.one_worker && std::any_of(selection.ops.begin(), selection.ops.end(),
-                                           [](Op op) { return operation(op).gives_rows; });
+                                           [](Op op) { return operation(op).pytorch_is_peer; });
   if (selection.one_worker && selection.kernel_files.size() != 1)
     throw UsageError("--one-worker takes one --kernel.");
   Engine engine(selection, request.timeout);

@@ -132,10 +132,10 @@ class Ranking {
     const auto host_column = [with_host = shows_host_time(c)](const std::string& text) {
       return with_host ? fmt::format(" {:>10}", text) : "";
     };
-    add_line(text_, fmt::format(kColumns, "", padded("variant"), "time (us)", "spread", "GB/s",
-                                operation(problem.op).gives_rows ? "of copy" : "of read",
-                                "vs " + peer_heading(c), "ulps", "rel. error", "checked",
-                                host_column("host (us)"), "result"));
+    add_line(text_,
+             fmt::format(kColumns, "", padded("variant"), "time (us)", "spread", "GB/s",
+                         std::string("of ") + operation(problem.op).floor, "vs " + peer_heading(c),
+                         "ulps", "rel. error", "checked", host_column("host (us)"), "result"));
     const auto bytes = static_cast<double>(bytes_read(problem));
     for (const Standing* s : shown) {
       const Errors errors = s->judged != nullptr ? s->judged->verdict.errors : Errors{};

@@ -66,10 +66,12 @@ TEST(Changes, AcceptTheExactAnswerOfEveryOperationTypeAndLayout) {
     for (const Data data : {Data::uniform, Data::wide_range, Data::zeros}) {
       for (const Problem& problem : problems_of(type, data)) {
         const Reference reference = compute_reference(problem);
-        Changes changes(problem, reference, model_for(type, Summation::correctly_rounded), 1);
+        const auto changes =
+            judged(problem.op)
+                .changes({problem, reference, model_for(type, Summation::correctly_rounded), 1});
         for (int call = 0; call < 9; ++call) {
-          const Change change = changes.for_timing(static_cast<Keeps>(call % 3));
-          const Verdict verdict = changes.judge(change, answer_with(problem, change.edits));
+          const Change change = changes->for_timing(static_cast<Keeps>(call % 3));
+          const Verdict verdict = changes->judge(change, answer_with(problem, change.edits));
           ASSERT_TRUE(verdict.passed())
               << name_of(problem.op) << " " << name_of(type) << ": " << verdict.reason();
         }
@@ -83,13 +85,15 @@ TEST(Changes, RejectTheOldAnswerAndOneThatMissedTheLastEdit) {
     for (const Problem& problem : problems_of(type, Data::uniform)) {
       SCOPED_TRACE(name_of(problem.op) + " " + name_of(type));
       const Reference reference = compute_reference(problem);
-      Changes changes(problem, reference, model_for(type, Summation::any_order), 2);
+      const auto changes =
+          judged(problem.op)
+              .changes({problem, reference, model_for(type, Summation::any_order), 2});
       for (const bool huge : {false, true}) {
-        const Change change = changes.telling(huge);
+        const Change change = changes->telling(huge);
         ASSERT_FALSE(change.edits.empty());
-        EXPECT_TRUE(changes.judge(change, reference.exact).failed());
+        EXPECT_TRUE(changes->judge(change, reference.exact).failed());
         const Edits all_but_last(change.edits.begin(), change.edits.end() - 1);
-        EXPECT_TRUE(changes.judge(change, answer_with(problem, all_but_last)).failed());
+        EXPECT_TRUE(changes->judge(change, answer_with(problem, all_but_last)).failed());
       }
     }
   }
@@ -99,22 +103,36 @@ TEST(Changes, RejectTheOldAnswerAndOneThatMissedTheLastEdit) {
 TEST(Changes, RejectTheOldAnswerOfASumTooLongForItsBound) {
   const Problem problem = fakes::dot_problem(Index{1} << 32);
   const Reference reference{{-1e4}, {-1e4}, {0x1p30}};
-  Changes changes(problem, reference, {}, 3);
+  const auto changes = judged(problem.op).changes({problem, reference, {}, 3});
   for (const bool huge : {false, true}) {
-    const Change change = changes.telling(huge);
-    EXPECT_TRUE(changes.judge(change, reference.exact).failed());
-    EXPECT_TRUE(
-        changes.judge(change, {static_cast<double>(change.answers.at(0).value) + 0x1p30}).passed());
+    const Change change = changes->telling(huge);
+    EXPECT_TRUE(changes->judge(change, reference.exact).failed());
+    EXPECT_TRUE(changes->judge(change, {static_cast<double>(change.answers.at(0).value) + 0x1p30})
+                    .passed());
   }
 }
 
 TEST(Changes, PlantANanWhereNoTermCouldBeLargeEnough) {
   const Problem problem = fakes::dot_problem(1000, 1, Data::whole_range);
   const Reference reference = compute_reference(problem);
-  Changes changes(problem, reference, model_for(Type::f32, Summation::correctly_rounded), 4);
-  const Change change = changes.telling(true);
-  EXPECT_TRUE(changes.judge(change, reference.exact).failed());
-  EXPECT_TRUE(changes.judge(change, answer_with(problem, change.edits)).passed());
+  const auto changes =
+      judged(problem.op)
+          .changes({problem, reference, model_for(Type::f32, Summation::correctly_rounded), 4});
+  const Change change = changes->telling(true);
+  EXPECT_TRUE(changes->judge(change, reference.exact).failed());
+  EXPECT_TRUE(changes->judge(change, answer_with(problem, change.edits)).passed());
+}
+
+TEST(Changes, PlantANanInAStatisticWhoseOutputsShareTheirY) {
+  for (const Op op : {Op::cosine, Op::sqdist}) {
+    const auto rows = [](Index step) { return generated_array(make_layout({9, 50}, {step, 1})); };
+    const Problem problem{op, Type::f32, rows(50), rows(0), {}, {}, 1};
+    const Reference reference = compute_reference(problem);
+    const auto changes = judged(op).changes({problem, reference, {}, 5});
+    const Change change = changes->telling(true);
+    EXPECT_TRUE(changes->judge(change, reference.exact).failed());
+    EXPECT_TRUE(changes->judge(change, answer_with(problem, change.edits)).passed());
+  }
 }
 
 }  // namespace

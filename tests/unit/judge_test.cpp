@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "judge/judged_operation.hpp"
+#include "judge/structure.hpp"
 #include "unit/fake_variants.hpp"
 
 namespace dotbench::bench {
@@ -48,7 +49,7 @@ TEST(StructureTest, FailsADroppedLastTermEvenWhereTheDataIsSparse) {
   };
   EXPECT_FALSE(structure_of(drops).passed());
   const Problem long_one = dot_problem((1 << 24) + 1);
-  ASSERT_GT(judged(long_one.op).covering_passes(long_one, {}), 1);
+  ASSERT_GT(judged(long_one.op).passes(long_one, {}, {}).end, 1);
   EXPECT_FALSE(structure_of(drops, long_one).passed());
 }
 
@@ -94,8 +95,7 @@ TEST(StructureTest, SparsePassesCoverEveryPositionAndStayExactInTheNarrowerForma
     for (const Index n : {2048, 2049, 10'007}) {
       const Problem problem = dot_problem(n, 1, Data::uniform, type);
       std::vector<bool> counted(n);
-      for (Index pass = 0; pass < judged(problem.op).covering_passes(problem, kHalfResult);
-           ++pass) {
+      for (Index pass = 0; pass < judged(problem.op).passes(problem, kHalfResult, {}).end; ++pass) {
         const Problem integers = structure_problem(problem, kHalfResult, pass);
         EXPECT_LE(compute_reference(integers).magnitude[0], 2048);
         const ElementReader x(integers, Side::x);

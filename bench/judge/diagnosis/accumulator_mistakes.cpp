@@ -70,7 +70,7 @@ std::optional<Fit> accumulated_in(const Comparison& comparison, Type format) {
     std::set<double> rivals;
     double worst = 0;
     for (std::size_t o = 0; o < tried; ++o) {
-      const double value = add_in_16_bits(*comparison.answer.products(entry), orders[o], format);
+      const double value = comparison.answer.products(entry)->add_in_16_bits(orders[o], format);
       const double error = std::fabs(value - right.exact);
       if (error < std::fabs(right.exact) / 4 + right.magnitude / 100)
         worst = std::max(worst, error);
@@ -116,7 +116,7 @@ std::optional<Fit> split_in(const Comparison& comparison, Type format) {
   const bool is_stored_so = comparison.chance_of_format(format).has_value();
   if (!is_stored_so && format != comparison.problem().type) return std::nullopt;
   if (products_per_sum(comparison.problem()) > kLongestTried ||
-      statistic_of(comparison.problem()) != nullptr)
+      !judged(comparison.problem().op).is_one_sum)
     return std::nullopt;
   const auto gives = [&](Index entry, double value) {
     const PrintedNumber& number = comparison.claim[entry];

@@ -28,6 +28,12 @@ double step_of(double value);
 // One for each entry of a result.
 using Claim = std::vector<PrintedNumber>;
 
+// A result of millions of numbers, which are not spelled out. Only a text has `slack`.
+struct LongClaim {
+  Values values;
+  Values slack;
+};
+
 // Takes all the numbers of `texts` as consecutive results of the problem. Throws UsageError.
 std::vector<Claim> parse_claims(const std::vector<std::string>& texts, const Problem& problem);
 

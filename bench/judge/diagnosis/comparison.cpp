@@ -4,7 +4,6 @@
 #include <set>
 
 #include "dotbench/cpu/threads.hpp"
-#include "judge/reference.hpp"
 #include "model/problem.hpp"
 
 namespace dotbench::bench::diagnosis {
@@ -55,14 +54,14 @@ RightAnswer::RightAnswer(const Problem& problem, Values exact, std::optional<Lau
   detail::host::parallel_for(
       entries, detail::host::team_for(0, static_cast<double>(extent_of(problem).terms())),
       [&](Index entry) {
-        spreads[entry] = {Products(right, entry), orders};
+        spreads[entry] = {*right.products(entry), orders};
       });
 }
 
 std::shared_ptr<const Products> RightAnswer::products(Index entry) const {
   if (!kept_products_ || kept_entry_ != entry) {
     kept_products_.reset();
-    kept_products_ = std::make_shared<const Products>(Computation(problem), entry);
+    kept_products_ = Computation(problem).products(entry);
     kept_entry_ = entry;
   }
   return kept_products_;
@@ -70,7 +69,7 @@ std::shared_ptr<const Products> RightAnswer::products(Index entry) const {
 
 const std::vector<NamedResult>& RightAnswer::sorted_results(Index entry) const {
   std::vector<NamedResult>& results = sorted_results_[entry];
-  if (results.empty()) results = add_sorted(*products(entry));
+  if (results.empty() && judged(problem.op).is_one_sum) results = add_sorted(*products(entry));
   return results;
 }
 
@@ -157,23 +156,17 @@ bool Comparison::may_fit(Index entry, const Estimate& estimate, Type accumulator
              (2 * share + std::ldexp(16.0, -precision)) * result_of(estimate.magnitude);
 }
 
-std::optional<Fit> Comparison::fit(const Computation& wrong, std::string detail,
-                                   double rivals) const {
-  if (operation(problem().op).gives_index) {
-    const double position = compute_reference(wrong.problem).exact[0];
-    if (position != claim[0].value || position == answer.exact[0]) return std::nullopt;
-    return Fit{std::move(detail)};
-  }
+std::optional<double> Comparison::chance_of(const Computation& wrong) const {
   // An entry that fits badly counts against the mistake, or else enough entries would prove any.
   constexpr double kMostAgainst = 10;
-  double chance = rivals;
+  double chance = 1;
   bool differs = false;
   for (Index turn = 0; turn < entries(); ++turn) {
     const Index entry = (worst + turn) % entries();
-    const Products products(wrong, entry);
-    if (!wrong.finished_as && !may_fit(entry, products.estimate(), products.real_type()))
+    const auto products = wrong.products(entry);
+    if (!wrong.finished_as && !may_fit(entry, products->estimate(), products->real_type()))
       return std::nullopt;
-    const Spread spread(products, answer.orders);
+    const Spread spread(*products, answer.orders);
     if (!spread.admits(claim[entry])) return std::nullopt;
     if (identical(spread.exact, answer.exact[entry])) continue;
     differs = true;
@@ -184,8 +177,7 @@ std::optional<Fit> Comparison::fit(const Computation& wrong, std::string detail,
         std::fmin(scale(entry), width_among_orders(answer.spreads[entry], claim[entry]));
     chance *= finite ? std::fmin(kMostAgainst, width / range) : 0.1;
   }
-  if (!differs) return std::nullopt;
-  return Fit{std::move(detail), chance};
+  return differs ? std::optional(chance) : std::nullopt;
 }
 
 }  // namespace dotbench::bench::diagnosis

@@ -50,6 +50,7 @@ void keep_better(std::optional<Fit>& best, std::optional<Fit> other);
 
 struct Comparison {
   Comparison(const RightAnswer& answer, const Claim& claim);
+  virtual ~Comparison() = default;
 
   const RightAnswer& answer;
   const Claim& claim;
@@ -79,7 +80,14 @@ struct Comparison {
   bool may_fit(Index entry, const Estimate& estimate, Type accumulator) const;
 
   // `rivals` counts the like computations that the caller tried and that are about as far off.
-  std::optional<Fit> fit(const Computation& wrong, std::string detail, double rivals = 1) const;
+  std::optional<Fit> fit(const Computation& wrong, std::string detail, double rivals = 1) const {
+    const std::optional<double> chance = chance_of(wrong);
+    return chance ? std::optional(Fit{std::move(detail), rivals * *chance}) : std::nullopt;
+  }
+
+ private:
+  // Nothing if that computation does not give the claim.
+  virtual std::optional<double> chance_of(const Computation& wrong) const;
 };
 
 }  // namespace dotbench::bench::diagnosis

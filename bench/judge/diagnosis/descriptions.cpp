@@ -7,7 +7,8 @@
 
 #include "model/names.hpp"
 
-namespace dotbench::bench::diagnosis {
+namespace dotbench::bench {
+namespace diagnosis {
 namespace {
 
 std::string share_of(double part, double exact) {
@@ -38,7 +39,6 @@ std::string describe_entries(const Comparison& comparison) {
 
 std::string describe_error(const Comparison& comparison, const Claim& printed) {
   const RightAnswer& answer = comparison.answer;
-  if (answer.spreads.empty()) return fmt::format("the right index is {}", answer.exact[0]);
   const Index worst = comparison.worst;
   const Spread& spread = answer.spreads[worst];
   const std::string it = comparison.claim.size() == 1 ? "it" : fmt::format("entry {}", worst + 1);
@@ -76,10 +76,7 @@ std::string describe_agreement(const RightAnswer& answer, const Claim& claim) {
          share_of(claim[coarsest].slack, answer.exact[coarsest]);
 }
 
-std::string describe_lost_digits(const Comparison& loose, const std::string& digits) {
-  const std::string cause = "the inputs were printed with " + digits;
-  if (loose.answer.spreads.empty())
-    return cause + ", at which this element ties with the right one";
+std::string describe_lost_digits(const Comparison& loose, const std::string& cause) {
   const Index worst = loose.worst;
   return fmt::format(
       "{}, which explains the whole gap: {} is off by {}, and the digits not given allow {:.3g}",
@@ -87,20 +84,22 @@ std::string describe_lost_digits(const Comparison& loose, const std::string& dig
       share_of(loose.error(worst), loose.answer.exact[worst]), loose.claim[worst].slack);
 }
 
-std::string remedy_for_order(const Problem& problem) {
-  const JudgedOperation& op = judged(problem.op);
-  if (op.exact_function != nullptr) {
+}  // namespace diagnosis
+
+std::string JudgedOperation::advice_on_rounding(const Problem& problem,
+                                                const Values& /*got*/) const {
+  if (exact_function != nullptr) {
     return fmt::format(
         "For the same bits everywhere, round only once: dotbench's {} does so on any GPU and CPU.",
-        op.exact_function);
+        exact_function);
   }
-  const std::string name = name_of(op.exact_twin);
-  const bool ranks_have_it = op.ranks_have_twin && parts_of(problem.type) == 1;
+  const std::string twin = name_of(exact_twin);
+  const bool ranks_have_it = ranks_have_twin && parts_of(problem.type) == 1;
   return fmt::format(
       "For the same bits everywhere, round only once: dotbench's exact_{0} does so on any GPU and "
       "CPU. For a sum over ranks, dotbench::mpi::exact_{1} and dotbench::nccl::exact_{1} give the "
       "same bits for any number of ranks.",
-      name, ranks_have_it ? name : "sums");
+      twin, ranks_have_it ? twin : "sums");
 }
 
-}  // namespace dotbench::bench::diagnosis
+}  // namespace dotbench::bench

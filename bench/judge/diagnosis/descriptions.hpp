@@ -12,13 +12,10 @@ std::string describe_entries(const Comparison& comparison);
 
 // These two speak of the entry that lies furthest out. `printed` is the claim as it was given.
 std::string describe_error(const Comparison& comparison, const Claim& printed);
-// `loose` allows for inputs that were printed with these `digits`.
-std::string describe_lost_digits(const Comparison& loose, const std::string& digits);
+// `loose` allows for inputs that have lost digits, as `cause` says.
+std::string describe_lost_digits(const Comparison& loose, const std::string& cause);
 
 // For a claim that prints as the exact result does.
 std::string describe_agreement(const RightAnswer& answer, const Claim& claim);
-
-// How to get the same bits in any order.
-std::string remedy_for_order(const Problem& problem);
 
 }  // namespace dotbench::bench::diagnosis

@@ -10,7 +10,8 @@
 #include "model/names.hpp"
 #include "model/problem.hpp"
 
-namespace dotbench::bench::diagnosis {
+namespace dotbench::bench {
+namespace diagnosis {
 namespace {
 
 // Within the spread of rounding, only so close a fit makes a mistake the better explanation.
@@ -41,39 +42,33 @@ double chance_of_another_count(const Comparison& comparison) {
 
 // The convincing ones first, and then by chance.
 std::vector<Suspect> find_suspects(const Comparison& comparison) {
+  const JudgedOperation& op = judged(comparison.problem().op);
   std::vector<Suspect> suspects;
   double least_in_rank = 0;
   const auto test_each = [&](const std::vector<Mistake>& table, double least_chance = 0) {
     for (const Mistake& mistake : table) {
-      if (mistake.needs_one_sum && statistic_of(comparison.problem()) != nullptr) continue;
+      if (mistake.needs_one_sum && !op.is_one_sum) continue;
       std::optional<Fit> fit = mistake.test(comparison);
       // Some member of a large family fits nearly any value, which is not worth a mention.
       if (!fit || !(fit->chance <= kChanceWorthAMention)) continue;
       fit->chance = std::max(fit->chance, least_chance);
       suspects.push_back({mistake, *fit, least_in_rank});
       // A formula that cancels leaves as few bits as a narrow result has.
-      if (statistic_of(comparison.problem()) != nullptr)
-        suspects.back().mistake.is_part_of_others = false;
+      if (!op.is_one_sum) suspects.back().mistake.is_part_of_others = false;
     }
   };
-  const JudgedOperation& op = judged(comparison.problem().op);
-  if (op.gives_index) {
-    test_each(op.mistakes());
-    test_each(layout_mistakes());
-  } else {
-    // Zeros may never have been written, and any few terms of sparse data add up to them.
-    const bool zeros = comparison.is_all_zeros();
-    test_each(op.range_mistakes());
-    test_each(range_mistakes());
-    least_in_rank = chance_of_another_count(comparison);
-    test_each(precision_mistakes(), zeros ? kChanceWorthAMention : 0);
-    test_each(accumulator_mistakes(), zeros ? kChanceWorthAMention : 0);
-    test_each(layout_mistakes(), zeros ? kChanceWorthAMention : 0);
-    test_each(op.mistakes());
-    if (!zeros) {
-      test_each(term_mistakes());
-      test_each(race_mistakes());
-    }
+  // Zeros may never have been written, and any few terms of sparse data add up to them.
+  const bool zeros = comparison.is_all_zeros();
+  test_each(op.range_mistakes());
+  test_each(range_mistakes());
+  least_in_rank = chance_of_another_count(comparison);
+  test_each(precision_mistakes(), zeros ? kChanceWorthAMention : 0);
+  test_each(accumulator_mistakes(), zeros ? kChanceWorthAMention : 0);
+  test_each(layout_mistakes(), zeros ? kChanceWorthAMention : 0);
+  test_each(op.mistakes());
+  if (!zeros) {
+    test_each(term_mistakes());
+    test_each(race_mistakes());
   }
   std::stable_sort(suspects.begin(), suspects.end(),
                    [](const Suspect& a, const Suspect& b) { return a.rank() < b.rank(); });
@@ -91,8 +86,7 @@ bool prints_as_exact(const RightAnswer& answer, const Claim& claim) {
 // stored so too, or the shares of the threads, as PyTorch does for long sums.
 std::optional<Claim> stored_in_16_bits(const Problem& problem, const Claim& claim) {
   constexpr Index kLongestOnOneThread = 32768;
-  const Operation& op = operation(problem.op);
-  if (size_of(problem.type) != 2 || op.gives_index) return std::nullopt;
+  if (size_of(problem.type) != 2) return std::nullopt;
   const bool twice =
       finish_of(problem)->rounds || extent_of(problem).longest() > kLongestOnOneThread;
   return stored_in(problem.type, claim, twice ? 1 : 0.5);
@@ -123,18 +117,8 @@ void call_it_rounding(const Comparison& comparison, const Claim& printed, const 
     diagnosis.advice =
         "Unless your program adds in such an order, it has a bug: run it on small integers. ";
   }
-  if (const Statistic* statistic = statistic_of(comparison.problem())) {
-    diagnosis.advice += statistic->advice_on_rounding(values_of(printed));
-  } else if (!operation(comparison.problem().op).gives_index) {
-    diagnosis.advice += remedy_for_order(comparison.problem());
-  }
-}
-
-void blame(const Mistake& mistake, const std::string& detail, Diagnosis& diagnosis) {
-  diagnosis.finding = Finding::mistake;
-  diagnosis.mistake = mistake.name;
-  diagnosis.advice = mistake.advice;
-  diagnosis.detail = detail;
+  const Problem& problem = comparison.problem();
+  diagnosis.advice += judged(problem.op).advice_on_rounding(problem, values_of(printed));
 }
 
 // Names the best explanation other than rounding, if one is at most `most_chance` to be chance.
@@ -143,8 +127,7 @@ void look_for_a_cause(const Comparison& comparison, double most_chance, Diagnosi
   const auto cause = std::find_if(suspects.begin(), suspects.end(), [&](const Suspect& suspect) {
     return suspect.convincing() && suspect.fit.chance <= most_chance;
   });
-  const std::optional<Fit> question =
-      comparison.answer.spreads.empty() ? std::nullopt : fit_another_question(comparison);
+  const std::optional<Fit> question = fit_another_question(comparison);
   // In doubt, nobody is accused.
   if (question && question->chance <= std::min(most_chance, kChanceForSearches) &&
       (cause == suspects.end() || question->chance <= 100 * cause->fit.chance)) {
@@ -157,7 +140,7 @@ void look_for_a_cause(const Comparison& comparison, double most_chance, Diagnosi
   }
   const bool found = cause != suspects.end();
   if (found) {
-    blame(cause->mistake, cause->fit.detail, diagnosis);
+    diagnosis.blame(cause->mistake, cause->fit.detail);
     diagnosis.chance = cause->fit.chance;
     suspects.erase(cause);
   } else if (question && question->chance <= kChanceWorthAMention && most_chance >= 1) {
@@ -177,12 +160,10 @@ Diagnosis diagnose_as_written(const RightAnswer& answer, const Claim& claim,
   Diagnosis diagnosis;
   if (same_numbers(values_of(claim), answer.exact)) {
     diagnosis.finding = Finding::exact;
-    diagnosis.detail =
-        answer.spreads.empty() ? "it is the right index" : "it is the exact result, rounded once";
+    diagnosis.detail = "it is the exact result, rounded once";
     return diagnosis;
   }
 
-  const Operation& op = operation(answer.problem.op);
   const std::optional<Claim> stored = stored_in_16_bits(answer.problem, claim);
   const Comparison comparison(answer, stored ? *stored : claim);
   diagnosis.worst_entry = comparison.worst;
@@ -193,9 +174,9 @@ Diagnosis diagnose_as_written(const RightAnswer& answer, const Claim& claim,
     diagnosis.detail = describe_agreement(answer, claim);
     return diagnosis;
   }
-  if (!as_exact && !op.gives_index && statistic_of(answer.problem) == nullptr) {
+  if (!as_exact && judged(answer.problem.op).is_one_sum) {
     if (const std::optional<Fit> stall = kSumStoppedGrowing.test(comparison)) {
-      blame(kSumStoppedGrowing, stall->detail, diagnosis);
+      diagnosis.blame(kSumStoppedGrowing, stall->detail);
       diagnosis.order = rounding.order;
       return diagnosis;
     }
@@ -209,9 +190,8 @@ Diagnosis diagnose_as_written(const RightAnswer& answer, const Claim& claim,
   } else if (rounding.explains) {
     call_it_rounding(comparison, claim, rounding, diagnosis);
   } else {
-    diagnosis.detail =
-        (op.gives_index ? "" : describe_entries(comparison)) + describe_error(comparison, claim);
-    if (!op.gives_index && comparison.is_all_zeros()) {
+    diagnosis.detail = describe_entries(comparison) + describe_error(comparison, claim);
+    if (comparison.is_all_zeros()) {
       diagnosis.advice =
           "A result of 0 was perhaps never written. Check the launch for errors, and wait for it "
           "before you read the result.";
@@ -231,24 +211,17 @@ bool is_rounding_throughout(const Comparison& comparison) {
 // `found` is what would be wrong if the inputs had lost no digits.
 Diagnosis allow_for_digits(const RightAnswer& answer, const Claim& claim,
                            const PrintedInputs& inputs, Diagnosis found) {
-  const bool is_index = answer.spreads.empty();
-  const Claim loose =
-      is_index ? claim : inputs.loosen(stored_in_16_bits(answer.problem, claim).value_or(claim));
+  const Claim loose = inputs.loosen(stored_in_16_bits(answer.problem, claim).value_or(claim));
   const Comparison comparison(answer, loose);
   const bool has_cause = !found.mistake.empty() || !found.matches_instead.empty();
+  if (is_rounding_throughout(comparison)) {
+    if (has_cause && found.chance < kChanceWithinRounding) return found;
+    found.worst_entry = comparison.worst;
+    return found.excused_by_lost_digits(describe_lost_digits(comparison, inputs.describe()));
+  }
+  if (has_cause || found.finding == Finding::rounding) return found;
   Diagnosis allowing;
   allowing.worst_entry = comparison.worst;
-  if (is_index ? inputs.may_win(claim[0].value) : is_rounding_throughout(comparison)) {
-    if (has_cause && !is_index && found.chance < kChanceWithinRounding) return found;
-    allowing.finding = Finding::rounding;
-    allowing.detail = describe_lost_digits(comparison, inputs.describe());
-    allowing.advice =
-        "To judge more closely, print the inputs with %.9g (float) or %.17g (double), or save them "
-        "as .npy. If they are exact as written, save them so too: the gap is then no rounding.";
-    if (!found.mistake.empty()) allowing.others.push_back({found.mistake, found.detail, false});
-    return allowing;
-  }
-  if (is_index || has_cause || found.finding == Finding::rounding) return found;
   look_for_a_cause(comparison, 1, allowing);
   if (!allowing.detail.empty()) return allowing;
   found.worst_entry = comparison.worst;
@@ -259,6 +232,25 @@ Diagnosis allow_for_digits(const RightAnswer& answer, const Claim& claim,
 
 }  // namespace
 
+void Diagnosis::blame(const Mistake& made, const std::string& evidence) {
+  finding = Finding::mistake;
+  mistake = made.name;
+  advice = made.advice;
+  detail = evidence;
+}
+
+Diagnosis Diagnosis::excused_by_lost_digits(const std::string& evidence) const {
+  Diagnosis excused;
+  excused.finding = Finding::rounding;
+  excused.detail = evidence;
+  excused.worst_entry = worst_entry;
+  excused.advice =
+      "To judge more closely, print the inputs with %.9g (float) or %.17g (double), or save them "
+      "as .npy. If they are exact as written, save them so too: the gap is then no rounding.";
+  if (!mistake.empty()) excused.others.push_back({mistake, detail, false});
+  return excused;
+}
+
 const char* name_of(Finding finding) {
   constexpr const char* kNames[] = {"exact", "rounding", "mistake", "unexplained"};
   return kNames[static_cast<int>(finding)];
@@ -266,17 +258,26 @@ const char* name_of(Finding finding) {
 
 Diagnosis diagnose(const RightAnswer& answer, const Claim& claim,
                    const std::vector<KnownResult>& known) {
-  Diagnosis found = diagnose_as_written(answer, claim, known);
-  const bool is_settled = !found.poor_order_only || !found.order.empty();
-  if (found.finding <= Finding::rounding && is_settled) return found;
-  const PrintedInputs inputs(answer);
-  return inputs.lost_digits() ? allow_for_digits(answer, claim, inputs, std::move(found)) : found;
+  return judged(answer.problem.op).diagnose(answer, claim, known);
 }
 
 Diagnosis diagnose_overrun(const LoadedProblem& loaded) {
   Diagnosis diagnosis;
-  blame(loaded.overrun_by_base ? kWrongIndexBase : kLengthPastTheView, loaded.overrun, diagnosis);
+  diagnosis.blame(loaded.overrun_by_base ? kWrongIndexBase : kLengthPastTheView, loaded.overrun);
   return diagnosis;
 }
 
-}  // namespace dotbench::bench::diagnosis
+}  // namespace diagnosis
+
+diagnosis::Diagnosis JudgedOperation::diagnose(
+    const diagnosis::RightAnswer& answer, const diagnosis::Claim& claim,
+    const std::vector<diagnosis::KnownResult>& known) const {
+  diagnosis::Diagnosis found = diagnosis::diagnose_as_written(answer, claim, known);
+  const bool is_settled = !found.poor_order_only || !found.order.empty();
+  if (found.finding <= diagnosis::Finding::rounding && is_settled) return found;
+  const diagnosis::PrintedInputs inputs(answer);
+  return inputs.lost_digits() ? diagnosis::allow_for_digits(answer, claim, inputs, std::move(found))
+                              : found;
+}
+
+}  // namespace dotbench::bench

@@ -31,6 +31,10 @@ struct Diagnosis {
   double chance = 0;            // That the mistake or the question fits by coincidence.
   std::string advice;
   std::vector<Cause> others;  // What else fits.
+
+  void blame(const Mistake& made, const std::string& evidence);
+  // Where inputs that were printed with few digits explain the value, what else was found fits too.
+  Diagnosis excused_by_lost_digits(const std::string& evidence) const;
 };
 
 Diagnosis diagnose(const RightAnswer& answer, const Claim& claim,

@@ -190,22 +190,6 @@ std::optional<Fit> wrong_result_order(const Comparison& comparison) {
                        "stored or read");
 }
 
-std::optional<Fit> wrong_index_base(const Comparison& comparison) {
-  const Operation& op = operation(comparison.problem().op);
-  if (op.gives_index) {
-    const double excess = comparison.claim[0].value - comparison.answer.exact[0];
-    if (excess == -1) return Fit{"this is the right element, counted from 0"};
-    if (excess == 1) return Fit{"1 was added to an index that already counts from 1"};
-  }
-  if (!op.takes_index || op.is_ragged) return std::nullopt;
-  Computation wrong(comparison.problem());
-  int& base = wrong.problem.index.base;
-  base = 1 - base;
-  return comparison.fit(
-      wrong,
-      fmt::format("indices that count from {} were read as counting from {}", 1 - base, base));
-}
-
 }  // namespace
 
 const Mistake kLengthPastTheView = {
@@ -214,7 +198,7 @@ const Mistake kLengthPastTheView = {
     "|increment| + 1."};
 
 const Mistake kWrongIndexBase = {
-    "wrong_index_base", kChanceForOneOutcome, wrong_index_base,
+    "wrong_index_base", kChanceForOneOutcome, nullptr,
     "BLAS, cuBLAS's iamax and iamin, and Fortran count from 1. C and NumPy count from 0."};
 
 std::vector<Mistake> layout_mistakes() {
@@ -232,7 +216,6 @@ std::vector<Mistake> layout_mistakes() {
       {"wrong_result_order", kChanceForOneOutcome, wrong_result_order,
        "Entry (i, j) of a column-major result is c[i + j * ldc]; of a row-major one, c[i * ldc + "
        "j]."},
-      kWrongIndexBase,
   };
 }
 

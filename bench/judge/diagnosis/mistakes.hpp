@@ -25,6 +25,8 @@ struct Mistake {
   bool is_part_of_others = false;
   // Its test takes the terms of one sum apart, which a statistic does not have.
   bool needs_one_sum = false;
+
+  Mistake tested_by(decltype(test) other) const { return {name, most_chance, other, advice}; }
 };
 
 inline Mistake of_one_sum(Mistake mistake) {
@@ -44,15 +46,18 @@ std::vector<Mistake> range_mistakes();
 std::optional<Fit> fit_overflow(const Comparison& comparison, const char* detail);
 std::optional<Fit> fit_underflow(const Comparison& comparison, const char* detail);
 
-// For a formula in which a statistic is the small difference of numbers as large as `cancelled`.
-std::optional<Fit> fit_cancellation(const Comparison& comparison, Formula formula,
-                                    Formula cancelled, const std::string& detail);
-
-// These two are also what makes a call leave its buffer.
+// These two are also what makes a call leave its buffer. An operation that can make one tests it.
 extern const Mistake kLengthPastTheView;
 extern const Mistake kWrongIndexBase;
 // This one is named even if an order of addition gives the value.
 extern const Mistake kSumStoppedGrowing;
+
+struct OtherAnswer {
+  std::string question;
+  long double value;
+};
+// To the questions about that entry's elements of x alone.
+std::vector<OtherAnswer> answers_about_x(const Problem& problem, Index entry);
 
 // No mistake in the arithmetic: the detail is what was computed instead, such as "the mean of x".
 std::optional<Fit> fit_another_question(const Comparison& comparison);

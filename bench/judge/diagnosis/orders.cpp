@@ -213,9 +213,7 @@ std::vector<NamedResult> sorted_sums(const Factors<Real>& factors, const Product
     if (std::isnan(sorted.back())) sorted.back() = HUGE_VAL;  // NaN cannot be sorted.
   }
   terms.own_y.assign(sorted.size(), 1);
-  terms.x = sorted.data();
-  terms.y = terms.own_y.data();
-  terms.size = factors.size;
+  terms.read_own();
 
   std::vector<NamedResult> results;
   const auto add_both_directions = [&](const char* key) {
@@ -287,40 +285,23 @@ std::vector<SummationOrder> common_orders(const Problem& problem,
   return orders;
 }
 
-Simulator simulator(const SummationOrder& order, Type sums, Type steps) {
-  return {steps, [order, sums](const Values& x, const Values& y) {
-            const Factors<double> factors{x.data(), y.data(), static_cast<Index>(x.size()), {}, {}};
-            return Simulation(factors, order, KeepsBitsOf{sums}).run();
-          }};
+double dot_in_order(const Values& x, const Values& y, const SummationOrder& order, Type format) {
+  const Factors<double> factors{x.data(), y.data(), static_cast<Index>(x.size()), {}, {}};
+  return Simulation(factors, order, KeepsBitsOf{format}).run();
 }
 
-double simulate(const Products& products, Formula formula, const SummationOrder& order, Type sums,
-                Type steps) {
-  return formula(products.elements().own_x, products.elements().own_y, products.count(),
-                 simulator(order, sums, steps));
+double Products::add_in_order(const SummationOrder& order) const {
+  return visit(
+      [&](const auto& factors) -> double { return result_of(Simulation(factors, order).run()); });
 }
 
-double add_in_order(const Products& products, const SummationOrder& order) {
-  if (order.own != nullptr) return order.own(products);
-  if (const Statistic* statistic = products.statistic())
-    return simulate(products, statistic->formula, order, products.real_type(),
-                    products.real_type());
-  return products.visit([&](const auto& factors) -> double {
-    return products.result_of(Simulation(factors, order).run());
-  });
-}
-
-double add_in_16_bits(const Products& products, const SummationOrder& order, Type format) {
-  if (const Statistic* statistic = products.statistic())
-    return simulate(products, statistic->formula, order, format, format);
-  return products.visit([&](const auto& factors) {
-    return round_to(format,
-                    products.result_of(Simulation(factors, order, KeepsBitsOf{format}).run()));
+double Products::add_in_16_bits(const SummationOrder& order, Type format) const {
+  return visit([&](const auto& factors) {
+    return round_to(format, result_of(Simulation(factors, order, KeepsBitsOf{format}).run()));
   });
 }
 
 std::vector<NamedResult> add_sorted(const Products& products) {
-  if (products.statistic() != nullptr) return {};
   return products.visit([&](const auto& factors) { return sorted_sums(factors, products); });
 }
 

@@ -49,16 +49,8 @@ inline constexpr Index kLongSum = Index{1} << 22U;
 std::vector<SummationOrder> common_orders(const Problem& problem,
                                           std::optional<LaunchShape> launch);
 
-double add_in_order(const Products& products, const SummationOrder& order);
-
-// The same with every sum, and every product that is not fused, rounded to `format`.
-double add_in_16_bits(const Products& products, const SummationOrder& order, Type format);
-
-// A program that adds in that order, with its sums in one format and its other steps in another.
-Simulator simulator(const SummationOrder& order, Type sums, Type steps);
-// What it gets for a statistic by that formula.
-double simulate(const Products& products, Formula formula, const SummationOrder& order, Type sums,
-                Type steps);
+// The dot of two vectors in that order, with every sum rounded to `format`.
+double dot_in_order(const Values& x, const Values& y, const SummationOrder& order, Type format);
 
 struct NamedResult {
   std::string name;

@@ -4,26 +4,35 @@
 #include "judge/diagnosis/mistakes.hpp"
 #include "model/problem.hpp"
 
-namespace dotbench::bench::diagnosis {
+namespace dotbench::bench {
+namespace diagnosis {
 namespace {
 
+// Of one operand's elements in the terms of an output.
 struct Totals {
+  Totals(const Problem& problem, Side side, Index output) {
+    const Operation& op = operation(problem.op);
+    const ElementReader elements(problem, side);
+    for (Index k = 0, length = op.extent(problem).length_of(output); k < length; ++k, ++n) {
+      const TermPositions at = op.term(problem, output, k);
+      const Complex<double> z = elements[side == Side::x ? at.x : at.y];
+      const double modulus = z.im == 0 ? std::fabs(z.re) : std::hypot(z.re, z.im);
+      sum += z.re;
+      moduli += modulus;
+      squares += static_cast<long double>(modulus) * modulus;
+      largest = std::max(largest, modulus);
+    }
+  }
+
+  long double n = 0;
   long double sum = 0;
   long double moduli = 0;
   long double squares = 0;
   double largest = 0;
-
-  void add(Complex<double> z) {
-    const double modulus = z.im == 0 ? std::fabs(z.re) : std::hypot(z.re, z.im);
-    sum += z.re;
-    moduli += modulus;
-    squares += static_cast<long double>(modulus) * modulus;
-    largest = std::max(largest, modulus);
-  }
 };
 
-void add_answers(std::vector<OtherAnswer>& answers, const std::string& name, const Totals& totals,
-                 long double n) {
+void add_answers(std::vector<OtherAnswer>& answers, const std::string& name, const Totals& totals) {
+  const long double n = totals.n;
   answers.insert(answers.end(), {{"the norm of " + name, std::sqrt(totals.squares)},
                                  {"the sum of " + name, totals.sum},
                                  {"the mean of " + name, totals.sum / n},
@@ -35,47 +44,13 @@ void add_answers(std::vector<OtherAnswer>& answers, const std::string& name, con
                                  {"the largest |" + name + "|", totals.largest}});
 }
 
-// The same questions in the same order for every entry.
-std::vector<OtherAnswer> other_answers(const RightAnswer& right, Index entry) {
-  const Problem& problem = right.problem;
-  const Operation& op = operation(problem.op);
-  const Index length = extent_of(problem).length_of(entry / result_parts(problem));
-  const auto n = static_cast<long double>(length);
-  const long double exact = right.exact[entry];
+}  // namespace
+
+std::vector<OtherAnswer> answers_about_x(const Problem& problem, Index entry) {
   std::vector<OtherAnswer> answers;
-  if (result_parts(problem) == 2) {
-    const std::string terms = op.reads_y ? "the products" : "x";
-    const long double sum = right.finish->sum_behind(exact);
-    return {{"the mean of " + terms, sum / n}, {"the sum of " + terms, sum}};
-  }
-  const ElementReader x(problem, Side::x);
-  const ElementReader y(problem, second_side(problem));
-  Totals of_x;
-  Totals of_y;
-  for (Index k = 0; k < length; ++k) {
-    const TermPositions at = op.term(problem, entry, k);
-    of_x.add(x[at.x]);
-    if (op.reads_y) of_y.add(y[at.y]);
-  }
-  add_answers(answers, "x", of_x, n);
-  if (const Statistic* statistic = statistic_of(problem)) {
-    for (const OtherAnswer& own : statistic->other_answers(exact, count_of(problem)))
-      answers.push_back(own);
-    return answers;
-  }
-  if (!op.reads_y) return answers;
-  add_answers(answers, "y", of_y, n);
-  const long double distance = of_x.squares + of_y.squares - 2 * exact;
-  answers.insert(answers.end(),
-                 {{"the mean of the products", exact / n},
-                  {"the sum of |x * y|", right.spreads[entry].magnitude},
-                  {"the cosine of x and y", exact / std::sqrt(of_x.squares * of_y.squares)},
-                  {"the distance between x and y", std::sqrt(distance)},
-                  {"the squared distance between x and y", distance}});
+  add_answers(answers, "x", {problem, Side::x, entry});
   return answers;
 }
-
-}  // namespace
 
 std::optional<Fit> fit_another_question(const Comparison& comparison) {
   const Problem& problem = comparison.problem();
@@ -85,8 +60,9 @@ std::optional<Fit> fit_another_question(const Comparison& comparison) {
   std::vector<std::optional<Fit>> fits;
   for (Index entry = 0; entry < comparison.entries(); ++entry) {
     const PrintedNumber& number = comparison.claim[entry];
-    if (problem.pattern && extent_of(problem).length_of(entry) == 0) continue;
-    const std::vector<OtherAnswer> answers = other_answers(comparison.answer, entry);
+    if (extent_of(problem).length_of(entry / result_parts(problem)) == 0) continue;
+    const std::vector<OtherAnswer> answers =
+        judged(problem.op).other_answers(comparison.answer, entry);
     // Each question was one more try.
     for (std::size_t q = fits.size(); q < answers.size(); ++q)
       fits.emplace_back(Fit{answers[q].question, 2});
@@ -109,4 +85,32 @@ std::optional<Fit> fit_another_question(const Comparison& comparison) {
   return best;
 }
 
-}  // namespace dotbench::bench::diagnosis
+}  // namespace diagnosis
+
+std::vector<diagnosis::OtherAnswer> JudgedOperation::other_answers(
+    const diagnosis::RightAnswer& right, Index entry) const {
+  const Problem& problem = right.problem;
+  const long double exact = right.exact[entry];
+  if (result_parts(parts_of(problem.type)) == 2) {
+    const std::string terms = reads_y ? "the products" : "x";
+    const long double sum = right.finish->sum_behind(exact);
+    return {{"the mean of " + terms, sum / extent(problem).length_of(entry / 2)},
+            {"the sum of " + terms, sum}};
+  }
+  if (!reads_y) return diagnosis::answers_about_x(problem, entry);
+  const diagnosis::Totals of_x(problem, Side::x, entry);
+  const diagnosis::Totals of_y(problem, Side::y, entry);
+  std::vector<diagnosis::OtherAnswer> answers;
+  add_answers(answers, "x", of_x);
+  add_answers(answers, "y", of_y);
+  const long double distance = of_x.squares + of_y.squares - 2 * exact;
+  answers.insert(answers.end(),
+                 {{"the mean of the products", exact / of_x.n},
+                  {"the sum of |x * y|", right.spreads[entry].magnitude},
+                  {"the cosine of x and y", exact / std::sqrt(of_x.squares * of_y.squares)},
+                  {"the distance between x and y", std::sqrt(distance)},
+                  {"the squared distance between x and y", distance}});
+  return answers;
+}
+
+}  // namespace dotbench::bench

@@ -26,7 +26,7 @@ std::optional<Fit> single_precision(const Comparison& comparison) {
   bool is_close = true;
   for (Index entry = 0; entry < comparison.entries(); ++entry) {
     const PrintedNumber& number = comparison.claim[entry];
-    const Spread spread(Products(wrong, entry), comparison.answer.orders);
+    const Spread spread(*wrong.products(entry), comparison.answer.orders);
     if (!spread.admits(number)) return std::nullopt;
     const auto matches = [&](double value) { return number.matches(value); };
     is_close = is_close && (spread.admits_without_poor_orders(number) ||

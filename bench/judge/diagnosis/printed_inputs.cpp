@@ -6,7 +6,8 @@
 
 #include "support/text.hpp"
 
-namespace dotbench::bench::diagnosis {
+namespace dotbench::bench {
+namespace diagnosis {
 namespace {
 
 // Such as 3.0 and 0.25. Rounding seldom leaves nothing but these.
@@ -22,7 +23,7 @@ bool are_short_in_binary(const Problem& problem, Side side, int decimals) {
 
 }  // namespace
 
-PrintedInputs::PrintedInputs(const RightAnswer& answer) : answer_(answer) {
+PrintedInputs::PrintedInputs(const RightAnswer& answer) : answer(answer) {
   for (const Side side : {Side::x, Side::y}) {
     const files::PrintedDigits& digits = answer.origins[side == Side::y ? 1 : 0].digits;
     if (!digits.look_rounded() || are_short_in_binary(answer.problem, side, digits.decimals()))
@@ -40,7 +41,8 @@ std::string PrintedInputs::describe() const {
     ways.push_back(
         fmt::format("{} {}{}", count, fixed ? "decimal" : "digit", count == 1 ? "" : "s"));
   }
-  return ways.front() == ways.back() ? ways.front() : ways.front() + " and " + ways.back();
+  if (ways.front() == ways.back()) ways.resize(1);
+  return "the inputs were printed with " + listed(ways);
 }
 
 Complex<double> PrintedInputs::largest(Side side, Complex<double> element) const {
@@ -48,25 +50,33 @@ Complex<double> PrintedInputs::largest(Side side, Complex<double> element) const
   const auto enlarged = [&](double part) {
     const double slack = digits && std::isfinite(part) ? digits->slack(part) : 0;
     // Enough digits tell which number of the type it was.
-    const bool is_known = 2 * slack < ulp_of(part, format_of(answer_.problem.type));
+    const bool is_known = 2 * slack < ulp_of(part, format_of(answer.problem.type));
     return std::fabs(part) + (is_known ? 0 : slack);
   };
   return {enlarged(element.re), enlarged(element.im)};
 }
 
+Claim PrintedInputs::loosen(Claim claim) const {
+  for (std::size_t entry = 0; entry < claim.size(); ++entry)
+    claim[entry].slack +=
+        judged(answer.problem.op).reach_of_lost_digits(*this, static_cast<Index>(entry));
+  return claim;
+}
+
+}  // namespace diagnosis
+
 // The terms' errors mostly cancel, so the worst case would hide real bugs in a long sum. But a
 // constant with many digits, such as 0.333333, is wrong by the same amount each time.
-double PrintedInputs::reach(Index entry) const {
+double JudgedOperation::reach_of_lost_digits(const diagnosis::PrintedInputs& inputs,
+                                             Index entry) const {
   constexpr long double kDeviations = 2.5;  // Of the largest errors: over 4 of evenly spread ones.
-  const Problem& problem = answer_.problem;
-  if (statistic_of(problem) != nullptr) return reach_of_statistic(entry);
-  const Operation& op = operation(problem.op);
+  const Problem& problem = inputs.answer.problem;
   const ElementReader x(problem, Side::x);
   const ElementReader y(problem, second_side(problem));
-  const int parts = result_parts(problem);
+  const int parts = result_parts(parts_of(problem.type));
   const auto size_of_term = [&](Complex<double> a, Complex<double> b) {
     long double size = 0;
-    for (const auto& [part, p, q] : op.products(parts_of(problem.type), a, b)) {
+    for (const auto& [part, p, q] : products(parts_of(problem.type), a, b)) {
       if (part == entry % parts) size += std::fabs(static_cast<long double>(p) * q);
     }
     return size;
@@ -76,58 +86,19 @@ double PrintedInputs::reach(Index entry) const {
   long double leaning = 0;
   long double previous = 0;
   for (Index k = 0, length = extent_of(problem).length_of(entry / parts); k < length; ++k) {
-    const TermPositions at = op.term(problem, entry / parts, k);
+    const TermPositions at = term(problem, entry / parts, k);
     const long double size = size_of_term(x[at.x], y[at.y]);
-    const long double error =
-        size_of_term(largest(Side::x, x[at.x]), largest(second_side(problem), y[at.y])) - size;
+    const long double error = size_of_term(inputs.largest(Side::x, x[at.x]),
+                                           inputs.largest(second_side(problem), y[at.y])) -
+                              size;
     worst += error;
     squares += error * error;
     if (size == previous && error < size / 1000) leaning += error;
     previous = size;
   }
   const long double of_sum = std::min(worst, kDeviations * std::sqrt(squares) + leaning);
-  const long double reach = answer_.finish->reach(answer_.exact[entry], of_sum);
+  const long double reach = inputs.answer.finish->reach(inputs.answer.exact[entry], of_sum);
   return std::isfinite(reach) ? static_cast<double>(reach) : 0;
 }
 
-// Tries it on other inputs that print the same.
-double PrintedInputs::reach_of_statistic(Index entry) const {
-  constexpr int kTrials = 32;
-  constexpr double kDeviations = 5;
-  const auto products = answer_.products(entry);
-  const Simulator in = simulator(pairwise_order(), Type::f64, Type::f64);
-  Random random(1);
-  const auto shaken = [&](Side side, const Values& values) {
-    return in.each(values, [&](std::size_t i) {
-      const double slack = largest(side, {values[i], 0}).re - std::fabs(values[i]);
-      return values[i] + slack * (2 * random.significand(24) - 3);
-    });
-  };
-  double squares = 0;
-  const auto usual = static_cast<double>(products->estimate().sum);
-  for (int trial = 0; trial < kTrials; ++trial) {
-    const Values x = shaken(Side::x, products->elements().own_x);
-    const Values y = shaken(Side::y, products->elements().own_y);
-    squares += std::pow(products->statistic()->formula(x, y, products->count(), in) - usual, 2);
-  }
-  return std::isfinite(squares) ? kDeviations * std::sqrt(squares / kTrials) : 0;
-}
-
-Claim PrintedInputs::loosen(Claim claim) const {
-  for (std::size_t entry = 0; entry < claim.size(); ++entry)
-    claim[entry].slack += reach(static_cast<Index>(entry));
-  return claim;
-}
-
-// Rounding keeps the order, so it only makes ties.
-bool PrintedInputs::may_win(double position) const {
-  const Problem& problem = answer_.problem;
-  if (position < 1 || position > static_cast<double>(problem.x.layout.size())) return false;
-  const auto size_at = [x = ElementReader(problem, Side::x)](double counted_from_1) {
-    const Complex<double> element = x[static_cast<Index>(counted_from_1) - 1];
-    return std::fabs(element.re) + std::fabs(element.im);
-  };
-  return size_at(position) == size_at(answer_.exact[0]);
-}
-
-}  // namespace dotbench::bench::diagnosis
+}  // namespace dotbench::bench

@@ -1,6 +1,5 @@
 // The real products behind one entry of a result, for a right computation or a wrong one. A term
-// that is one element is that times 1. A statistic has no one sum, so its factors are its elements,
-// in double, and only its formulas give them a meaning.
+// that is one element is that times 1. An operation that has no one sum derives its own.
 #pragma once
 
 #include <cmath>
@@ -10,9 +9,11 @@
 #include <vector>
 
 #include "inputs/operands.hpp"
-#include "judge/statistics/statistic.hpp"
+#include "judge/judged_operation.hpp"
 
 namespace dotbench::bench::diagnosis {
+
+struct Spread;
 
 using Narrowing = double (*)(double);
 
@@ -30,6 +31,29 @@ struct Computation {
   std::optional<Index> finished_as;  // As if each sum had so many terms.
   bool in_float = false;             // Although the data is double.
   Narrowing narrows = nullptr;       // What is left of each element.
+
+  // Calls `see(x, y)` with the elements of each term that it adds to that entry, but the padding.
+  template <class See>
+  void for_each_term(Index entry, const See& see) const {
+    const Operation& op = operation(problem.op);
+    const Index place = entry / result_parts(problem);
+    const Index output = shown_outputs.empty() ? place : shown_outputs[place];
+    const Index all_terms = extent_of(problem).length_of(output);
+    const Index end = std::min(length.value_or(all_terms), all_terms);
+    const ElementReader x(problem, Side::x);
+    const ElementReader y(problem, second_side(problem));
+    const Index y_size = array_of(problem, second_side(problem)).layout.size();
+    for (Index turn = 0; turn < end + repeated; ++turn) {
+      const Index k = turn < end ? turn : first_repeated + turn - end;
+      if (k >= all_terms || (keeps && !keeps(k))) continue;
+      const TermPositions at = op.term(problem, output, k);
+      // A wrong base reads just outside y, where there is usually a zero.
+      if (at.y >= 0 && at.y < y_size) see(x[at.x], y[at.y]);
+    }
+  }
+
+  Index count() const { return finished_as.value_or(extent_of(problem).length); }
+  std::unique_ptr<const Products> products(Index entry) const;
 };
 
 // Contiguous real vectors are read where they lie. All else is copied.
@@ -40,6 +64,12 @@ struct Factors {
   Index size = 0;
   std::vector<Real> own_x;
   std::vector<Real> own_y;
+
+  void read_own() {
+    x = own_x.data();
+    y = own_y.data();
+    size = static_cast<Index>(own_x.size());
+  }
 };
 
 // Of a sum before it is finished. Far more precise than the result, but not exact.
@@ -55,8 +85,9 @@ struct Estimate {
 
 class Products {
  public:
-  Products(const Computation& computation, Index entry);
-  Products(Products&&) = default;
+  using AnyFactors = std::variant<Factors<float>, Factors<double>>;
+  Products(const Computation& computation, AnyFactors factors);
+  virtual ~Products() = default;
 
   // The factors of a norm may be scaled, so that their squares stay in range.
   template <class Visitor>
@@ -74,14 +105,10 @@ class Products {
     return std::ldexp(norm, scale_);
   }
 
-  const Factors<double>& elements() const { return std::get<Factors<double>>(factors_); }
-
   Index size() const;
   Index terms() const { return size() / per_term_; }
   Type element_type() const { return element_type_; }
   Type real_type() const { return real_type_; }
-  const Statistic* statistic() const { return statistic_; }
-  Count count() const { return count_; }
   const Finish& finish() const { return *finish_; }
   bool are_complex() const { return are_complex_; }
   bool is_one_of_many_sums() const { return is_one_of_many_sums_; }
@@ -106,9 +133,17 @@ class Products {
     });
   }
 
-  Estimate estimate() const;
-  Estimate estimate(Narrowing narrows) const;
-  double exact() const;  // The result, rounded once.
+  virtual Estimate estimate() const;
+  virtual Estimate estimate(Narrowing narrows) const;
+  virtual double exact() const;  // The result, rounded once.
+  // In orders.cpp. The second rounds every sum, and every product that is not fused, to `format`.
+  virtual double add_in_order(const SummationOrder& order) const;
+  virtual double add_in_16_bits(const SummationOrder& order, Type format) const;
+  // In spread.cpp. It fills in all that follows from the exact result and those of the orders.
+  virtual void measure(Spread& spread, const std::vector<SummationOrder>& orders) const;
+
+ protected:
+  AnyFactors factors_;
 
  private:
   template <class Real>
@@ -120,13 +155,8 @@ class Products {
     return {first + second, std::fabs(first) + std::fabs(second)};
   }
 
-  Estimate estimate_of(const Values& x, const Values& y) const;
-
-  std::variant<Factors<float>, Factors<double>> factors_;
   Type element_type_;
   Type real_type_;
-  const Statistic* statistic_;
-  Count count_;
   int per_term_;
   std::shared_ptr<const Finish> finish_;
   bool are_complex_;

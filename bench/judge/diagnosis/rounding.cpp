@@ -140,12 +140,10 @@ Rounding find_rounding(const Comparison& comparison, const Claim& printed,
   std::optional<std::size_t> order = find_order(orders, printed, true);
   rounding.to_the_bit = order.has_value();
   if (!order) order = find_order(orders, printed, false);
-  if (order && (answer.spreads.empty() ||
-                chance_of_order(comparison, printed, orders, *order) <= kChanceForOrders)) {
+  if (order && chance_of_order(comparison, printed, orders, *order) <= kChanceForOrders) {
     rounding.order = orders.name(*order);
   }
   rounding.explains = order.has_value();
-  if (answer.spreads.empty()) return rounding;
   if (rounding.order.empty()) rounding.order = order_in_16_bits(answer, printed);
 
   if (for_every_entry(claim, [&](Index entry) {

@@ -112,82 +112,52 @@ Spread::Spread(const Products& products, const std::vector<SummationOrder>& orde
       of_narrow_products(exact),
       is_complex_product(products.are_complex()) {
   values.resize(orders.size());
-  detail::host::parallel_for(static_cast<Index>(orders.size()),
-                             detail::host::team_for(0, static_cast<double>(products.size())),
-                             [&](Index o) { values[o] = add_in_order(products, orders[o]); });
+  detail::host::parallel_for(
+      static_cast<Index>(orders.size()),
+      detail::host::team_for(0, static_cast<double>(products.size())), [&](Index o) {
+        values[o] =
+            orders[o].own != nullptr ? orders[o].own(products) : products.add_in_order(orders[o]);
+      });
   if (!std::isfinite(exact)) return;
-  const FloatFormat format = format_of(products.real_type());
-  ulp = ulp_of(exact, format);
-  if (products.statistic() != nullptr) {
-    measure_statistic(products, orders);
-    return;
-  }
-  magnitude = products.finish().rescales
-                  ? exact
-                  : static_cast<double>(products.finish().of(products.estimate().magnitude));
-  of_narrow_products = add_narrow_products(products, exact, magnitude);
-  stall = find_stall(products, products.real_type());
+  ulp = ulp_of(exact, format_of(products.real_type()));
+  products.measure(*this, orders);
+}
+
+void Products::measure(Spread& spread, const std::vector<SummationOrder>& orders) const {
+  spread.magnitude =
+      finish().rescales ? spread.exact : static_cast<double>(finish().of(estimate().magnitude));
+  spread.of_narrow_products = add_narrow_products(*this, spread.exact, spread.magnitude);
+  spread.stall = find_stall(*this, real_type());
   // Where one loop stalls, so do a few vector lanes, only later.
-  const double too_far = stall ? std::fabs(*stall - exact) / 8 : HUGE_VAL;
+  const double too_far = spread.stall ? std::fabs(*spread.stall - spread.exact) / 8 : HUGE_VAL;
   double worst_of_libraries = 0;
   for (std::size_t o = 0; o < orders.size(); ++o) {
-    const double error = std::fabs(values[o] - exact);
+    const double error = std::fabs(spread.values[o] - spread.exact);
     if (orders[o].poor && orders[o].of_libraries && std::isfinite(error)) {
-      of_libraries.push_back(values[o]);
+      spread.of_libraries.push_back(spread.values[o]);
       worst_of_libraries = std::max(worst_of_libraries, error);
     }
     if (!(error < too_far) || orders[o].own != nullptr) continue;
-    worst_error = std::max(worst_error, error);
-    if (!orders[o].poor) worst_good_error = std::max(worst_good_error, error);
+    spread.worst_error = std::max(spread.worst_error, error);
+    if (!orders[o].poor) spread.worst_good_error = std::max(spread.worst_good_error, error);
   }
-  const double step = ulp_of(magnitude, format);
+  const double step = ulp_of(spread.magnitude, format_of(real_type()));
   const auto never_rounds = [&](const auto& factors) { return are_multiples_of(factors, step); };
-  if (worst_error == 0 && !products.finish().rounds && products.visit(never_rounds)) return;
+  if (spread.worst_error == 0 && !finish().rounds && visit(never_rounds)) return;
   // Adding the positive and the negative terms apart errs by so much. A good order of a long sum
   // never holds so large a partial sum.
   const double apart = 2 * step;
-  const double share = std::min(1.0, 32 / std::sqrt(static_cast<double>(products.size())));
+  const double share = std::min(1.0, 32 / std::sqrt(static_cast<double>(size())));
   // An error as large as this comes from a bias, which differs little among like orders.
-  const double biased = magnitude / 1000;
-  const double of_good_orders = std::min(kMargin * worst_good_error, worst_good_error + biased);
+  const double biased = spread.magnitude / 1000;
+  const double of_good_orders =
+      std::min(kMargin * spread.worst_good_error, spread.worst_good_error + biased);
   // A library with another number of lanes or threads errs by something between.
   const double between = std::min(worst_of_libraries, biased);
-  chance_radius = radius_by_chance(products, magnitude);
-  good_radius =
-      std::max({of_good_orders, between, chance_radius}) + std::max(2 * ulp, share * apart);
-  radius = std::max(kMargin * worst_error + apart, good_radius);
-}
-
-// Beside its simulated errors, any textbook method may cost it a few roundings.
-void Spread::measure_statistic(const Products& products,
-                               const std::vector<SummationOrder>& orders) {
-  const Statistic& statistic = *products.statistic();
-  const Estimate estimate = products.estimate();
-  magnitude = static_cast<double>(estimate.magnitude);
-  may_be_nan = std::isnan(estimate.sum);
-  if (const Type type = products.element_type(); size_of(type) == 2) {
-    const double narrow = simulate(products, statistic.formula, pairwise_order(), Type::f32, type);
-    if (std::fabs(narrow - exact) <= std::ldexp(8 * magnitude, -format_of(type).precision))
-      of_narrow_products = narrow;
-  }
-  double worst_of_libraries = 0;
-  for (std::size_t o = 0; o < orders.size(); ++o) {
-    const double error = std::fabs(values[o] - exact);
-    if (!std::isfinite(error)) continue;
-    worst_error = std::max(worst_error, error);
-    if (!orders[o].poor) worst_good_error = std::max(worst_good_error, error);
-    if (orders[o].of_libraries) worst_of_libraries = std::max(worst_of_libraries, error);
-  }
-  const Factors<double>& elements = products.elements();
-  const SumSizes sums =
-      statistic.reference_of(elements.own_x, elements.own_y, products.count(), Type::f64).sums[0];
-  const long double u = std::ldexp(1.0L, -format_of(products.real_type()).precision);
-  const auto few_roundings =
-      static_cast<double>(statistic.radius(sums, exact, products.count(), {2 * u, 4 * u, 0, true}));
-  good_radius =
-      std::max(kMargin * worst_good_error, std::min(worst_of_libraries, magnitude / 1000)) +
-      few_roundings + ulp;
-  radius = std::max(kMargin * worst_error + few_roundings, good_radius);
+  spread.chance_radius = radius_by_chance(*this, spread.magnitude);
+  spread.good_radius = std::max({of_good_orders, between, spread.chance_radius}) +
+                       std::max(2 * spread.ulp, share * apart);
+  spread.radius = std::max(kMargin * spread.worst_error + apart, spread.good_radius);
 }
 
 bool Spread::is_beside(const PrintedNumber& number, double value) const {

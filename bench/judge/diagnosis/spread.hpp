@@ -43,9 +43,6 @@ struct Spread {
   double radius = 0;
   double good_radius = 0;
   double chance_radius = 0;  // For one loop whose errors do not lean to one side.
-
- private:
-  void measure_statistic(const Products& products, const std::vector<SummationOrder>& orders);
 };
 
 }  // namespace dotbench::bench::diagnosis

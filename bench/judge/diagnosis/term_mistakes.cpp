@@ -57,9 +57,9 @@ std::optional<Fit> dropped_end_of_axis(const Comparison& comparison) {
   }
   std::optional<Fit> best;
   for (const auto& [wrong, detail] : candidates) {
-    const Products products(wrong, comparison.worst);
-    Estimate estimate = products.estimate();
-    estimate.sum = comparison.answer.finish->sum_behind(products.finish().of(estimate.sum));
+    const auto products = wrong.products(comparison.worst);
+    Estimate estimate = products->estimate();
+    estimate.sum = comparison.answer.finish->sum_behind(products->finish().of(estimate.sum));
     if (!comparison.may_fit(comparison.worst, estimate)) continue;
     keep_better(best, comparison.fit(wrong, detail, static_cast<double>(candidates.size())));
   }
@@ -67,7 +67,7 @@ std::optional<Fit> dropped_end_of_axis(const Comparison& comparison) {
 }
 
 std::optional<Fit> dropped_tail(const Comparison& comparison) {
-  if (statistic_of(comparison.problem()) != nullptr) return dropped_end_of_axis(comparison);
+  if (!judged(comparison.problem().op).is_one_sum) return dropped_end_of_axis(comparison);
   if (comparison.problem().axis.are_several()) {
     if (std::optional<Fit> fit = dropped_end_of_axis(comparison)) return fit;
   }

@@ -5,7 +5,6 @@
 #include <map>
 #include <numeric>
 
-#include "judge/precision.hpp"
 #include "judge/reference.hpp"
 #include "support/bisect.hpp"
 

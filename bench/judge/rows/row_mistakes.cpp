@@ -149,11 +149,11 @@ std::vector<Index> padded_lengths(Index length) {
   return {lengths.begin(), lengths.end()};
 }
 
-std::vector<RowCause> find_row_causes(const Problem& problem, const std::vector<JudgedRow>& rows) {
+std::vector<RowCause> find_row_causes(const RowOperation& op, const std::vector<JudgedRow>& rows) {
   const auto wrong =
       std::find_if(rows.begin(), rows.end(), [](const JudgedRow& row) { return !row.is_right; });
   if (wrong == rows.end()) return {};
-  Mistakes mistakes = row_operation(problem.op).row_mistakes(wrong->length());
+  Mistakes mistakes = op.row_mistakes(wrong->length());
   add_lost_ends(wrong->length(), mistakes);
   add_narrow_sums(wrong->length(), mistakes);  // They lose small terms too, and say why.
   for (const int times : {0, 2}) add_single_terms(rows, times, mistakes);

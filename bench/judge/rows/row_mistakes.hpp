@@ -10,6 +10,8 @@
 
 namespace dotbench::bench {
 
+class RowOperation;
+
 struct RowMistake {
   std::string name;
   std::string words;
@@ -32,7 +34,7 @@ struct RowCause {
 };
 
 // The mistakes that give every wrong row among these, the likeliest first.
-std::vector<RowCause> find_row_causes(const Problem& problem, const std::vector<JudgedRow>& rows);
+std::vector<RowCause> find_row_causes(const RowOperation& op, const std::vector<JudgedRow>& rows);
 
 // What a wrong row shows where no mistake fits.
 std::string describe_fault(const JudgedRow& row);

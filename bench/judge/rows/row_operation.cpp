@@ -7,6 +7,7 @@
 #include "judge/battery.hpp"
 #include "judge/bound.hpp"
 #include "judge/changes.hpp"
+#include "judge/structure.hpp"
 #include "model/case.hpp"
 
 namespace dotbench::bench {
@@ -20,11 +21,43 @@ constexpr int kSampledElements = 8;
 
 bool is_16_bit(Type type) { return size_of(type) == 2; }
 
+// A large element changes its own output, and so shows an old result. The device judges every
+// output from the inputs that it holds, so no answer has to be worked out here.
+struct RowChanges : Changes {
+  using Changes::Changes;
+
+  Change of_large_terms(bool /*huge*/) override {
+    const FloatFormat format = format_of(problem_.type);
+    const double ceiling = std::ldexp(1.0, format.greatest_exponent / 2 - 1);
+    Change change;
+    const Index count = std::min<Index>(kChangedRows, extent_.outputs);
+    const Index first = random_.below(extent_.outputs);
+    for (Index i = 0; i < count; ++i) {
+      const Index start = (first + i * extent_.outputs / count) % extent_.outputs * extent_.length;
+      double largest = 0;
+      for (int sample = 0; sample < kSampledElements; ++sample)
+        largest = std::max(largest, x_[start + random_.below(extent_.length)].re);
+      const double value = std::min(largest + 3, ceiling) * random_.significand(format.precision);
+      change.edits.push_back(
+          {Side::x, start + random_.position(extent_.length), {round_to(problem_.type, value), 0}});
+    }
+    if (operation(problem_.op).reads_y) {
+      change.edits.push_back(
+          {Side::y, random_.position(extent_.length), {-random_.significand(format.precision), 0}});
+    }
+    return change;
+  }
+};
+
 }  // namespace
 
 RowOperation::RowOperation() {
-  gives_rows = takes_batch = takes_matrices = true;
-  takes_empty = false;
+  gives_rows = takes_batch = takes_matrices = only_last_axis = true;
+  kernels_fix_width = pytorch_is_peer = true;
+  takes_empty = has_condition = is_one_sum = false;
+  floor = "copy";
+  remark_on_result = "row by row";
+  large_results = this;
   usual_type = Type::f32;
 }
 
@@ -135,36 +168,20 @@ Recipe RowOperation::structure_recipe(const Problem& problem, const ErrorModel& 
   return recipe;
 }
 
-Index RowOperation::covering_passes(const Problem& problem, const ErrorModel& model) const {
+// Each pass that is asked for is as many of ours as it takes to meet every kind of row.
+Passes RowOperation::passes(const Problem& problem, const ErrorModel& model,
+                            const PassRequest& request) const {
   const RowMarks made = structure_recipe(problem, model, 0).marks;
-  return 2 * detail::divide_up(Index{1} << made.spacing_bits, std::max<Index>(made.rows, 1));
+  const Index turn = made.rows >= MarkedRows::kKinds ? 2 : MarkedRows::kKinds;
+  const Index end = std::max(
+      2 * detail::divide_up(Index{1} << made.spacing_bits, std::max<Index>(made.rows, 1)), turn);
+  const Index first = request.first * turn;
+  const Index sure_end = first + std::max(turn, request.most > 1 ? request.quick : 0);
+  return {first, std::min(sure_end, end), end, end, true, 0, 1};
 }
 
-// A large element changes its own output, and so shows an old result. The device judges every
-// output from the inputs that it holds, so no answer has to be worked out here.
-std::optional<Change> RowOperation::own_change(const Problem& problem, const Reference& /*unused*/,
-                                               Random& random) const {
-  const Extent rows = extent(problem);
-  const FloatFormat format = format_of(problem.type);
-  const double ceiling = std::ldexp(1.0, format.greatest_exponent / 2 - 1);
-  const ElementReader x(problem, Side::x);
-  Change change;
-  const Index count = std::min<Index>(kChangedRows, rows.outputs);
-  const Index first = random.below(rows.outputs);
-  for (Index i = 0; i < count; ++i) {
-    const Index start = (first + i * rows.outputs / count) % rows.outputs * rows.length;
-    double largest = 0;
-    for (int sample = 0; sample < kSampledElements; ++sample)
-      largest = std::max(largest, x[start + random.below(rows.length)].re);
-    const double value = std::min(largest + 3, ceiling) * random.significand(format.precision);
-    change.edits.push_back(
-        {Side::x, start + random.position(rows.length), {round_to(problem.type, value), 0}});
-  }
-  if (reads_y) {
-    change.edits.push_back(
-        {Side::y, random.position(rows.length), {-random.significand(format.precision), 0}});
-  }
-  return change;
+std::unique_ptr<Changes> RowOperation::changes(const ChangeBasis& basis) const {
+  return std::make_unique<RowChanges>(basis);
 }
 
 void RowOperation::add_checks(Battery& battery) const {

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "judge/judged_operation.hpp"
+#include "judge/large_results.hpp"
 #include "judge/rows/row_mistakes.hpp"
 
 namespace dotbench::bench {
 
-class RowOperation : public JudgedOperation {
+class RowOperation : public JudgedOperation, LargeResults {
  public:
   RowOperation();
 
@@ -33,17 +34,22 @@ class RowOperation : public JudgedOperation {
   Reference reference(const Problem& problem) const override;
   Recipe structure_recipe(const Problem& problem, const ErrorModel& model,
                           Index pass) const override;
-  Index covering_passes(const Problem& problem, const ErrorModel& model) const override;
-  std::optional<Change> own_change(const Problem& problem, const Reference& reference,
-                                   Random& random) const override;
+  Passes passes(const Problem& problem, const ErrorModel& model,
+                const PassRequest& request) const override;
+  // Its marks show a lost bit.
+  Verdict test_precision(const Problem&, const ErrorModel&, int, const CallKernel&) const override {
+    return {};
+  }
+  std::unique_ptr<Changes> changes(const ChangeBasis& basis) const override;
   void add_checks(Battery& battery) const override;
   std::vector<SpecialInput> special_inputs(Type type) const override;
-};
 
-// For one that gives_rows.
-inline const RowOperation& row_operation(Op op) {
-  return dynamic_cast<const RowOperation&>(judged(op));
-}
+  // In row_verdict.cpp and row_diagnosis.cpp.
+  Verdict judge_on_device(const ResultOnDevice& on_device, const ErrorModel& model,
+                          bool measures_errors) const override;
+  diagnosis::Diagnosis diagnose_large(const LoadedProblem& loaded, const Values& exact,
+                                      const diagnosis::LongClaim& claim) const override;
+};
 
 // One row of an operand. Empty for a y that the operation does not read.
 Values row_of(const Problem& problem, Side side, Index row);

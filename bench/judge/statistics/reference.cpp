@@ -1,13 +1,11 @@
 // The right answer of a statistic: its exact sums, finished without rounding.
 #include <algorithm>
 
+#include "judge/pieces.hpp"
 #include "judge/statistics/statistic.hpp"
 
 namespace dotbench::bench {
 namespace {
-
-constexpr Index kMostPieces = 256;
-constexpr Index kLeastPieceLength = 1 << 14;
 
 // Small integers add up exactly in a double, and several times as fast.
 struct IntegerSum {
@@ -85,32 +83,19 @@ Reference reference_in(const Statistic& statistic, const Problem& problem) {
   const Count count = count_of(problem);
   const ElementReader x(problem, Side::x);
   const ElementReader y(problem, second_side(problem));
-  const Index pieces = std::clamp<Index>(extent.length / kLeastPieceLength, 1,
-                                         detail::divide_up(kMostPieces, extent.outputs + 1));
-  const Index piece_length = detail::divide_up(extent.length, pieces);
   Reference reference = with_room_for(extent.outputs);
-  std::vector<Totals<Sum>> partial(pieces > 1 ? extent.outputs * pieces : 0);
-
-#pragma omp parallel for schedule(guided) if (extent.terms() >= 2 * kLeastPieceLength)
-  for (Index task = 0; task < extent.outputs * pieces; ++task) {
+  const auto add = [&](Index output, Index begin, Index end) {
     Totals<Sum> totals;
-    const Index begin = task % pieces * piece_length;
-    for (Index k = begin; k < std::min(begin + piece_length, extent.length); ++k) {
-      const TermPositions at = statistic.term(problem, task / pieces, k);
+    for (Index k = begin; k < end; ++k) {
+      const TermPositions at = statistic.term(problem, output, k);
       const double of_x = x[at.x].re;
       totals.add(statistic, of_x, statistic.reads_y ? y[at.y].re : of_x);
     }
-    if (pieces == 1) {
-      totals.finish(statistic, count, problem.type, reference, task);
-    } else {
-      partial[task] = totals;
-    }
-  }
-  for (Index output = 0; pieces > 1 && output < extent.outputs; ++output) {
-    Totals<Sum> totals;
-    for (Index piece = 0; piece < pieces; ++piece) totals.merge(partial[output * pieces + piece]);
+    return totals;
+  };
+  add_in_pieces(extent, add, [&](Index output, const Totals<Sum>& totals) {
     totals.finish(statistic, count, problem.type, reference, output);
-  }
+  });
   return reference;
 }
 

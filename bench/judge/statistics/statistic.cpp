@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "judge/battery.hpp"
+#include "judge/bound.hpp"
 
 namespace dotbench::bench {
 namespace {
@@ -14,21 +15,9 @@ constexpr int kNarrowSteps = 6;
 
 }  // namespace
 
-bool repeats_within_a_sum(const Problem& problem) {
-  for (const Side side : {Side::x, second_side(problem)}) {
-    const Layout& layout = array_of(problem, side).layout;
-    for (int d = 0; d < layout.rank; ++d) {
-      const bool is_reduced = !problem.axis || problem.axis.has(d);
-      if (is_reduced && layout.shape[d] > 1 && layout.strides[d] == 0) return true;
-    }
-    if (may_overlap(layout)) return true;
-  }
-  return false;
-}
-
 Statistic::Statistic() {
-  accepts_axis = takes_axis = true;
-  takes_empty = false;
+  accepts_axis = takes_axis = shows_few_terms = lost_bits_look_cached = true;
+  takes_empty = is_one_sum = false;
   revealing_data = {Data::uniform, Data::positive, Data::wide_range};
 }
 
@@ -52,13 +41,15 @@ void Statistic::add_checks(Battery& battery) const {
   if (parts_of(battery.type()) == 1) battery.add_vectors();
 }
 
-std::string Statistic::advice_on_rounding(const Values& /*got*/) const {
-  return std::string("dotbench's ") + name + " gives the same bits on every run.";
-}
-
 bool Statistic::is_in_range(const SumSizes& sums, long double greatest,
                             bool /*is_textbook*/) const {
   return 4 * *std::max_element(sums.magnitude.begin(), sums.magnitude.end()) < greatest;
+}
+
+Bounds Statistic::bounds(const Problem& problem, const ErrorModel& model) const {
+  return [this, &problem, model](const Reference& reference, Index entry) {
+    return bound(problem, model, reference.sums[entry], reference.kahan[entry]);
+  };
 }
 
 std::optional<long double> Statistic::bound(const Problem& problem, const ErrorModel& model,

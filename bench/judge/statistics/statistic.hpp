@@ -5,8 +5,7 @@
 #include <array>
 #include <string>
 
-#include "judge/changes.hpp"
-#include "judge/precision.hpp"
+#include "judge/judge.hpp"
 #include "judge/statistics/unrounded.hpp"
 
 namespace dotbench::bench {
@@ -28,28 +27,8 @@ struct Roundings {
   bool is_textbook = false;  // It may follow any sound textbook method, and has their weaknesses.
 };
 
-// The arithmetic of a simulated program.
-struct Simulator {
-  Type format;  // Of each step.
-  std::function<double(const Values&, const Values&)> dot;
-
-  double rounded(double value) const { return round_to(format, value); }
-  double sum(const Values& x) const { return dot(x, Values(x.size(), 1)); }
-  // step(i) for each element, rounded.
-  template <class Step>
-  Values each(const Values& like, const Step& step) const {
-    Values values(like.size());
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = rounded(step(i));
-    return values;
-  }
-};
-
+struct Simulator;
 using Formula = double (*)(const Values& x, const Values& y, Count, const Simulator&);
-
-struct OtherAnswer {
-  std::string question;
-  long double value;
-};
 
 class Statistic : public JudgedOperation {
  public:
@@ -69,15 +48,17 @@ class Statistic : public JudgedOperation {
 
   // For `explain`: the usual sound way, and the questions that are mistaken for this one.
   Formula formula = nullptr;
-  virtual std::vector<OtherAnswer> other_answers(long double value, Count count) const = 0;
-  virtual std::string advice_on_rounding(const Values& got) const;
+  virtual std::vector<diagnosis::OtherAnswer> own_answers(long double value, Count count) const = 0;
 
   // The rest follows from those.
   void check(const Problem& problem) const override;
   void widen_vector(Layout& x, Layout& y) const override;
   std::shared_ptr<const Finish> finish(Index length) const override;
   void add_checks(Battery& battery) const override;
-  const Statistic* as_statistic() const override { return this; }
+  Bounds bounds(const Problem& problem, const ErrorModel& model) const override;
+  std::optional<long double> bound(const Problem& problem, const ErrorModel& model,
+                                   const SumSizes& sums, long double value,
+                                   std::optional<long double> most_of_sums = {}) const;
 
   // In reference.cpp.
   Reference reference(const Problem& problem) const override;
@@ -85,32 +66,29 @@ class Statistic : public JudgedOperation {
   Reference reference_of(const Values& x, const Values& y, Count count, Type type,
                          Index entries = 1) const;
 
-  // In statistic.cpp.
-  std::optional<long double> bound(const Problem& problem, const ErrorModel& model,
-                                   const SumSizes& sums, long double value,
-                                   std::optional<long double> most_of_sums = {}) const;
-
-  // In tests.cpp. So many terms of 1 can be told apart in the result of any honest kernel.
-  static Index few_terms(const ErrorModel& model);
+  // In tests.cpp.
   Recipe structure_recipe(const Problem& problem, const ErrorModel& model,
                           Index pass) const override;
-  Index covering_passes(const Problem& problem, const ErrorModel& model) const override;
-  bool shows_every_term(const Problem& integers, const Reference& reference,
-                        const ErrorModel& model, Index entry, double value) const;
+  Verdict judge_integers(const Problem& integers, const Reference& reference,
+                         const ErrorModel& model, Values value) const override;
+  std::optional<Ones> ones(const Problem& problem, const ErrorModel& model) const override;
+  Reference reference_of_ones(const Problem& problem, const Ones& ones) const override;
   Verdict test_precision(const Problem& problem, const ErrorModel& model, int probes,
-                         const CallOnZeros& call) const;
-  // No edits where the formats have no room for large terms, or other results share the elements.
-  Change large_terms(const Problem& problem, const Reference& reference, const ErrorModel& model,
-                     Random& random) const;
+                         const CallKernel& call) const override;
+
+  // In changes.cpp.
+  std::unique_ptr<Changes> changes(const ChangeBasis& basis) const override;
+
+  // In diagnosis.cpp.
+  std::string cause_from_probes(const Problem& failed, const Probing& probe,
+                                const std::string& guess, bool on_gpu) const override;
+  std::unique_ptr<const diagnosis::Products> products_behind(
+      const diagnosis::Computation& computation, Index entry) const override;
+  std::vector<diagnosis::OtherAnswer> other_answers(const diagnosis::RightAnswer& right,
+                                                    Index entry) const override;
+  double reach_of_lost_digits(const diagnosis::PrintedInputs& inputs, Index entry) const override;
+  std::string advice_on_rounding(const Problem& problem, const Values& got) const override;
 };
-
-// Null for any other operation.
-inline const Statistic* statistic_of(const Problem& problem) {
-  return judged(problem.op).as_statistic();
-}
-
-// Whether two terms of one result may read the same element.
-bool repeats_within_a_sum(const Problem& problem);
 
 inline Count count_of(const Problem& problem) { return {extent_of(problem).length, problem.ddof}; }
 

@@ -2,16 +2,16 @@
 // on integers, as Welford's method does, so each input has only a few terms that count.
 #include <algorithm>
 
-#include "judge/judge.hpp"
+#include "judge/bound.hpp"
 #include "judge/statistics/statistic.hpp"
+#include "judge/structure.hpp"
 
 namespace dotbench::bench {
 namespace {
 
 // What so few terms may cost, in units of the accumulator's roundoff.
 constexpr int kRoundingsOfFewTerms = 64;
-constexpr int kPlantedTerms = 4;
-constexpr int kMostPlantedOutputs = 8;
+constexpr Index kMostOnes = 1 << 15;
 
 // The same bound for a method without weaknesses, on sums that are all but exact.
 long double bound_on_few_terms(const Statistic& statistic, const Problem& problem, ErrorModel model,
@@ -24,49 +24,88 @@ long double bound_on_few_terms(const Statistic& statistic, const Problem& proble
       .value_or(HUGE_VALL);
 }
 
-}  // namespace
+// Whether two terms of one result may read the same element.
+bool repeats_within_a_sum(const Problem& problem) {
+  for (const Side side : {Side::x, second_side(problem)}) {
+    const Layout& layout = array_of(problem, side).layout;
+    for (int d = 0; d < layout.rank; ++d) {
+      const bool is_reduced = !problem.axis || problem.axis.has(d);
+      if (is_reduced && layout.shape[d] > 1 && layout.strides[d] == 0) return true;
+    }
+    if (may_overlap(layout)) return true;
+  }
+  return false;
+}
 
-// Each of their additions may err by the roundoff of their sum.
-Index Statistic::few_terms(const ErrorModel& model) {
+// So many terms of 1 can be told apart in the result of any honest kernel. Each of their additions
+// may err by the roundoff of their sum.
+Index few_terms(const ErrorModel& model) {
   const int of_sums = -std::ilogb(accumulator_roundoff(model)) / 2 - 3;
   return Index{1} << std::max(std::min(of_sums, format_of(model.result).precision - 6), 2);
 }
 
+// As Generator's balanced integers are.
+std::pair<double, double> balanced_one(Index position, Index step) {
+  const double x = position / step % 2 == 0 ? -1 : 1;
+  return {x, position / step % 3 == 1 ? -x : 2 * x};
+}
+
+}  // namespace
+
 Recipe Statistic::structure_recipe(const Problem& problem, const ErrorModel& model,
                                    Index pass) const {
-  constexpr Index kStep = 0x3c6ef373;  // As in a plain sum's.
   const Index length = extent_of(problem).length;
   const Index few = few_terms(model);
   Recipe recipe;
   recipe.data = Data::balanced_integers;
   recipe.magnitude = 4 * length <= few ? 2 : 1;
-  recipe.pass = pass * kStep;
+  recipe.pass = pass * kPassStep;
   while ((length >> recipe.period_bits) > few) ++recipe.period_bits;
   return recipe;
 }
 
-Index Statistic::covering_passes(const Problem& problem, const ErrorModel& model) const {
-  return Index{1} << structure_recipe(problem, model, 0).period_bits;
+Verdict Statistic::judge_integers(const Problem& integers, const Reference& reference,
+                                  const ErrorModel& model, Values values) const {
+  return verdict_on_integers(
+      integers, reference, std::move(values), [&](Index entry, double value) {
+        const SumSizes& sums = reference.sums[entry];
+        const long double error = std::fabs(value - reference.kahan[entry]);
+        const auto worst_case = bound(integers, model, sums, reference.kahan[entry]);
+        if (!worst_case || !(error <= *worst_case)) return !worst_case;
+        // A stride of zero leaves no room for zeros, and narrow sums round even a few integers.
+        return error <= slack_on_integers(sums, count_of(integers)) ||
+               repeats_within_a_sum(integers) ||
+               accumulator_roundoff(model) > std::ldexp(1.0L, -format_of(Type::f32).precision) ||
+               error <= bound_on_few_terms(*this, integers, model, reference, entry);
+      });
 }
 
-bool Statistic::shows_every_term(const Problem& integers, const Reference& reference,
-                                 const ErrorModel& model, Index entry, double value) const {
-  const SumSizes& sums = reference.sums[entry];
-  const long double error = std::fabs(value - reference.kahan[entry]);
-  const auto worst_case = bound(integers, model, sums, reference.kahan[entry]);
-  if (!worst_case || !(error <= *worst_case)) return !worst_case;
-  // A stride of zero leaves no room for zeros, and narrow sums round even a few integers.
-  return error <= slack_on_integers(sums, count_of(integers)) || repeats_within_a_sum(integers) ||
-         accumulator_roundoff(model) > std::ldexp(1.0L, -format_of(Type::f32).precision) ||
-         error <= bound_on_few_terms(*this, integers, model, reference, entry);
+// Most kernels round far less than they may, and so can take many more at once.
+std::optional<Ones> Statistic::ones(const Problem& problem, const ErrorModel& model) const {
+  if (!has_free_terms(problem) || repeats_within_a_sum(problem)) return std::nullopt;
+  Ones made{balanced_one, Index{1} << structure_recipe(problem, model, 0).period_bits};
+  while (size_of(model.result) > 2 && made.step > 1 &&
+         2 * extent(problem).terms() / made.step <= kMostOnes) {
+    made.step /= 2;
+  }
+  return made;
+}
+
+Reference Statistic::reference_of_ones(const Problem& problem, const Ones& ones) const {
+  Values x(ones.count);
+  Values y(ones.count);
+  for (Index i = 0; i < ones.count; ++i) std::tie(x[i], y[i]) = ones[i];
+  return reference_of(x, y, count_of(problem), problem.type, extent(problem).outputs);
 }
 
 // Two neighbours of opposite sign leave the mean at zero. A running mean still rounds them at each
 // later zero, so it is enough to keep them well at one end.
 Verdict Statistic::test_precision(const Problem& problem, const ErrorModel& model, int probes,
-                                  const CallOnZeros& call) const {
+                                  const CallKernel& call) const {
   const Count count = count_of(problem);
-  if (count.terms < 2 || repeats_within_a_sum(problem)) return {};
+  if (count.terms < 2 || extent(problem).outputs == 0 || !has_free_terms(problem) ||
+      repeats_within_a_sum(problem))
+    return {};
   const FloatFormat inputs = input_format(model, problem.type);
   Random random(scramble(problem.recipe.seed));
   for (int number = 0; number < probes; ++number) {
@@ -85,12 +124,9 @@ Verdict Statistic::test_precision(const Problem& problem, const ErrorModel& mode
     Verdict verdict{Kind::loses_bits, "", {}, reference.exact};
     for (const Index first : {count.terms - 2, Index{0}}) {
       Edits edits;
-      for (const int i : {0, 1}) {
-        const TermPositions at = term(problem, output, first + i);
-        edits.push_back({Side::x, at.x, {x[i], 0}});
-        if (reads_y) edits.push_back({Side::y, at.y, {y[i], 0}});
-      }
-      verdict.value = {call(edits)[output]};
+      for (const int i : {0, 1})
+        write_term(*this, term(problem, output, first + i), {x[i], y[i]}, edits);
+      verdict.value = {call(zeros_like(problem), edits)[output]};
       if (std::fabs(verdict.value[0] - reference.kahan[0]) <= allowed) verdict.kind = Kind::right;
       if (verdict.passed()) break;
     }
@@ -107,64 +143,6 @@ Verdict Statistic::test_precision(const Problem& problem, const ErrorModel& mode
     return verdict;
   }
   return {};
-}
-
-// They are so large that all the other terms, and any rounding of those, hardly count.
-Change Statistic::large_terms(const Problem& problem, const Reference& reference,
-                              const ErrorModel& model, Random& random) const {
-  constexpr long double kLeastLead = 1 << 14;  // Of a large square, over the sum of the others.
-  if (!is_unshared(problem, Side::x) || (reads_y && !is_unshared(problem, Side::y))) return {};
-  const Extent extent = extent_of(problem);
-  const FloatFormat inputs = input_format(model, problem.type);
-  const ElementReader x(problem, Side::x);
-  const ElementReader y(problem, second_side(problem));
-  // Each later term of a running mean errs by no more than its own size.
-  const long double of_sums = 16 * std::sqrt(accumulator_roundoff(model)) + 64 / kLeastLead;
-  Change change;
-  for (int turn = 0; turn < kMostPlantedOutputs; ++turn) {
-    const Index output = random.below(extent.outputs);
-    if (change.answers.count(output) != 0) continue;
-    const long double square = std::max(kLeastLead * reference.magnitude[output], 1.0L);
-    if (!std::isfinite(reference.exact[output]) ||
-        !(16 * kPlantedTerms * square <
-          std::ldexp(1.0L, narrower_format(model).greatest_exponent)) ||
-        !(std::sqrt(square) < std::ldexp(1.0L, inputs.greatest_exponent))) {
-      return {};
-    }
-    const auto large = [&](long double share) {
-      const long double size = share * std::sqrt(square) * (3 + random.significand(53)) / 4;
-      return round_to(problem.type, static_cast<double>(random.coin() ? size : -size));
-    };
-    SumSizes sums = reference.sums[output];
-    const auto add = [&](double of_x, double of_y, int sign) {
-      for (const auto& [which, a, b] : products(1, {of_x, 0}, {of_y, 0})) {
-        sums.value[which] += sign * static_cast<long double>(a) * b;
-        if (sign > 0) sums.magnitude[which] += std::fabs(static_cast<long double>(a) * b);
-      }
-    };
-    std::vector<Index> used;
-    while (static_cast<Index>(used.size()) <
-           std::min<Index>(kPlantedTerms, (extent.length + 1) / 2)) {
-      const Index k = random.position(extent.length);
-      if (std::count(used.begin(), used.end(), k) != 0) continue;
-      used.push_back(k);
-      const TermPositions at = term(problem, output, k);
-      const double new_x = large(1);
-      const double new_y = reads_y ? large(0.25) : new_x;
-      add(x[at.x].re, y[at.y].re, -1);
-      add(new_x, new_y, 1);
-      change.edits.push_back({Side::x, at.x, {new_x, 0}});
-      if (reads_y) change.edits.push_back({Side::y, at.y, {new_y, 0}});
-    }
-    const ExactSums exact = {sums.value[0], sums.value[1], sums.value[2]};
-    const long double value = finished(exact, count_of(problem)).estimate();
-    const auto tolerance = bound(problem, model, sums, value, of_sums);
-    if (!tolerance) return {};
-    // The sums were rounded to long double.
-    change.answers[output] = {
-        value, *tolerance + radius(sums, value, count_of(problem), {0, 0, 0x1p-58L})};
-  }
-  return change;
 }
 
 }  // namespace dotbench::bench

@@ -23,6 +23,31 @@ inline std::vector<Op> library_ops() {
   throw std::logic_error(std::string("no call is bound to ") + operation(call.op).name);
 }
 
+// Each callable forwards its arguments to a public call, which is compiled in a module. The
+// device's `bind(Out{}, callable)` gives it x, any axis, a result of that type and its own
+// arguments.
+template <class T, class Bind, class Sum, class Asum, class Nrm2, class Mean>
+Kernel::Run bind_sums(const Call& call, const Bind& bind, Sum sum, Asum asum, Nrm2 nrm2,
+                      Mean mean) {
+  if (call.op == Op::sum) return bind(Result<T>{}, sum);
+  if (call.op == Op::asum) return bind(detail::RealOf<T>{}, asum);
+  if (call.op == Op::nrm2) return bind(detail::RealOf<T>{}, nrm2);
+  if (call.op == Op::mean) return bind(Result<T>{}, mean);
+  fail_without_call(call);
+}
+
+// These two callables get y after x.
+template <class T, class Bind, class Cosine, class Sqdist>
+Kernel::Run bind_pairs(const Call& call, const Bind& bind, Cosine cosine, Sqdist sqdist) {
+  const auto with_y = [&bind, y = call.y.view<T>()](auto reduce) {
+    return bind(Result<T>{},
+                [reduce, y](const View<T>& x, auto&&... rest) { return reduce(x, y, rest...); });
+  };
+  if (call.op == Op::cosine) return with_y(cosine);
+  if (call.op == Op::sqdist) return with_y(sqdist);
+  fail_without_call(call);
+}
+
 inline bool adds_in_double(const Call& call) {
   return call.op == Op::nrm2 || call.op == Op::var || call.op == Op::cosine;
 }

@@ -4,72 +4,46 @@
 namespace dotbench::bench {
 namespace {
 
-// `reduce` forwards to a public call, which is compiled in a module.
-template <class T, class Out, class Reduce>
-Kernel::Run bind_public(const Call& call, CudaDevice& device, Reduce reduce) {
-  return [reduce, x = call.x.view<T>(), axis = call.axis,
-          &scratch = device.shared<LibraryScratch>().scratch,
-          stream = device.cuda_stream()](void* to) {
-    Out* const result = static_cast<Out*>(to);
-    if (axis) return reduce(x, *axis, result, scratch, stream);
-    reduce(x, result, scratch, stream);
-  };
-}
-
 template <class T>
-Kernel::Run bind_statistic(const Call& call, CudaDevice& device) {
-  const View<T> y = call.y.view<T>();
-  switch (call.op) {
-    case Op::var:
-      return bind_public<T, Result<T>>(
-          call, device, [ddof = call.ddof](auto&&... all) { gpu::var(all..., ddof); });
-    case Op::cosine:
-      return bind_public<T, Result<T>>(
-          call, device, [y](const View<T>& x, auto&&... rest) { gpu::cosine(x, y, rest...); });
-    case Op::sqdist:
-      return bind_public<T, Result<T>>(
-          call, device, [y](const View<T>& x, auto&&... rest) { gpu::sqdist(x, y, rest...); });
-    default:
-      fail_without_call(call);
+struct BindOnGpu {
+  const Call& call;
+  CudaDevice& device;
+
+  template <class Out, class Reduce>
+  Kernel::Run operator()(Out /*type*/, Reduce reduce) const {
+    return [reduce, x = call.x.view<T>(), axis = call.axis,
+            &scratch = device.shared<LibraryScratch>().scratch,
+            stream = device.cuda_stream()](void* to) {
+      Out* const result = static_cast<Out*>(to);
+      if (axis) return reduce(x, *axis, result, scratch, stream);
+      reduce(x, result, scratch, stream);
+    };
   }
-}
+};
 
 template <class T>
 Kernel::Run bind_tuned(const Call& call, CudaDevice& device) {
-  switch (call.op) {
-    case Op::sum:
-      return bind_public<T, Result<T>>(call, device, [](auto&&... all) { gpu::sum(all...); });
-    case Op::asum:
-      return bind_public<T, detail::RealOf<T>>(call, device,
-                                               [](auto&&... all) { gpu::asum(all...); });
-    case Op::nrm2:
-      return bind_public<T, detail::RealOf<T>>(call, device,
-                                               [](auto&&... all) { gpu::nrm2(all...); });
-    case Op::mean:
-      return bind_public<T, Result<T>>(call, device, [](auto&&... all) { gpu::mean(all...); });
-    default:
-      if constexpr (!detail::kIsComplex<T>) return bind_statistic<T>(call, device);
-      fail_without_call(call);
+  const BindOnGpu<T> bind{call, device};
+  if constexpr (!detail::kIsComplex<T>) {
+    if (call.op == Op::var)
+      return bind(Result<T>{}, [ddof = call.ddof](auto&&... all) { gpu::var(all..., ddof); });
+    if (operation(call.op).reads_y)
+      return bind_pairs<T>(
+          call, bind, [](auto&&... all) { gpu::cosine(all...); },
+          [](auto&&... all) { gpu::sqdist(all...); });
   }
+  return bind_sums<T>(
+      call, bind, [](auto&&... all) { gpu::sum(all...); }, [](auto&&... all) { gpu::asum(all...); },
+      [](auto&&... all) { gpu::nrm2(all...); }, [](auto&&... all) { gpu::mean(all...); });
 }
 
 template <class T>
 Kernel::Run bind_exact(const Call& call, CudaDevice& device) {
-  switch (call.op) {
-    case Op::sum:
-      return bind_public<T, Result<T>>(call, device, [](auto&&... all) { gpu::exact_sum(all...); });
-    case Op::asum:
-      return bind_public<T, detail::RealOf<T>>(call, device,
-                                               [](auto&&... all) { gpu::exact_asum(all...); });
-    case Op::nrm2:
-      return bind_public<T, detail::RealOf<T>>(call, device,
-                                               [](auto&&... all) { gpu::exact_nrm2(all...); });
-    case Op::mean:
-      return bind_public<T, Result<T>>(call, device,
-                                       [](auto&&... all) { gpu::exact_mean(all...); });
-    default:
-      fail_without_call(call);
-  }
+  return bind_sums<T>(
+      call, BindOnGpu<T>{call, device}, [](auto&&... all) { gpu::exact_sum(all...); },
+      [](auto&&... all) { gpu::exact_asum(all...); },
+      [](auto&&... all) { gpu::exact_nrm2(all...); },
+      [](auto&&... all) { gpu::exact_mean(all...); });
 }
 
 template <bool kPair, class T>

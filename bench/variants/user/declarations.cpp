@@ -131,7 +131,7 @@ std::optional<std::string> fault_in(const KernelDeclaration& kernel) {
     return fmt::format("gives {} any base, but {} has no indices.", kernel.name, op.name);
   if (kernel.row_wise && op.takes_sparse_matrix)
     return fmt::format("makes {} row-wise, but the x of {} is a vector.", kernel.name, op.name);
-  if (kernel.shared_y && !(op.reads_y && (op.accepts_axis || op.gives_rows))) {
+  if (kernel.shared_y && !(op.reads_y && op.accepts_axis) && !op.y_is_weights) {
     return fmt::format("gives {} a shared y, but {} has no y.", kernel.name, name_of(kernel.op));
   }
   return std::nullopt;

@@ -84,10 +84,9 @@ std::vector<Candidate> candidates_in(const UserFile& file, const LoadedFile& loa
           {kernel,
            {text_of(entry.name), std::move(parameters), op_of(file, entry), type, kernel.device,
             entry.min_length, entry.max_length, entry.length_multiple, entry.alignment,
-            entry.strided, entry.row_wise || op.gives_rows,
-            entry.shared_y || (op.gives_rows && op.reads_y), entry.repeatable,
-            entry.batch_invariant, lower_precision(entry, type), "", entry.any_base,
-            entry.wide_indices, kernel.is_peer}});
+            entry.strided, entry.row_wise || op.gives_rows, entry.shared_y || op.y_is_weights,
+            entry.repeatable, entry.batch_invariant, lower_precision(entry, type), "",
+            entry.any_base, entry.wide_indices, kernel.is_peer}});
     }
   }
   return candidates;

@@ -1,27 +1,22 @@
-#include "explain/rows.hpp"
-
+// What `explain` says of a result of rows.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
-#include "explain/got.hpp"
 #include "judge/rows/row_operation.hpp"
+#include "support/text.hpp"
 
 namespace dotbench::bench {
 namespace {
 
 using diagnosis::Diagnosis;
 using diagnosis::Finding;
+using diagnosis::LongClaim;
 
-constexpr std::size_t kMostSavedEntries = 1 << 16;
 constexpr std::size_t kMostExaminedRows = 8;  // Of the wrong ones, and again of the right ones.
 constexpr std::size_t kMostListedRows = 4;
 constexpr double kConvincingChance = 0.02;
-
-Values saved_part(const Values& values) {
-  return {values.begin(), values.begin() + std::min(values.size(), kMostSavedEntries)};
-}
 
 // What the inputs' texts may have lost of an element, or 0.
 double slack_of_inputs(const LoadedProblem& loaded) {
@@ -44,17 +39,17 @@ double slack_of_inputs(const LoadedProblem& loaded) {
 
 class RowClaim {
  public:
-  RowClaim(const Explanation& explanation, const LongClaim& claim)
-      : problem_(explanation.loaded.problem),
-        exact_(explanation.reference.exact),
+  RowClaim(const RowOperation& op, const LoadedProblem& loaded, const Values& exact,
+           const LongClaim& claim)
+      : op_(op),
+        problem_(loaded.problem),
+        exact_(exact),
         claim_(claim),
         extent_(extent_of(problem_)),
         y_(row_of(problem_, Side::y, 0)),
-        good_(
-            row_operation(problem_.op)
-                .precision(problem_, {natural_scalar(problem_.type), part_scalar(problem_.type)})) {
+        good_(op.precision(problem_, {natural_scalar(problem_.type), part_scalar(problem_.type)})) {
     good_.in_any_order = false;
-    good_.input_floor = slack_of_inputs(explanation.loaded);
+    good_.input_floor = slack_of_inputs(loaded);
   }
 
   Diagnosis diagnose() const {
@@ -81,13 +76,8 @@ class RowClaim {
       if (all.empty()) return all;
       return Values(all.begin() + row * extent_.length, all.begin() + (row + 1) * extent_.length);
     };
-    return {row_operation(problem_.op).formula(problem_),
-            precision,
-            row,
-            row_of(problem_, Side::x, row),
-            y_,
-            part(claim_.values),
-            part(claim_.slack)};
+    return {op_.formula(problem_), precision,         row, row_of(problem_, Side::x, row), y_,
+            part(claim_.values),   part(claim_.slack)};
   }
 
   void call_it_rounding(const JudgedRow& worst, Diagnosis& found) const {
@@ -126,7 +116,7 @@ class RowClaim {
                    : fmt::format("in row{} {} of {}, counted from 0", wrong > 1 ? "s" : "",
                                  listed(listed_rows), extent_.outputs);
 
-    std::vector<RowCause> causes = find_row_causes(problem_, examined);
+    std::vector<RowCause> causes = find_row_causes(op_, examined);
     const auto convinces = [](const RowCause& cause) { return cause.chance <= kConvincingChance; };
     std::stable_partition(causes.begin(), causes.end(), convinces);
     // Of one kind, the most exact words: which term is lost, even if only some rows lose it.
@@ -156,6 +146,7 @@ class RowClaim {
     }
   }
 
+  const RowOperation& op_;
   const Problem& problem_;
   const Values& exact_;
   const LongClaim& claim_;
@@ -166,14 +157,9 @@ class RowClaim {
 
 }  // namespace
 
-void explain_rows(const Words& got, files::DecimalMark decimal, Explanation& explanation) {
-  const Problem& problem = explanation.loaded.problem;
-  const std::vector<LongClaim> claims = read_long_claims(got, problem, decimal);
-  explanation.reference = compute_reference(problem);
-  for (const LongClaim& claim : claims)
-    explanation.judged.push_back(
-        {saved_part(claim.values), RowClaim(explanation, claim).diagnose()});
-  explanation.reference.exact = saved_part(explanation.reference.exact);
+Diagnosis RowOperation::diagnose_large(const LoadedProblem& loaded, const Values& exact,
+                                       const LongClaim& claim) const {
+  return RowClaim(*this, loaded, exact, claim).diagnose();
 }
 
 }  // namespace dotbench::bench
