@@ -14,7 +14,7 @@ namespace dotbench::bench {
 struct Finding {
   Verdict verdict;
   Index length = 0;
-  Index calls = 0;     // How often the kernel ran.
+  Index calls = 0;     // How often the kernel ran at that length.
   CallCost cost = {};  // Of its shortest run.
   std::string cause = {};
   // What the variant takes but was not tried on, for lack of memory or time or for a known limit.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -227,56 +228,69 @@ std::optional<Verdict> Checker::shortcut_behind(const CheckRow& failure) {
                        {finding.verdict, finding.calls, finding.cost});
 }
 
-Finding Checker::check(const Variant& variant, const Check& check) {
-  const bool brisk =
-      variant.on_gpu() && options_.selection.kernel_files.empty() && options_.depth == Depth::usual;
-  const double budget =
-      options_.budget_seconds.value_or(brisk ? kBriskBudgetSeconds : kBudgetSeconds);
-  Finding summary{{Kind::refused}};
-  Index calls = 0;
-  std::string left_out;
-  std::vector<Index> passed;
-  bool terms_untested = false;
-  for (const Index length : lengths_for(variant, check, options_.selection)) {
-    if (const Refusal refusal = out_of_scope(variant, check, length)) {
-      if (passed.empty()) summary.verdict.evidence = *refusal;
-      break;
-    }
-    if (check.budgeted && summary.verdict.passed()) {
-      const Job job = job_for(variant, check, length);
-      const Index terms = extent_of(*job.problem).terms();
-      const auto count = static_cast<double>(check.method == Method::structure
-                                                 ? std::min(summary.calls, kMostStructureCalls)
-                                                 : summary.calls);
-      const Outcome foreseen = count * summary.cost.seconds_for(terms) > budget
-                                   ? run_job_(job.with(Forecast{budget / count, summary.cost}))
-                                   : Outcome{};
-      if (foreseen.verdict.kind == Kind::over_budget) {
-        left_out = fmt::format("n = {} would take about {:.2g} s, and --budget allows {:g} s",
-                               length, count * foreseen.cost.seconds_for(terms), budget);
-        break;
-      }
-    }
-    Finding finding = attempt(variant, check, length);
-    calls += finding.calls;
-    if (check.only_notes && finding.verdict.has_wrong_value()) {
-      finding.verdict = {Kind::left_out, check.cause};
-      finding.is_noted = true;
-      return finding;
-    }
-    if (finding.verdict.failed()) return finding;
-    if (finding.verdict.kind == Kind::left_out) left_out = finding.verdict.reason();
-    if (finding.verdict.passed()) passed.push_back(length);
-    terms_untested |= finding.terms_untested;
-    if (finding.verdict.passed() || !summary.verdict.passed()) summary = std::move(finding);
+bool Checker::add_length(CheckRow& row, Index length) {
+  const Variant& variant = *row.variant;
+  const Check& check = *row.check;
+  Finding& summary = row.finding;
+  if (const Refusal refusal = out_of_scope(variant, check, length)) {
+    if (summary.passed_lengths.empty()) summary.verdict.evidence = *refusal;
+    return false;
   }
-  summary.calls = calls;
-  summary.left_out = left_out;
-  summary.passed_lengths = std::move(passed);
-  summary.terms_untested = terms_untested;
-  if (!check.expected && summary.verdict.value.size() > kMostKeptValues)
-    summary.verdict = {summary.verdict.kind, summary.verdict.evidence};
-  return summary;
+  if (check.budgeted && summary.verdict.passed()) {
+    const bool brisk = variant.on_gpu() && options_.selection.kernel_files.empty() &&
+                       options_.depth == Depth::usual;
+    const double budget =
+        options_.budget_seconds.value_or(brisk ? kBriskBudgetSeconds : kBudgetSeconds);
+    const Job job = job_for(variant, check, length);
+    const Index terms = extent_of(*job.problem).terms();
+    const auto count = static_cast<double>(check.method == Method::structure
+                                               ? std::min(summary.calls, kMostStructureCalls)
+                                               : summary.calls);
+    const Outcome foreseen = count * summary.cost.seconds_for(terms) > budget
+                                 ? run_job_(job.with(Forecast{budget / count, summary.cost}))
+                                 : Outcome{};
+    if (foreseen.verdict.kind == Kind::over_budget) {
+      summary.left_out = fmt::format("n = {} would take about {:.2g} s, and --budget allows {:g} s",
+                                     length, count * foreseen.cost.seconds_for(terms), budget);
+      return false;
+    }
+  }
+  Finding finding = attempt(variant, check, length);
+  finding.is_noted = check.only_notes && finding.verdict.has_wrong_value();
+  if (finding.is_noted) finding.verdict = {Kind::left_out, check.cause};
+  if (finding.is_noted || finding.verdict.failed()) {
+    summary = std::move(finding);
+    return false;
+  }
+  if (finding.verdict.passed()) summary.passed_lengths.push_back(length);
+  if (finding.verdict.kind == Kind::left_out) summary.left_out = finding.verdict.reason();
+  summary.terms_untested |= finding.terms_untested;
+  if (summary.verdict.passed() && !finding.verdict.passed()) return true;
+  finding.passed_lengths = std::move(summary.passed_lengths);
+  finding.left_out = summary.left_out;
+  finding.terms_untested = summary.terms_untested;
+  if (!check.expected && finding.verdict.value.size() > kMostKeptValues)
+    finding.verdict = {finding.verdict.kind, finding.verdict.evidence};
+  summary = std::move(finding);
+  return true;
+}
+
+void Checker::check(const std::vector<CheckRow*>& rows,
+                    const std::function<void(CheckRow&)>& on_failure) {
+  std::map<Index, std::vector<CheckRow*>> by_length;
+  std::set<const CheckRow*> ended;
+  for (CheckRow* row : rows) {
+    row->finding = {{Kind::refused}};
+    for (const Index length : lengths_for(*row->variant, *row->check, options_.selection))
+      by_length[length].push_back(row);
+  }
+  for (const auto& [length, takers] : by_length) {
+    for (CheckRow* row : takers) {
+      if (ended.count(row) > 0 || add_length(*row, length)) continue;
+      ended.insert(row);
+      if (row->finding.verdict.failed()) on_failure(*row);
+    }
+  }
 }
 
 }  // namespace dotbench::bench

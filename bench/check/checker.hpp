@@ -18,8 +18,10 @@ class Checker {
   Checker(RunJob run_job, CheckOptions options)
       : run_job_(std::move(run_job)), options_(std::move(options)) {}
 
-  // The first failure among the check's lengths, or else a summary of them all.
-  Finding check(const Variant& variant, const Check& check);
+  // Gives each row the first failure among its check's lengths, and calls `on_failure` at once, or
+  // else gives it a summary of them all. The rows have one check. All take one length before any
+  // takes the next, so that they share its buffers and its reference.
+  void check(const std::vector<CheckRow*>& rows, const std::function<void(CheckRow&)>& on_failure);
 
   // With `clears_result`, the result is zero before each call instead of garbage.
   Finding attempt(const Variant& variant, const Check& check, Index length,
@@ -33,6 +35,8 @@ class Checker {
   std::optional<Verdict> shortcut_behind(const CheckRow& failure);
 
  private:
+  // Whether to go on to the next length.
+  bool add_length(CheckRow& row, Index length);
   Refusal out_of_scope(const Variant& variant, const Check& check, Index length) const;
   Finding compare_batches(const Job& whole);
   // Throws UsageError or LayoutError if the check has no problem of this length.

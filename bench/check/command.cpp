@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
 
 #include "check/cause.hpp"
 #include "check/command_lines.hpp"
@@ -84,23 +85,30 @@ class CheckRun {
       rows_.push_back({variant, &check, {{Kind::refused, reason}}});
   }
 
-  // A file's case is loaded once for all these variants, and all of them run whatever fails.
-  void check_files(const Variants& variants) {
-    for (const Check& check : checks_) {
-      for (const Variant* variant : variants) passes(*variant, check);
-    }
-  }
-
-  // Later cases would only repeat the first failure.
-  void check_battery(const Variant* variant) {
-    const Check* failed = nullptr;
-    for (const Check& check : checks_) {
-      if (failed != nullptr) {
-        rows_.push_back(
-            {variant, &check, {{Kind::refused, "it has already failed " + failed->name}}});
-      } else if (!passes(*variant, check)) {
-        failed = &check;
+  // The variants share a worker. All of a file's cases run whatever fails, but the battery's later
+  // ones would only repeat the first failure.
+  void check(const Variants& variants) {
+    const bool has_files = !request_.case_files.empty();
+    const std::size_t first = rows_.size();
+    rows_.resize(first + variants.size() * checks_.size());
+    std::map<const Variant*, std::string> failed;
+    for (std::size_t c = 0; c < checks_.size(); ++c) {
+      std::vector<CheckRow*> open;
+      for (std::size_t v = 0; v < variants.size(); ++v) {
+        CheckRow& row =
+            rows_[first + (has_files ? c * variants.size() + v : v * checks_.size() + c)];
+        row = {variants[v], &checks_[c], {}};
+        if (failed.count(row.variant) == 0) {
+          open.push_back(&row);
+        } else {
+          row.finding.verdict = {Kind::refused, "it has already failed " + failed[row.variant]};
+        }
       }
+      checker_.check(open, [&](CheckRow& row) {
+        if (!has_files) failed[row.variant] = row.check->name;
+        if (!request_.in_sanitizer) row.finding = investigate(checker_, row);
+        print(describe_failure(row, command_for_failure(request_, row)));
+      });
     }
   }
 
@@ -135,14 +143,6 @@ class CheckRun {
   }
 
  private:
-  bool passes(const Variant& variant, const Check& check) {
-    CheckRow& row = rows_.emplace_back(CheckRow{&variant, &check, checker_.check(variant, check)});
-    if (!row.finding.verdict.failed()) return true;
-    if (!request_.in_sanitizer) row.finding = investigate(checker_, row);
-    print(describe_failure(row, command_for_failure(request_, row)));
-    return false;
-  }
-
   const CheckRequest& request_;
   std::vector<Check> checks_;
   Checker checker_;
@@ -182,10 +182,13 @@ ExitStatus check_command(const CheckRequest& request) {
     if (std::count(usable.begin(), usable.end(), variant) == 0)
       run.skip(variant, engine.gpu_unavailable());
   }
-  if (request.case_files.empty()) {
-    for (const Variant* variant : usable) run.check_battery(variant);
-  } else {
-    for (const Variants& group : by_worker(usable)) run.check_files(group);
+  for (const Variants& group : by_worker(usable)) {
+    if (group[0]->is_users() && request.case_files.empty()) {
+      // One member of a sweep could harm the others.
+      for (const Variant* variant : group) run.check({variant});
+    } else {
+      run.check(group);
+    }
   }
   engine.end_worker();  // The sanitizer needs its turn on the GPU.
   if (request.sanitize) run.run_sanitizer(sanitizer, engine.table(), usable);

@@ -72,7 +72,31 @@ struct adl_serializer<dotbench::bench::SharedPattern> {
 
 }  // namespace nlohmann
 
-#define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
+namespace {
+
+template <class... Fields>
+nlohmann::json to_list(const Fields&... fields) {
+  return nlohmann::json::array({nlohmann::json(fields)...});
+}
+
+template <class... Fields>
+void from_list(const nlohmann::json& list, Fields&... fields) {
+  std::size_t next = 0;
+  (list.at(next++).get_to(fields), ...);
+}
+
+}  // namespace
+
+// A list is much quicker than an object with keys. It does not compile if a member is left out.
+#define FIELDS(Type, ...)                                \
+  void to_json(nlohmann::json& to, const Type& from) {   \
+    const auto& [__VA_ARGS__] = from;                    \
+    to = to_list(__VA_ARGS__);                           \
+  }                                                      \
+  void from_json(const nlohmann::json& from, Type& to) { \
+    auto& [__VA_ARGS__] = to;                            \
+    from_list(from, __VA_ARGS__);                        \
+  }
 
 namespace dotbench::detail {
 FIELDS(Layout, rank, shape, strides)
@@ -87,7 +111,9 @@ void from_json(const nlohmann::json& /*from*/, Empty& /*to*/) {}
 
 FIELDS(Array, layout, offset, capacity, data)
 FIELDS(IndexArray, bits, base, order, seed, data)
-FIELDS(Recipe, data, seed, condition, magnitude, period_bits, pass, sparse_y)
+FIELDS(RowMarks::Level, mark, rest)
+FIELDS(RowMarks, usual, high, low, own, slight, rows, spacing_bits, lane_step)
+FIELDS(Recipe, data, seed, condition, magnitude, period_bits, pass, sparse_y, marks)
 FIELDS(PatternRecipe, arrangement, rows, outputs, columns, order, seed, index, starts)
 FIELDS(Axes, bits)
 FIELDS(Problem, op, type, x, y, index, recipe, axis, pattern, ddof, eps)
@@ -103,25 +129,21 @@ FIELDS(RoundingTest, calls, launches, expected, skips_known_limits, profiled_as,
 FIELDS(Timing, name, cache, repetitions, samples, leading, sampling_seconds, round, keeps_sums)
 FIELDS(JobRequest, variant, problem, options, call_seconds, test)
 void to_json(nlohmann::json& to, const SumSizes& from) {
-  std::vector<long double> all(from.value.begin(), from.value.end());
-  all.insert(all.end(), from.magnitude.begin(), from.magnitude.end());
-  to = all;
+  to = to_list(std::vector(from.value.begin(), from.value.end()),
+               std::vector(from.magnitude.begin(), from.magnitude.end()));
 }
 void from_json(const nlohmann::json& from, SumSizes& to) {
-  const auto all = from.get<std::vector<long double>>();
-  for (int which = 0; which < kMostSums; ++which) {
-    to.value[which] = all.at(which);
-    to.magnitude[which] = all.at(kMostSums + which);
-  }
+  std::copy_n(from.at(0).get<std::vector<long double>>().begin(), kMostSums, to.value.begin());
+  std::copy_n(from.at(1).get<std::vector<long double>>().begin(), kMostSums, to.magnitude.begin());
 }
-FIELDS(Reference, exact, kahan, magnitude, sums, condition, kahan_rel_error, saw_nan)
+FIELDS(Reference, exact, kahan, magnitude, condition, kahan_rel_error, sums, saw_nan)
 FIELDS(Limits, timeout_seconds, max_memory)
 FIELDS(UserFile, source, library, is_python)
 FIELDS(Start, deadline_id, limits, gpu, file, references)
 FIELDS(DescribeHost, context)
 FIELDS(FilterNames, filter, names)
 FIELDS(Errors, ulps, relative, kahan_relative, bound, relative_bound)
-FIELDS(Verdict, kind, evidence, value, exact, errors, structure_only, path, cause)
+FIELDS(Verdict, kind, evidence, value, exact, errors, structure_only, path, known_fault, cause)
 FIELDS(Spread, calls, distinct, ulps)
 FIELDS(Measurement, median_us, samples_us, checked_calls, host_us, host_clock)
 FIELDS(Tree::Addition, left, right, bits)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "check/cause.hpp"
 #include "unit/fake_variants.hpp"
@@ -14,12 +15,18 @@
 namespace dotbench::bench {
 namespace {
 
+CheckRow checked(Checker& checker, const Variant& variant, const Check& check) {
+  CheckRow row{&variant, &check, {}};
+  checker.check({&row}, [](CheckRow&) {});
+  return row;
+}
+
 Finding examine(const Variant& variant, const std::string& name) {
   const std::vector<Check> checks = battery({}, Depth::usual);
   const auto named = [&](const Check& check) { return check.name == name; };
   fakes::LocalEngine engine;
-  return Checker(engine.run_job(), {})
-      .check(variant, *std::find_if(checks.begin(), checks.end(), named));
+  Checker checker(engine.run_job(), {});
+  return checked(checker, variant, *std::find_if(checks.begin(), checks.end(), named)).finding;
 }
 
 Variant turning_infinity_into_nan(bool admits_it) {
@@ -78,6 +85,30 @@ TEST(Checker, ChecksAVariantThatLeavesItsResultOnlyOnTheHost) {
   EXPECT_EQ(examine(variant, "dot/f32/lengths").verdict.status(), Status::pass);
 }
 
+TEST(Checker, GivesTheVariantsOneInputAtEachLengthAndStopsOnlyTheOneThatFails) {
+  const Variant right = fakes::variant_of("right");
+  const Variant wrong =
+      fakes::variant_of("wrong", [](fakes::Floats x, fakes::Floats y, float* result) {
+        *result = fakes::sum_of(x, y, 0, x.size) + (x.size == 5 ? 1.0F : 0.0F);
+      });
+  const Check check{
+      "three", Method::structure, {3, 5, 7}, [](Index n) { return fakes::dot_problem(n); }};
+  fakes::LocalEngine engine;
+  std::set<std::shared_ptr<const Problem>> inputs;
+  const auto run_job = [&](const Job& job) {
+    inputs.insert(job.problem);
+    return engine.run(job);
+  };
+  CheckRow first{&wrong, &check, {}};
+  CheckRow second{&right, &check, {}};
+  std::vector<const CheckRow*> failures;
+  Checker(run_job, {}).check({&first, &second}, [&](CheckRow& row) { failures.push_back(&row); });
+  EXPECT_EQ(inputs.size(), 3);
+  EXPECT_THAT(failures, testing::ElementsAre(&first));
+  EXPECT_EQ(first.finding.length, 5);
+  EXPECT_THAT(second.finding.passed_lengths, testing::ElementsAre(3, 5, 7));
+}
+
 // For a sum, an asum or a norm whose `result` follows from its terms.
 std::string cause_for(const std::string& op, float (*result)(std::vector<float> terms, Op op)) {
   Variant variant = fakes::variant_of("faulty");
@@ -97,7 +128,7 @@ std::string cause_for(const std::string& op, float (*result)(std::vector<float> 
   const Check& check = *std::find_if(checks.begin(), checks.end(), named);
   fakes::LocalEngine engine;
   Checker checker(engine.run_job(), {});
-  return investigate(checker, {&variant, &check, checker.check(variant, check)}).cause;
+  return investigate(checker, checked(checker, variant, check)).cause;
 }
 
 float reduced(const std::vector<float>& terms, Op op) {
