@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Checks that the folders of bench/ depend one way, and that kernels/ needs none of them.
-Also checks that few files know of any one operation.
+Also checks that few files know of any one operation, and that the judge and the commands do not ask
+for its kind.
 
 Prints a line for each breach, and then exits with status 1.
 """
@@ -33,6 +34,41 @@ PRIVATE = {"operations"}
 MOST_FILES_FOR_AN_OPERATION = 5
 # In a message, these may as well be plain words.
 ALSO_PLAIN_WORDS = {"dot", "gather", "batched", "sum", "mean"}
+# These say what the operands and the results are, or belong to one kind of operation.
+MAY_ASK_FOR_A_KIND = (
+    "model/",
+    "inputs/",
+    "operations/",
+    "variants/",
+    "judge/rows/",
+    "judge/statistics/",
+)
+# Each sign of a kind, and the other files that may have it. Add a method or a member to the
+# operation, and not a file here.
+SIGNS_OF_KINDS = {
+    r"\b(gives_rows|RowOperation|Statistic)\b": set(),
+    r"\bis_ragged\b": {"check/case_file.cpp"},
+    r"\bgives_index\b": {
+        "check/case_file.cpp",
+        "judge/diagnosis/claim.cpp",
+        "judge/diagnosis/comparison.cpp",
+    },
+    r"(\.|->)pattern\b": {
+        "check/case_file.cpp",
+        "check/coverage.cpp",
+        "check/limits.cpp",
+        "engine/device_problem.cpp",
+        "explain/report.cpp",
+        "judge/diagnosis/claim.cpp",
+        "judge/diagnosis/race_mistakes.cpp",
+        "judge/diagnosis/term_mistakes.cpp",
+        "judge/edits.hpp",
+        "run/result_json.cpp",
+    },
+}
+# Only the operations may include the folder of a kind. The devices run the code of this one header.
+FOLDERS_OF_KINDS = {Path("judge/rows"), Path("judge/statistics")}
+RUN_BY_DEVICES = Path("judge/rows/row_bound.hpp")
 STRING_OR_COMMENT = re.compile(r"""'(?:\\.|[^'\\])'|"(?:\\.|[^"\\\n])*"|//.*""")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
@@ -105,13 +141,30 @@ def widely_known_operations(root: Path) -> Iterator[str]:
             )
 
 
+def questions_of_kind(root: Path) -> Iterator[str]:
+    bench = root / "bench"
+    for file in files_below(bench):
+        within = file.relative_to(bench)
+        for line, header in includes_from(bench, file):
+            is_private = header.parent in FOLDERS_OF_KINDS and header != RUN_BY_DEVICES
+            if is_private and within.parent not in (header.parent, Path("operations")):
+                yield f"bench/{within}:{line}: only operations/ may include {header}"
+        if str(within).startswith(MAY_ASK_FOR_A_KIND):
+            continue
+        code = STRING_OR_COMMENT.sub("", file.read_text(encoding="utf-8", errors="replace"))
+        for sign, excepted in SIGNS_OF_KINDS.items():
+            if (found := re.search(sign, code)) and str(within) not in excepted:
+                line = code.count("\n", 0, found.start()) + 1
+                yield f"bench/{within}:{line}: ask the operation what is needed, not for {found[0]}"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("root", nargs="?", type=Path, default=Path(__file__).parents[1])
     root = parser.parse_args().root.resolve()
     if not (root / "bench").is_dir():
         parser.error(f"{root} has no folder bench/")
-    found = [*breaches(root), *widely_known_operations(root)]
+    found = [*breaches(root), *widely_known_operations(root), *questions_of_kind(root)]
     for breach in found:
         print(breach)
     return 1 if found else 0

@@ -27,6 +27,8 @@ def test_a_tree_that_depends_one_way_passes(tmp_path):
         "bench/engine/worker.cpp": '#include "support/subprocess.hpp"\n// #include "cli/main.hpp"',
         "bench/variants/ours/tuned.cu": '#include "dotbench/gpu.cuh"\n#include "../table.hpp"\n',
         "bench/variants/table.hpp": "",
+        "bench/operations/a.cpp": '#include "judge/rows/a.hpp"\nbool b = gives_rows;',
+        "bench/run/a.cpp": "// It does not ask for gives_rows.",
         "kernels/include/dotbench/gpu.cuh": '#include "dotbench/core/view.hpp"\n',
     }
     assert check_layers(tmp_path, files) == (0, [])
@@ -52,6 +54,11 @@ def test_of_all_pairs_of_folders_just_those_that_point_up_or_across_fail(tmp_pat
         ("bench/model/a.cpp", '#include "model/../cli/flags.hpp"', "may not include cli/flags"),
         ("bench/judge/deep/a.cpp", '#include "support/subprocess.hpp"', "judge/ may not include"),
         ("bench/run/a.cpp", '#include "operations/bases.hpp"', "run/ may not include"),
+        ("bench/engine/a.cpp", '#include "judge/rows/a.hpp"', "only operations/ may include"),
+        ("bench/judge/a.cpp", '#include "judge/statistics/a.hpp"', "only operations/ may include"),
+        ("bench/engine/a.cpp", "if (op.gives_rows) {}", "not for gives_rows"),
+        ("bench/judge/a.cpp", "dynamic_cast<const Statistic*>(&op);", "not for Statistic"),
+        ("bench/check/a.cpp", "if (job.problem->pattern) {}", "not for ->pattern"),
         ("bench/loose.hpp", "", "lies in none of the folders"),
         ("bench/runner/a.cpp", "", "lies in none of the folders"),
         ("kernels/include/a.hpp", '#include "support/text.hpp"', "kernels/ may not include"),
