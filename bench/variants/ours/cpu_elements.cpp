@@ -8,72 +8,50 @@ namespace {
 
 namespace host = detail::host;
 
-// `reduce` forwards to a public call, which is compiled in a module.
-template <class T, class Out, class Reduce>
-Kernel::Run bind_public(const Call& call, Reduce reduce) {
-  return [reduce, x = call.x.view<T>(), axis = call.axis, threads = call.threads](void* to) {
-    Out* const result = static_cast<Out*>(to);
-    if (axis) return reduce(x, *axis, result, threads);
-    *result = reduce(x, threads);
-  };
-}
+template <class T>
+struct BindOnCpu {
+  const Call& call;
+
+  template <class Out, class Reduce>
+  Kernel::Run operator()(Out /*type*/, Reduce reduce) const {
+    return [reduce, x = call.x.view<T>(), axis = call.axis, threads = call.threads](void* to) {
+      Out* const result = static_cast<Out*>(to);
+      if (axis) return reduce(x, *axis, result, threads);
+      *result = reduce(x, threads);
+    };
+  }
+};
 
 template <class T>
-Kernel::Run bind_statistic(const Call& call) {
-  const View<T> y = call.y.view<T>();
-  switch (call.op) {
-    case Op::var:
+Kernel::Run bind_tuned(const Call& call) {
+  const BindOnCpu<T> bind{call};
+  if constexpr (!detail::kIsComplex<T>) {
+    if (call.op == Op::var) {
       return [x = call.x.view<T>(), call](void* to) {
         auto* const result = static_cast<Result<T>*>(to);
         if (call.axis) return cpu::var(x, *call.axis, result, call.ddof, call.threads);
         *result = cpu::var(x, call.ddof, call.threads);
       };
-    case Op::cosine:
-      return bind_public<T, Result<T>>(
-          call, [y](const View<T>& x, auto... rest) { return cpu::cosine(x, y, rest...); });
-    case Op::sqdist:
-      return bind_public<T, Result<T>>(
-          call, [y](const View<T>& x, auto... rest) { return cpu::sqdist(x, y, rest...); });
-    default:
-      fail_without_call(call);
+    }
+    if (operation(call.op).reads_y)
+      return bind_pairs<T>(
+          call, bind, [](auto&&... all) { return cpu::cosine(all...); },
+          [](auto&&... all) { return cpu::sqdist(all...); });
   }
-}
-
-template <class T>
-Kernel::Run bind_tuned(const Call& call) {
-  switch (call.op) {
-    case Op::sum:
-      return bind_public<T, Result<T>>(call, [](auto&&... all) { return cpu::sum(all...); });
-    case Op::asum:
-      return bind_public<T, detail::RealOf<T>>(call,
-                                               [](auto&&... all) { return cpu::asum(all...); });
-    case Op::nrm2:
-      return bind_public<T, detail::RealOf<T>>(call,
-                                               [](auto&&... all) { return cpu::nrm2(all...); });
-    case Op::mean:
-      return bind_public<T, Result<T>>(call, [](auto&&... all) { return cpu::mean(all...); });
-    default:
-      if constexpr (!detail::kIsComplex<T>) return bind_statistic<T>(call);
-      fail_without_call(call);
-  }
+  return bind_sums<T>(
+      call, bind, [](auto&&... all) { return cpu::sum(all...); },
+      [](auto&&... all) { return cpu::asum(all...); },
+      [](auto&&... all) { return cpu::nrm2(all...); },
+      [](auto&&... all) { return cpu::mean(all...); });
 }
 
 template <class T>
 Kernel::Run bind_exact(const Call& call) {
-  switch (call.op) {
-    case Op::sum:
-      return bind_public<T, Result<T>>(call, [](auto&&... all) { return cpu::exact_sum(all...); });
-    case Op::asum:
-      return bind_public<T, detail::RealOf<T>>(
-          call, [](auto&&... all) { return cpu::exact_asum(all...); });
-    case Op::nrm2:
-      return bind_public<T, detail::RealOf<T>>(
-          call, [](auto&&... all) { return cpu::exact_nrm2(all...); });
-    case Op::mean:
-      return bind_public<T, Result<T>>(call, [](auto&&... all) { return cpu::exact_mean(all...); });
-    default:
-      fail_without_call(call);
-  }
+  return bind_sums<T>(
+      call, BindOnCpu<T>{call}, [](auto&&... all) { return cpu::exact_sum(all...); },
+      [](auto&&... all) { return cpu::exact_asum(all...); },
+      [](auto&&... all) { return cpu::exact_nrm2(all...); },
+      [](auto&&... all) { return cpu::exact_mean(all...); });
 }
 
 // Doubles have the fewest lanes, and so the longest chains.
