@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Usage: publish.sh [--from DIR] [--name NAME] [--build-dir DIR] [flags for `dotbench run`]
 #
-# Regenerates reports/h100/: runs every suite but quick, full and gate, the Python peers and a
-# profiled run. It keeps their results as RUN.json.gz, their summary as summary/report.md, and each
-# plot that README.md or docs/ links to as RUN/PLOT.png. The earlier run is replaced only when all of
-# that has succeeded.
+# Regenerates reports/h100/: runs every suite but quick, full, gate and corners, the Python peers
+# and a profiled run. It keeps their results as RUN.json.gz, their summary as summary/report.md,
+# and each plot that README.md or docs/ links to as RUN/PLOT.png. The earlier run is replaced only
+# when all of that has succeeded.
 #
 #   --from DIR       run nothing: take RUN.json or RUN.json.gz from DIR, which may be reports/h100;
 #                    peers and profile may be missing

@@ -162,7 +162,9 @@ def main() -> int:
     np.seterr(all="ignore")
 
     def normal(shape: tuple[int, ...], dtype: Any) -> list[Any]:
-        return [torch.randn(shape, dtype=dtype, device="cuda" if flags.gpu else "cpu") for _ in "xy"]
+        return [
+            torch.randn(shape, dtype=dtype, device="cuda" if flags.gpu else "cpu") for _ in "xy"
+        ]
 
     def show(row: str, ratios: Iterator[tuple[str, float]]) -> float:
         found = dict(ratios)

@@ -288,7 +288,9 @@ void Checker::check(const std::vector<CheckRow*>& rows,
     for (CheckRow* row : takers) {
       if (ended.count(row) > 0 || add_length(*row, length)) continue;
       ended.insert(row);
-      if (row->finding.verdict.failed()) on_failure(*row);
+      if (!row->finding.verdict.failed()) continue;
+      on_failure(*row);
+      problem_key_ = {};  // It may have damaged the buffers, so the next variant gets new ones.
     }
   }
 }

@@ -92,11 +92,9 @@ void add_flags(CLI::App& app, RunRequest& r) {
         "Exit status: 0 all is well, 1 a wrong result, a crash or a hang, 2 the call "
         "cannot be used."}});
   CaseChoice& choice = r.choice;
-  add_value(
-      app, "--suite", "NAME",
-      "A set of cases: quick, default, classic, accuracy, ops, reductions, matrix, ragged, in_use, "
-      "full or gate. `dotbench list` describes them.",
-      choice.suite, [](Text text) { return &find_suite(text); });
+  add_value(app, "--suite", "NAME",
+            "A set of cases, such as quick or default. `dotbench list` describes them all.",
+            choice.suite, [](Text text) { return &find_suite(text); });
   add_value(app, "--out", "FILE",
             "Save the results as JSON, for `dotbench render` and `dotbench compare`", r.out,
             as_file);

@@ -53,7 +53,9 @@ class DeviceProblem {
 
   // Before a call: garbage, or zeros, in the result, and garbage around it.
   void spoil_result(Scalar scalar, bool zeros = false, int calls = 1);
-  // After it, unless it wrote around the result.
+  // Makes the next garbage a number, so that an unwritten result cannot pass for an expected NaN.
+  void restart_garbage() { garbage_ = 0; }
+  // After a call, unless it wrote around the result.
   std::optional<Values> read_result(Scalar scalar, int slot = 0) const;
 
   // A large result stays on the device, and those two give only its first entries.

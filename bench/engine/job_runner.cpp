@@ -52,7 +52,10 @@ void JobRunner::place(const Job& job) {
                                   kind == DeviceKind::gpu ? "GPU" : "host",
                                   format_bytes(free_bytes_)));
   }
-  if (placed_) return;
+  if (placed_) {
+    if (std::exchange(placed_for_.variant, job.variant) != job.variant) placed_->restart_garbage();
+    return;
+  }
   const std::size_t judging = judging_bytes(*job.problem);
   if (judging > kSmallBytes && judging > free_host_bytes()) {
     throw OutOfMemory("the host lacks the " + format_bytes(judging) +

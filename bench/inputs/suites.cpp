@@ -262,6 +262,9 @@ std::vector<Case> corner_cases() {
        {Shape{4096, 1024}, Shape{3, two_to(18)}, Shape{two_to(18), 3}, Shape{two_to(14), 50}}) {
     all += Sweep({0}, {Type::f32}).shaped({shape}).axes().ops({Op::sum, Op::var, Op::cosine});
   }
+  all += Sweep({0}, {Type::f32}).ops({Op::sum}).shaped({{64, 64, 196}}).with([](Case& c) {
+    c.axes = {0, 2};
+  });
   const Sizes whole = {two_to(20)};
   all += Sweep(whole, {Type::f64, Type::f16}).ops({Op::sum, Op::nrm2});
   all += Sweep(whole, {Type::f32}).ops({Op::sum}).strides({2});

@@ -48,7 +48,8 @@ std::string fastest_by_length(const Cases& cases) {
   if (family.size() < kLeastLengths) return {};
   std::string text =
       fmt::format("\n{}\n", family_id(family[0]->the_case)) +
-      fmt::format(kColumns, "n", "fastest", "time (us)", "of read", "vs peer", "peer");
+      fmt::format(kColumns, "n", "fastest", "time (us)",
+                  fmt::format("of {}", operation(family[0]->the_case.op).floor), "vs peer", "peer");
   const std::size_t shown = std::min(family.size(), kMostLengths);
   for (std::size_t i = 0; i < shown; ++i) {
     const CaseStandings& c = *family[i * (family.size() - 1) / (shown - 1)];

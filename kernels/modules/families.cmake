@@ -66,11 +66,12 @@ foreach(name IN ITEMS Tuned Exact)
   set(method "const detail::host::${name}&")
   set(sum "detail::host::ResultOf<detail::host::${name}, @T@>")
   list(APPEND products
-    "${sum} detail::host::dot(${method}, ${x}, ${x}, bool, int)"
+    "${sum} detail::host::dot_of_views(${method}, ${x}, ${x}, bool, int)"
     "${sum} detail::host::gather(${method}, ${x}, ${x}, const View<std::int{32,64}_t>&, Index, int)")
   list(APPEND rows "void detail::host::{batched,gemm}(${method}, ${x}, ${x}, @R@*, int)")
 endforeach()
-dotbench_family(cpu products OPERATIONS dot dotc gather FUNCTIONS ${products})
+dotbench_family(cpu products OPERATIONS dot dotc gather FUNCTIONS ${products}
+  "@R@ detail::host::dot_of_one_tile(const @T@*, const @T@*, Index, bool)")
 dotbench_family(cpu rows OPERATIONS batched gemm FUNCTIONS ${rows})
 
 dotbench_family(cpu elements OPERATIONS iamax iamin sum asum nrm2 FUNCTIONS

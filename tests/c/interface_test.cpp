@@ -219,6 +219,18 @@ TEST(BlasCall, RaisesTheFlagOfAResultThatLeavesTheRange) {
   EXPECT_EQ(flags_of_dot({1e308, 1e308, -1e308}, {1, 1, 1}, kExact), 0);
 }
 
+TEST(BlasCall, RaisesNoFlagForANormWhoseSquaresLeaveTheRange) {
+  for (const double scale : {0x1p600, 0x1p-600}) {
+    const double x[] = {3 * scale, 4 * scale};
+    double norm = 0;
+    std::feclearexcept(FE_ALL_EXCEPT);
+    EXPECT_EQ(dotbench_blas(DOTBENCH_NRM2, DOTBENCH_F64, 2, x, 1, nullptr, 0, &norm, nullptr),
+              DOTBENCH_OK);
+    EXPECT_EQ(std::fetestexcept(FE_OVERFLOW | FE_UNDERFLOW | FE_INVALID), 0) << scale;
+    EXPECT_EQ(norm, 5 * scale);
+  }
+}
+
 TEST(BlasCall, GivesAMeanPlainOrExact) {
   const double x[] = {1, 2, 6};
   double mean = 0;

@@ -103,10 +103,25 @@ TEST(Checker, GivesTheVariantsOneInputAtEachLengthAndStopsOnlyTheOneThatFails) {
   CheckRow second{&right, &check, {}};
   std::vector<const CheckRow*> failures;
   Checker(run_job, {}).check({&first, &second}, [&](CheckRow& row) { failures.push_back(&row); });
-  EXPECT_EQ(inputs.size(), 3);
+  EXPECT_EQ(inputs.size(), 4) << "one for each length, and a new one after the failure";
   EXPECT_THAT(failures, testing::ElementsAre(&first));
   EXPECT_EQ(first.finding.length, 5);
   EXPECT_THAT(second.finding.passed_lengths, testing::ElementsAre(3, 5, 7));
+}
+
+TEST(Checker, NoticesAnUnwrittenNanInEachVariantThatSharesAnInput) {
+  const Variant right = fakes::variant_of("right");
+  const Variant silent = fakes::variant_of("silent", [](fakes::Floats, fakes::Floats, float*) {});
+  const std::vector<Check> checks = battery({}, Depth::usual);
+  const auto named = [](const Check& check) { return check.name == "dot/f32/nan-last"; };
+  Check check = *std::find_if(checks.begin(), checks.end(), named);
+  check.lengths.resize(1);
+  CheckRow first{&right, &check, {}};
+  CheckRow second{&silent, &check, {}};
+  fakes::LocalEngine engine;
+  Checker(engine.run_job(), {}).check({&first, &second}, [](CheckRow&) {});
+  EXPECT_EQ(first.finding.verdict.status(), Status::pass);
+  EXPECT_EQ(second.finding.verdict.status(), Status::wrong);
 }
 
 // For a sum, an asum or a norm whose `result` follows from its terms.

@@ -117,6 +117,35 @@ TYPED_TEST(CpuLines, AddEachTermOnceInEveryLayout) {
   }
 }
 
+TYPED_TEST(CpuLines, AddEachTermOnceOverTheChannelsOfImages) {
+  using T = TypeParam;
+  const std::vector<T> buffer = small_integers<T>();
+  constexpr Index kChannels = 7;
+  constexpr int kAxes = detail::several_axes(0b101);
+  for (const auto& [images, run] :
+       {std::pair<Index, Index>{300, 2}, {9, 49}, {70, 127}, {8, 1025}}) {
+    SCOPED_TRACE(run);
+    const View<T> x(buffer.data(), kBufferSize, 0, {images, kChannels, run},
+                    {kChannels * run, run, 1});
+    const auto channel = [&](Index c) {
+      const detail::Layout& all = x.layout();
+      return View<T>(x.data() + c * all.strides[1],
+                     {2, {all.shape[0], all.shape[2]}, {all.strides[0], 1}});
+    };
+    expect_alike(
+        "sum", kChannels, [&](auto* to) { cpu::sum(x, kAxes, to); },
+        [&](Index c) { return cpu::sum(channel(c)); });
+    expect_alike(
+        "exact_mean", kChannels, [&](auto* to) { cpu::exact_mean(x, kAxes, to); },
+        [&](Index c) { return cpu::exact_mean(channel(c)); });
+    if constexpr (!detail::kIsComplex<T>) {
+      expect_alike(
+          "var", kChannels, [&](auto* to) { cpu::var(x, kAxes, to); },
+          [&](Index c) { return cpu::var(channel(c)); }, sizeof(T) == 8 ? 1e-12 : 2e-7);
+    }
+  }
+}
+
 // Calls `use` with the lines as the rows of a matrix in each order, padded with zeros.
 template <class Real, class Use>
 void in_both_orders(const std::vector<std::vector<Real>>& lines, Index length, const Use& use) {
@@ -231,6 +260,23 @@ TEST(CpuColumns, AreExactInAnotherRoundingMode) {
     });
   }
 }
+
+#if defined(_OPENMP) && defined(__x86_64__)
+TEST(CpuColumns, AreExactWhereAnotherThreadTraps) {
+  const std::vector<float> values(4096 * 64, INFINITY);
+  const View<float> x(values.data(), 4096 * 64, 0, {4096, 64}, {64, 1});
+  std::vector<float> rows(4096);
+  std::vector<float> columns(64);
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 1) feenableexcept(FE_INVALID | FE_OVERFLOW);
+  cpu::exact_sum(x, 1, rows.data(), 2);
+  cpu::exact_sum(x, 0, columns.data(), 2);
+#pragma omp parallel num_threads(2)
+  fedisableexcept(FE_ALL_EXCEPT);
+  EXPECT_THAT(rows, testing::Each(INFINITY));
+  EXPECT_THAT(columns, testing::Each(INFINITY));
+}
+#endif
 
 }  // namespace
 }  // namespace dotbench::test

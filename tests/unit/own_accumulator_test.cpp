@@ -7,6 +7,11 @@
 namespace dotbench::test {
 namespace {
 
+struct Metres {
+  explicit Metres(float length) : value(length) {}
+  float value;
+};
+
 template <class Accumulator>
 void check_every_shape() {
   for (const auto& [rows, columns] : kOwnShapes) {
@@ -25,6 +30,20 @@ void check_every_shape() {
 TEST(OwnAccumulatorOnCpu, GetsEachElementOnce) { check_every_shape<Census>(); }
 
 TEST(OwnAccumulatorOnCpu, MayBeOneByte) { check_every_shape<AnySeven>(); }
+
+TEST(OwnAccumulatorOnCpu, MayFinishInATypeWithNoDefaultValue) {
+  struct Largest {
+    float largest = 0;
+    void add(float x) { largest = std::max(largest, x); }
+    void merge(const Largest& other) { add(other.largest); }
+    Metres finish() const { return Metres(largest); }
+  };
+  const float values[] = {1, 5, 3, 2};
+  std::vector<Metres> columns(2, Metres(0));
+  cpu::reduce<Largest>(View<float>(values, 4, 0, {2, 2}, {2, 1}), 0, columns.data());
+  EXPECT_EQ(columns[0].value, 3);
+  EXPECT_EQ(columns[1].value, 5);
+}
 
 TEST(MeanOnCpu, DividesByTheLengthOfWhatItReduces) {
   const float values[] = {1, 2, 3, 5, 8, 11};

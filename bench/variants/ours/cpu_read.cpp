@@ -27,7 +27,9 @@ std::uint64_t checksum(const char* x, const char* y, Index bytes) {
     };
     constexpr int kLanes = 32;
     std::uint64_t lanes[kLanes];
-    host::for_lanes<kLanes>([&](int l) { lanes[l] = 0; });
+    const auto zero =
+        detail::bit_cast<std::uint64_t>(detail::from_bits<double>(0));  // As in clear().
+    host::for_lanes<kLanes>([&](int l) { lanes[l] = zero; });
     host::for_rows<sizeof lanes>(x, y, bytes, [&](const char* a, const char* b) {
       host::for_lanes<kLanes>([&](int l) { lanes[l] += word(a + 8 * l) ^ word(b + 8 * l); });
     });
@@ -45,10 +47,20 @@ void add_tile(Checksum& sum, const host::Tile<T>& tile) {
 }
 
 template <class T>
-std::uint64_t read_operands(const Call& call) {
-  const auto read = [](const host::Terms<T>& terms, int threads) {
+struct Read {
+  std::uint64_t operator()(const host::Terms<T>& terms, int threads) const {
     return host::reduce<Checksum>(terms, threads).bits;
-  };
+  }
+  std::uint64_t operator()(const host::Tile<T>& tile) const {
+    Checksum sum{};
+    add_tile(sum, tile);
+    return sum.bits;
+  }
+};
+
+template <class T>
+std::uint64_t read_operands(const Call& call) {
+  const Read<T> read;
   const auto read_one = [&](const View<T>& view) {
     const View<T> merged = detail::merge_dimensions(view, view).first;
     const host::ViewLoader<T> loader(merged);

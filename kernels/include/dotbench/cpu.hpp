@@ -17,13 +17,13 @@ namespace dotbench::cpu {
 
 // The sum of x[i] * y[i] over two views of one shape.
 template <class T>
-Result<T> dot(const View<T>& x, const View<T>& y, int threads = 0) {
+inline Result<T> dot(const View<T>& x, const View<T>& y, int threads = 0) {
   return detail::host::dot(detail::host::Tuned{}, x, y, false, threads);
 }
 
 // The same with x conjugated.
 template <class T>
-Result<T> dotc(const View<T>& x, const View<T>& y, int threads = 0) {
+inline Result<T> dotc(const View<T>& x, const View<T>& y, int threads = 0) {
   return detail::host::dot(detail::host::Tuned{}, x, y, true, threads);
 }
 

@@ -53,6 +53,7 @@ class ExactProduct {
     }
   }
 
+ private:
   // A magnitude is significand * 2^scale smallest subnormals.
   DOTBENCH_HOST_DEVICE static unsigned scale(Bits magnitude) {
     return larger(static_cast<unsigned>(magnitude >> (F::kPrecision - 1)), 1U) - 1;
@@ -61,7 +62,6 @@ class ExactProduct {
     return magnitude - (Bits{scale(magnitude)} << (F::kPrecision - 1));
   }
 
- private:
   Bits x_;
   Bits y_;
   bool negative_;

@@ -41,17 +41,23 @@ class Bins {
       if constexpr (kProducts) y[i] = of_y.significand;
     }
     if (specials != 0) return false;
-    for (int i = 0; i < count; ++i) {
+    const auto add_one = [&](int i) {
       Wide& bin = *reinterpret_cast<Wide*>(reinterpret_cast<char*>(bins_) + offsets[i]);
       if constexpr (kProducts) {
         bin += Wide{x[i]} * y[i];
       } else {
         bin += x[i];
       }
+    };
+    int i = 0;
+    for (; i + 4 <= count; i += 4) {
+      for (int k = 0; k < 4; ++k) add_one(i + k);
     }
+    for (; i < count; ++i) add_one(i);
     return true;
   }
 
+  // No digit overflows: its three largest pieces are below 2^61, and the others below 2^54.
   void add_to(ExactSum<Real>& sum) const {
     for (int place = 0; place < kBins; ++place) {
       auto bin = static_cast<Signed>(bins_[place][0] - bins_[place][1]);
@@ -81,8 +87,9 @@ class Bins {
     explicit Factor(Real value) {
       const auto bits = bit_cast<typename F::Bits>(value);
       const auto magnitude = bits & ~F::kSignBit;
-      scale = ExactProduct<Real>::scale(magnitude);
-      significand = ExactProduct<Real>::significand(magnitude);
+      const std::uint64_t field = magnitude >> (F::kPrecision - 1);
+      scale = field - 1 + (field == 0 ? 1 : 0);
+      significand = magnitude - (scale << (F::kPrecision - 1));
       sign = bits >> (8 * sizeof(Real) - 1);
       special = (magnitude + F::kHiddenBit) & F::kSignBit;
     }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "dotbench/core/accumulators.hpp"
+#include "dotbench/core/adapted.hpp"
 #include "dotbench/cpu/machine.hpp"
 #include "dotbench/cpu/prefetch.hpp"
 #include "dotbench/cpu/reduce.hpp"
@@ -38,7 +39,9 @@ inline constexpr int kUsualLanes = sizeof(Sum) <= sizeof(double) ? 256 / sizeof(
 template <class Sum, int kLanes = kUsualLanes<Sum>>
 struct Lanes {
   static constexpr int kCount = kLanes;
-  using Field = std::conditional_t<alignof(Sum) >= alignof(double), double, float>;
+  using Real = std::conditional_t<alignof(Sum) >= alignof(double), double, float>;
+  // A user's integers may look like NaN, which some flags forbid a floating-point value to be.
+  using Field = std::conditional_t<kIsAdapted<Sum>, typename Format<Real>::Bits, Real>;
   static constexpr int kFields = sizeof(Sum) / sizeof(Field);
   Field fields[kFields][kCount];
 
@@ -143,11 +146,11 @@ inline void for_rows(const Number* x, const Number* y, Index size, const Add& ad
   add(last_x, last_y);
 }
 
+// GCC would clear them with `rep stos`, which takes longer than a short dot, if it saw the zero.
 template <class Sum, int kCount>
 inline void clear(Lanes<Sum, kCount>& lanes) {
-  Sum zero{};
-  asm("" : "+m"(zero));  // Or GCC calls on `rep stos`, which takes longer than a short dot.
-  for_lanes<kCount>([&](int lane) { lanes.set(lane, zero); });
+  const auto zero = from_bits<typename Lanes<Sum, kCount>::Field>(0);
+  for (auto& field : lanes.fields) for_lanes<kCount>([&](int lane) { field[lane] = zero; });
 }
 
 template <class T, class Sum>

@@ -27,16 +27,19 @@ struct LineGroup {
   Index result_step;
 };
 
-// The lines of a group that a loop could not settle. They are redone once it has left the stack.
+// The lines of a group that a loop could not settle. They are redone after it, to save stack.
 struct DeclinedLines {
   static constexpr int kMost = 1024;
   int count = 0;
   std::int16_t lines[kMost];
 
   void add(int line) { lines[count++] = static_cast<std::int16_t>(line); }
+  void add_all(int size) {
+    for (int line = 0; line < size; ++line) add(line);
+  }
 };
 
-// Two of them are half as large. A call may take 64 KiB of stack.
+// A call may take 64 KiB of stack, so the readers of x and y share the room of one.
 template <class Rule, class T>
 using ReaderOf = RowReader<T, Rule::kReadsY ? 8192 : 16384>;
 

@@ -32,7 +32,7 @@ struct LineRule {
 
 // As DotOf::add, whose loop would keep GCC from making vector instructions of the one around it.
 template <class Out, class Sum, class AnyTerm>
-inline void add_term(DotOf<Out, Sum>& total, const AnyTerm& term) {
+DOTBENCH_HOST_DEVICE inline void add_term(DotOf<Out, Sum>& total, const AnyTerm& term) {
   for_real_products(term.x, term.y, 0, [&](auto a, auto b) { total.parts[0].add(a, b); });
   if constexpr (kIsComplex<Out>)
     for_real_products(term.x, term.y, 1, [&](auto a, auto b) { total.parts[1].add(a, b); });
@@ -54,7 +54,7 @@ struct ElementRule : LineRule<Accumulator> {
   static void add(Accumulator& part, T x, T /*y*/) {
     using Out = typename Accumulator::Output;
     using Real = RealOf<Out>;
-    // A cast, since widened() has a branch for a state in which no fast pass runs.
+    // A cast will do: no fast pass runs where subnormals are read as zero.
     if constexpr (kIsComplex<T>) {
       const Complex<Real> wide{x.re, x.im};
       add_term(part, term_of<kSummand, Out>(wide, 0));
@@ -104,6 +104,13 @@ struct Lanes<FloatsInDouble, kLanes> {
   }
 };
 
+template <int kCount>
+inline void clear(Lanes<FloatsInDouble, kCount>& lanes) {
+  const auto zero = from_bits<float>(0);
+  const auto bits = bit_cast<std::uint32_t>(zero);
+  for_lanes<kCount>([&](int lane) { lanes.set(lane, {zero, bits, bits}); });
+}
+
 template <>
 struct ElementRule<Summand::value, ProvenDot<float>> : LineRule<ProvenDot<float>> {
   using Part = FloatsInDouble;
@@ -118,29 +125,44 @@ struct ElementRule<Summand::value, ProvenDot<float>> : LineRule<ProvenDot<float>
   }
 };
 
-// Whether a sum of squares, or the product of two such, has lost nothing that matters to the range.
-inline bool is_moderate(double squares) {
-  return is_finite(squares) && squares > 0x1p-500 && squares < 0x1p500;
-}
+// Squares of doubles, which usually need no scaling. They are kept from both ends of the range, so
+// that trying this first raises no flag and no trap.
+struct ClampedSquares {
+  double sum;
 
-// Squares of doubles, which usually need no scaling.
-struct UnscaledSquares {
-  double squares;
-  double magnitudes;
-
-  void add(double x, double /*x*/) {
-    squares = std::fma(x, x, squares);
-    magnitudes += std::fabs(x);
+  // By its bits, which keeps the loop free of branches. A NaN becomes the limit too.
+  DOTBENCH_HOST_DEVICE static double size_of(double x) {
+    constexpr std::int64_t kLimit = std::int64_t{1023 + 300} << 52U;
+    return bit_cast<double>(smaller(bit_cast<std::int64_t>(std::fabs(x)), kLimit));
   }
-  void merge(const UnscaledSquares& other) {
-    squares += other.squares;
-    magnitudes += other.magnitudes;
+  DOTBENCH_HOST_DEVICE void add(double x, double /*x*/) {
+    sum += std::fma(size_of(x), size_of(x), 0x1p-900);
   }
-  bool is_sound() const { return is_moderate(squares) || bit_cast<std::uint64_t>(magnitudes) == 0; }
+  DOTBENCH_HOST_DEVICE void merge(const ClampedSquares& other) { sum += other.sum; }
+  // Whether that made no difference. The product of two such sums is in range too.
+  DOTBENCH_HOST_DEVICE bool is_sound() const { return sum > 0x1p-500 && sum < 0x1p500; }
 };
 
-inline bool round_root(const UnscaledSquares& sums, double& root) {
-  root = std::sqrt(sums.squares);
+// The same, but a line of zeros is sound too.
+struct UnscaledSquares {
+  ClampedSquares clamped;
+  double magnitudes;
+
+  DOTBENCH_HOST_DEVICE void add(double x, double /*x*/) {
+    clamped.add(x, x);
+    magnitudes += ClampedSquares::size_of(x);
+  }
+  DOTBENCH_HOST_DEVICE void merge(const UnscaledSquares& other) {
+    clamped.merge(other.clamped);
+    magnitudes += other.magnitudes;
+  }
+  DOTBENCH_HOST_DEVICE bool is_zero() const { return bit_cast<std::uint64_t>(magnitudes) == 0; }
+  DOTBENCH_HOST_DEVICE bool is_sound() const { return clamped.is_sound() || is_zero(); }
+  DOTBENCH_HOST_DEVICE double squares() const { return is_zero() ? 0 : clamped.sum; }
+};
+
+DOTBENCH_HOST_DEVICE inline bool round_root(const UnscaledSquares& sums, double& root) {
+  root = std::sqrt(sums.squares());
   return sums.is_sound();
 }
 

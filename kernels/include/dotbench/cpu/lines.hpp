@@ -2,8 +2,11 @@
 // lines among threads.
 #pragma once
 
+#include <cstdint>
 #include <cstdlib>
+#include <utility>
 
+#include "dotbench/core/adapted.hpp"
 #include "dotbench/core/axis.hpp"
 #include "dotbench/cpu/line_rules.hpp"
 #include "dotbench/cpu/short_lines.hpp"
@@ -79,45 +82,64 @@ class LineGrid {
   int rank_ = 0;
 };
 
+struct LinePlan {
+  enum Loop : std::uint8_t { alone, short_lines, side_by_side };
+
+  Loop loop;
+  Index width;  // The lines of a group.
+  int run = 1;  // The lanes of a line, side by side.
+};
+
+// reduce_short_lines() pads a line with zeros.
+template <class Rule>
+inline constexpr bool kMayBeShort = !kCountsZeros<typename Rule::Total>;
+
+// For lines of the layouts x and y, which start `along` apart.
+template <class Rule, class T>
+LinePlan plan_lines(const Layout& x, const Layout& y, const LineGrid::Dimension& along) {
+  // Lines that are picked apart term by term should stay in the first-level cache meanwhile.
+  constexpr Index kCachedTerms = 16384 / sizeof(T);
+  constexpr Index kMostLanes = SideBySide<Rule, T>::kMostLines;
+  constexpr Index kFewestRuns = 8;
+  static_assert(larger(kMostLanes, kCachedTerms / kShortLanes<T>) <= DeclinedLines::kMost);
+  const Index length = x.size();
+  const Index cached = larger<Index>(kCachedTerms / larger<Index>(length, 1), 1);
+  bool has_rule = length > 0;
+  if constexpr (Rule::kIsExact) has_rule = has_rule && can_prove<RealOf<typename Rule::Output>>();
+  if (!has_rule) return {LinePlan::alone, cached};
+
+  const int last = x.rank - 1;
+  const LineGrid::Dimension run{x.shape[last], x.strides[last], y.strides[last], 0};
+  if (along.length > 1 && along.span() < run.span()) return {LinePlan::side_by_side, kMostLanes};
+  if (length < kShortLanes<T>) return {LinePlan::side_by_side, smaller(cached, kMostLanes)};
+  if (along.length > 1 && run.length <= smaller(kMostLanes, length / kFewestRuns) &&
+      along.x == run.length * run.x && along.y == run.length * run.y) {
+    return {LinePlan::side_by_side, kMostLanes / run.length, static_cast<int>(run.length)};
+  }
+  const bool is_short = kMayBeShort<Rule> && x.rank == 1 && length <= kLongestShortLine<T>;
+  return {is_short ? LinePlan::short_lines : LinePlan::alone, cached};
+}
+
 // `alone(terms, threads)` gives the result of one line: of a long one, and of one that the rule
 // declines. Without a y, pass x twice.
 template <class Rule, class T, class Alone>
 void reduce_lines(const Rule& rule, const Lines<T>& x, const Lines<T>& y,
                   typename Rule::Output* results, int threads, const Alone& alone) {
-  constexpr Index kGroupBytes = 16384;
+  if (x.starts.size() == 0) return;
   const Layout& line = x.first.layout();
   const Index length = line.size();
-  const bool is_tiny = length < kShortLanes<T>;
-  if (x.starts.size() == 0) return;
-  const LineGrid grid(x.starts, y.starts, is_tiny ? kFewestLanes : 1);
+  const LineGrid grid(x.starts, y.starts, length < kShortLanes<T> ? kFewestLanes : 1);
   const LineGrid::Dimension& along = grid.along();
-  const Index term_span =
-      std::abs(line.strides[line.rank - 1]) + std::abs(y.first.layout().strides[line.rank - 1]);
-
-  bool has_rule = length > 0;
-  if constexpr (Rule::kIsExact) has_rule = has_rule && can_prove<RealOf<typename Rule::Output>>();
-  const bool interleaves = along.length > 1 && along.span() < term_span;
-  const bool side_by_side = has_rule && (is_tiny || interleaves);
-  // A row of terms is padded with zeros there.
-  constexpr bool kMayBeShort = !kCountsZeros<typename Rule::Total>;
-  const bool is_short = has_rule && kMayBeShort && line.rank == 1 && length <= kLongestShortLine<T>;
-
-  // Lines that are picked apart term by term should stay in the first-level cache meanwhile.
-  Index width = larger<Index>(kGroupBytes / sizeof(T) / larger<Index>(length, 1), 1);
-  if (side_by_side) {
-    constexpr Index kMost = SideBySide<Rule, T>::kMostLines;
-    static_assert(kMost <= DeclinedLines::kMost &&
-                  kGroupBytes / sizeof(T) / kShortLanes<T> <= DeclinedLines::kMost);
-    width = interleaves ? kMost : smaller(width, kMost);
-  }
-  const Index groups = grid.groups(width);
+  const LinePlan plan = plan_lines<Rule, T>(line, y.first.layout(), along);
+  const Index groups = grid.groups(plan.width);
   const Team team = team_for(threads, 2.0 * sizeof(T) * length * x.starts.size());
-  const Index most_unshared = side_by_side ? chunk_rows(length) : chunk_size<T>(length);
+  const Index most_unshared =
+      plan.loop == LinePlan::side_by_side ? chunk_rows(length) * plan.run : chunk_size<T>(length);
   const bool shares_groups = groups >= 4 * team.threads || length <= most_unshared;
   const Team own_team = shares_groups ? Team{} : team;
 
   parallel_for(groups, shares_groups ? team : Team{}, [&](Index which) {
-    const LineGrid::Dimension at = grid.group(which, width);
+    const LineGrid::Dimension at = grid.group(which, plan.width);
     const LineGroup<T, typename Rule::Output> group{
         {x.first.data() + at.x, along.x, line},
         {y.first.data() + at.y, along.y, y.first.layout()},
@@ -130,11 +152,11 @@ void reduce_lines(const Rule& rule, const Lines<T>& x, const Lines<T>& y,
           Terms<T>{group.x.loader(i), Rule::kReadsY ? &of_y : nullptr, length}, own_team.threads);
     };
     DeclinedLines declined;
-    if (side_by_side) {
-      SideBySide<Rule, T>::reduce(rule, group, own_team, declined);
-    } else if (!is_short) {
+    if (plan.loop == LinePlan::side_by_side) {
+      SideBySide<Rule, T>::reduce(rule, group, plan.run, own_team, declined);
+    } else if (plan.loop == LinePlan::alone) {
       for (int i = 0; i < group.count; ++i) reduce_alone(i);
-    } else if constexpr (kMayBeShort) {
+    } else if constexpr (kMayBeShort<Rule>) {
       reduce_short_lines(rule, group, declined);
     }
     for (int i = 0; i < declined.count; ++i) reduce_alone(declined.lines[i]);

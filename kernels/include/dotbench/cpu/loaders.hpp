@@ -7,7 +7,6 @@
 
 #include "dotbench/core/view.hpp"
 #include "dotbench/cpu/copy.hpp"
-#include "dotbench/cpu/prefetch.hpp"
 
 namespace dotbench::detail::host {
 
@@ -61,7 +60,6 @@ class ViewLoader final : public Loader<T> {
         const T* from = first_ + start + column * stride;
         const Index size = smaller(count - done, length - column);
         if (stride == 1 && size == count) return from;
-        if (stride == 1) prefetch_run(from, step * sizeof(T), size * sizeof(T));
         copy_strided(from, stride, size, spare + done);
         done += size;
       }

@@ -84,7 +84,7 @@ __attribute__((target("avx2,f16c"))) inline void widen_eights(const Half* from, 
     Halves halves;
     Floats floats;
     memcpy(&halves, from + i, sizeof halves);
-    asm("vcvtph2ps %1, %0" : "=x"(floats) : "xm"(halves));
+    asm("vcvtph2ps {%1, %0|%0, %1}" : "=x"(floats) : "xm"(halves));
     memcpy(to + i, &floats, sizeof floats);
   }
 }

@@ -14,13 +14,24 @@ template <class Method, class T>
 using ResultOf = std::invoke_result_t<const Method&, const Terms<T>&, int>;
 
 template <class Method, class T>
-ResultOf<Method, T> dot(const Method& method, const View<T>& x, const View<T>& y, bool conjugate,
-                        int threads) {
+ResultOf<Method, T> dot_of_views(const Method& method, const View<T>& x, const View<T>& y,
+                                 bool conjugate, int threads) {
   const auto add = [&](const View<T>& left, const View<T>& right) {
     const ViewLoader<T> load_x(left);
     const ViewLoader<T> load_y(right);
     return method(Terms<T>{load_x, &load_y, left.size(), conjugate}, threads);
   };
+  check_dot(x.layout(), y.layout());
+  if (x.layout().rank == 1 && x.layout().strides[0] > 0) return add(x, y);  // Nothing to merge.
+  const auto merged = merge_dimensions(x, y);
+  return add(merged.first, merged.second);
+}
+
+// Inline, and with copies for the general case, so that a short dot never has to store its views.
+template <class Method, class T>
+[[gnu::always_inline]] inline ResultOf<Method, T> dot(const Method& method, const View<T>& x,
+                                                      const View<T>& y, bool conjugate,
+                                                      int threads) {
   if constexpr (std::is_invocable_v<const Method&, Tile<T>>) {
     const auto is_dense = [](const Layout& of) { return of.rank == 1 && of.strides[0] == 1; };
     const Index size = x.layout().shape[0];
@@ -29,10 +40,7 @@ ResultOf<Method, T> dot(const Method& method, const View<T>& x, const View<T>& y
       return method(Tile<T>{x.data(), y.data(), size, 0, conjugate});
     }
   }
-  check_dot(x.layout(), y.layout());
-  if (x.layout().rank == 1 && x.layout().strides[0] > 0) return add(x, y);  // Nothing to merge.
-  const auto merged = merge_dimensions(x, y);
-  return add(merged.first, merged.second);
+  return dot_of_views(method, View<T>(x), View<T>(y), conjugate, threads);
 }
 
 template <class Method, class T, class Integer>

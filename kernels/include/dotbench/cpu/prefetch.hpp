@@ -20,14 +20,6 @@ inline void prefetch_ahead(const void* row, std::size_t bytes) {
   }
 }
 
-// A short run ends before the processor has noticed it, so this asks for the next, `step` bytes on.
-inline void prefetch_run(const void* run, std::size_t step, std::size_t bytes) {
-  const std::uintptr_t next = reinterpret_cast<std::uintptr_t>(run) + step;
-  for (std::size_t at = 0; at + kLineBytes <= smaller(bytes, kPageBytes / 4); at += kLineBytes) {
-    __builtin_prefetch(reinterpret_cast<const void*>(next + at));
-  }
-}
-
 // Intel's prefetcher must find a stream anew in each page, and a few lines start it early. AMD's is
 // faster left alone.
 inline bool gains_from_next_page() { return is_intel(); }

@@ -56,7 +56,7 @@ template <class Rule, class T>
   using Reader = ReaderOf<Rule, T>;
   const auto length = static_cast<int>(group.x.line.shape[0]);
   const int at_once = Reader::kMostElements / length;
-  const bool is_sound = suits_this_thread<Rule>();
+  if (!suits_this_thread<Rule>()) return declined.add_all(group.count);
   Reader readers[Rule::kReadsY ? 2 : 1];
   for (int first = 0; first < group.count; first += at_once) {
     const int count = smaller(at_once, group.count - first);
@@ -71,7 +71,7 @@ template <class Rule, class T>
     with_vectors([=, &declined] {
       for (int line = 0; line < count; ++line) {
         const auto total = Rule::total_of(add_short_line<Rule>(x[line], y[line], length), length);
-        if (!rule.finish(total, results[line * step]) || !is_sound) declined.add(first + line);
+        if (!rule.finish(total, results[line * step])) declined.add(first + line);
       }
     });
   }

@@ -25,7 +25,7 @@ constexpr Index chunk_rows(Index rows) {
 
 // The longest chain of roundings: along a band, a chunk and the chunks, and through a line's lanes.
 constexpr Index side_by_side_depth(Index terms) {
-  constexpr Index kFoldLevels = 7;
+  constexpr Index kFoldLevels = 10;
   const Index chunks = smaller(divide_up(terms, kFewestBands * kBandRows), kMostChunks);
   return kBandRows + chunk_rows(terms) / kBandRows + chunks + kFoldLevels;
 }
@@ -38,7 +38,7 @@ class SideBySide {
   using Group = LineGroup<T, typename Rule::Output>;
 
   using Reader = ReaderOf<Rule, T>;
-  // So many share one load and store of each part.
+  // So many rows share one load and store of each part.
   static constexpr int kRowsAtOnce = 4;
   static constexpr int kMostTotalBytes = 12288;
 
@@ -46,10 +46,12 @@ class SideBySide {
   static constexpr int kMostLines =
       smaller<int>(Reader::kMostElements / kRowsAtOnce, kMostTotalBytes / sizeof(Total) / 64 * 64);
 
-  [[gnu::noinline]] static void reduce(const Rule& rule, const Group& group, Team team,
+  // Each line takes `run` lanes: 1, or one for each term along its last dimension.
+  [[gnu::noinline]] static void reduce(const Rule& rule, const Group& group, int run, Team team,
                                        DeclinedLines& declined) {
     Totals totals;
-    add_in_shared_lanes(totals, group, team);
+    run > 1 ? add_in_runs(totals, group, run, team) : add_in_shared_lanes(totals, group, team);
+    if (!totals.is_sound) return declined.add_all(group.count);
     const auto all_settled = [rule, &totals, results = group.results, step = group.result_step,
                               count = group.count] {
       int settled = 1;
@@ -57,30 +59,46 @@ class SideBySide {
         settled &= rule.finish(totals.lanes.get(line), results[line * step]) ? 1 : 0;
       return settled != 0;
     };
-    if (totals.is_sound && with_vectors(all_settled)) return;
+    if (with_vectors(all_settled)) return;
     for (int line = 0; line < group.count; ++line) {
-      typename Rule::Output unused;
-      if (!totals.is_sound || !rule.finish(totals.lanes.get(line), unused)) declined.add(line);
+      if (!rule.finish(totals.lanes.get(line), group.results[line * group.result_step]))
+        declined.add(line);
     }
   }
 
  private:
   struct Totals {
     alignas(64) Lanes<Total, kMostLines> lanes;
-    bool is_sound;
+    bool is_sound;  // If not, a thread could not take part, and the lanes hold nothing.
   };
   using Parts = Lanes<Part, kMostLines>;
 
-  // Merges `count` lanes of `other`, from `first` on, into the first of `totals`.
-  static void merge(Totals& totals, const Totals& other, int first, int count) {
-    with_vectors([&totals, &other, first, count] {
+  // Merges `count` lanes of `other`, from `first` on, into those of `totals` from `to` on.
+  static void merge(Totals& totals, int to, const Totals& other, int first, int count) {
+    totals.is_sound = totals.is_sound && other.is_sound;
+    if (!totals.is_sound) return;
+    with_vectors([&totals, to, &other, first, count] {
       for_lanes(count, [&](int lane) {
-        Total total = totals.lanes.get(lane);
+        Total total = totals.lanes.get(to + lane);
         total.merge(other.lanes.get(first + lane));
-        totals.lanes.set(lane, total);
+        totals.lanes.set(to + lane, total);
       });
     });
-    totals.is_sound = totals.is_sound && other.is_sound;
+  }
+
+  // For lines whose runs alternate in memory, as the channels of a batch of images do.
+  static void add_in_runs(Totals& totals, const Group& group, int run, Team team) {
+    Group wide = group;
+    wide.count *= run;
+    for (GroupOperand<T>* of : {&wide.x, &wide.y})
+      of->line_step = of->line.strides[--of->line.rank];
+    add_chunks(totals, wide, team);
+    for (int line = 0; line < group.count && totals.is_sound; ++line) {
+      const int first = line * run;
+      for (int left = run; left > 1; left -= left / 2)
+        merge(totals, first, totals, first + left - left / 2, left / 2);
+      totals.lanes.set(line, totals.lanes.get(first));
+    }
   }
 
   // Takes several rows of a narrow matrix as one.
@@ -106,7 +124,7 @@ class SideBySide {
     wide.x.line.shape[0] = wide.y.line.shape[0] = rows + 1;
     if (wide.count > 0) add_bands(totals, wide, rows, rows + 1, false);
     for (int half = shares / 2 * group.count; half >= group.count; half /= 2)
-      merge(totals, totals, half, half);
+      merge(totals, 0, totals, half, half);
   }
 
   static void add_chunks(Totals& totals, const Group& group, Team team) {
@@ -122,7 +140,7 @@ class SideBySide {
       add(totals, 0);
       for (Index chunk = 1; chunk < chunks; ++chunk) {
         add(next, chunk);
-        merge(totals, next, 0, group.count);
+        merge(totals, 0, next, 0, group.count);
       }
       return;
     }
@@ -131,12 +149,14 @@ class SideBySide {
     parallel_for(chunks, team, [add, first = &totals, to = later.get()](Index chunk) {
       add(chunk == 0 ? *first : to[chunk - 1], chunk);
     });
-    for (Index chunk = 1; chunk < chunks; ++chunk) merge(totals, later[chunk - 1], 0, group.count);
+    for (Index chunk = 1; chunk < chunks; ++chunk)
+      merge(totals, 0, later[chunk - 1], 0, group.count);
   }
 
   [[gnu::noinline]] static void add_bands(Totals& totals, const Group& group, Index begin,
                                           Index end, bool afresh) {
     totals.is_sound = (afresh || totals.is_sound) && suits_this_thread<Rule>();
+    if (!totals.is_sound) return;
     const int width = group.count;
     alignas(64) Parts parts;
     for (Index band = begin; band < end; band += kBandRows, afresh = false) {

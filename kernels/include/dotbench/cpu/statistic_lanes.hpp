@@ -20,10 +20,9 @@ void add_tile(DotOf<Out, SumWithSpare<RealOf<Out>>>& total, const Tile<T>& tile)
     ProvenValueSum reduced{sum * kDown, 0, 0};
     if (!is_finite(sum)) {
       reduced = {};
-      for (Index i = 0; i < tile.size; ++i) {
-        for_real_products(widened<Out>(tile.x[i]), One{}, p,
-                          [&](Real x, One one) { reduced.add(x * kDown, one); });
-      }
+      const auto* numbers = reinterpret_cast<const NumberOf<T>*>(tile.x) + p;
+      for (Index i = 0; i < tile.size; ++i)
+        reduced.add(widened<Real>(numbers[kParts<T> * i]) * kDown, One{});
     }
     const double spare = reduced.high + (is_finite(reduced.high) ? reduced.low : 0);
     total.parts[p].merge({sum, static_cast<Real>(spare)});
@@ -152,18 +151,18 @@ struct UnscaledCosineSums {
   UnscaledSquares y;
   double xy;
 
-  void add(double of_x, double of_y) {
+  DOTBENCH_HOST_DEVICE void add(double of_x, double of_y) {
     x.add(of_x, of_x);
     y.add(of_y, of_y);
     xy = std::fma(of_x, of_y, xy);
   }
-  void merge(const UnscaledCosineSums& other) {
+  DOTBENCH_HOST_DEVICE void merge(const UnscaledCosineSums& other) {
     x.merge(other.x);
     y.merge(other.y);
     xy += other.xy;
   }
-  bool round(double& cosine) const {
-    return CosineSums{x.squares, y.squares, xy}.round(cosine) && x.is_sound() && y.is_sound();
+  DOTBENCH_HOST_DEVICE bool round(double& cosine) const {
+    return CosineSums{x.squares(), y.squares(), xy}.round(cosine) && x.is_sound() && y.is_sound();
   }
 };
 

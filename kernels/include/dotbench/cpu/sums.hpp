@@ -53,10 +53,9 @@ inline bool are_zeros(const double* x, Index size) {
 // Most tiles need no scaling.
 template <class T>
 void add_squares(DotOf<double, ScaledSquares>& total, const Tile<T>& tile) {
-  PlainDot<double> plain{};
-  add_summands<Summand::square>(plain, tile);
-  const double squares = plain.parts[0].sum;
-  if (is_moderate(squares)) return total.parts[0].merge({0, squares, 0});
+  DotOf<double, ClampedSquares> unscaled{};
+  add_summands<Summand::square>(unscaled, tile);
+  if (unscaled.parts[0].is_sound()) return total.parts[0].merge({0, unscaled.parts[0].sum, 0});
   if (!are_zeros(reinterpret_cast<const double*>(tile.x), kParts<T> * tile.size))
     add_summands<Summand::square>(total, tile);
 }

@@ -36,21 +36,26 @@ constexpr Index plain_depth(Index terms) {
                       kFoldLevels +
                       kParts<T> * divide_up(chunk, smaller(kTileSize<T>, kTileSize<float>)) +
                       divide_up(terms, chunk_size<T>(terms));
-  const Index in_few_lanes = terms <= kLongestFewLanes<T> ? 15 : 0;
+  const Index in_few_lanes = terms <= kLongestFewLanes<T> ? kShortLanes<float> - 1 : 0;
   return smaller(larger(depth, in_few_lanes), kParts<T> * terms);
+}
+
+template <class T>
+Result<T> dot_of_one_tile(const T* x, const T* y, Index size, bool conjugate) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (size <= kLongestFewLanes<T>) return dot_in_few_lanes(x, y, size);
+  }
+  PlainDot<T> total{};
+  add_tile(total, Tile<T>{x, y, size, 0, conjugate});
+  Result<T> result;
+  total.finish(result);
+  return result;
 }
 
 struct Tuned {
   template <class T>
   Result<T> operator()(const Tile<T>& tile) const {
-    if constexpr (std::is_floating_point_v<T>) {
-      if (tile.size <= kLongestFewLanes<T>) return dot_in_few_lanes(tile.x, tile.y, tile.size);
-    }
-    PlainDot<T> total{};
-    add_tile(total, tile);
-    Result<T> result;
-    total.finish(result);
-    return result;
+    return dot_of_one_tile(tile.x, tile.y, tile.size, tile.conjugate);
   }
 
   template <class T>
