@@ -209,6 +209,16 @@ def test_the_report_names_all_that_may_not_repeat(device, mode):
     assert str(report).startswith("NOT served") and "mm (1)" in str(report)
 
 
+def test_inference_mode_runs_operations_that_only_compilers_take_apart(device):
+    x = torch.randn(2, 3, 4, 4, device=device)
+    model = torch.nn.Sequential(torch.nn.BatchNorm2d(3), torch.nn.Upsample(scale_factor=2))
+    model.to(device).eval()
+    with torch.inference_mode():
+        with exact():
+            ours = model(x)
+        assert torch.equal(ours, model(x))
+
+
 @pytest.mark.parametrize("dtype", ["float32", "int64"])
 def test_the_report_names_a_choice_among_equals_of_any_type(device, dtype):
     x = torch.ones(3, dtype=getattr(torch, dtype), device=device)

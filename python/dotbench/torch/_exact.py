@@ -113,9 +113,11 @@ class ExactMode(TorchDispatchMode):  # type: ignore[misc]
             else:
                 self.count("served", name)
                 return result
-        # In inference mode, an operation arrives before PyTorch has taken it apart.
+        # In inference mode, an operation arrives before PyTorch has taken it apart. The
+        # operation's own has_kernel_for_dispatch_key also counts those that only compilers use.
         composite = torch._C.DispatchKey.CompositeImplicitAutograd
-        if torch.is_inference_mode_enabled() and op.has_kernel_for_dispatch_key(composite):
+        has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
+        if torch.is_inference_mode_enabled() and has_kernel(op.name(), composite):
             with self:
                 return op._op_dk(composite, *arguments, **options)
 
