@@ -8,12 +8,16 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from dotbench import _fork_server, _kernel, _program
+
+# The arguments of triton.jit that change a kernel's code.
+JIT_OPTIONS = {"do_not_specialize", "do_not_specialize_on_alignment", "debug", "noinline"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,7 +59,8 @@ def save(kernels: list[_kernel.Declaration], path: Path) -> None:
         def reducer_override(self, value: Any) -> Any:
             # It holds locks and compiled code, so it is made anew.
             if triton and isinstance(value, triton.JITFunction):
-                return triton.jit, (value.fn,)
+                options = {key: kept for key, kept in vars(value).items() if key in JIT_OPTIONS}
+                return partial(triton.jit, **options), (value.fn,)
             # cloudpickle would drop the name of its file.
             if isinstance(value, CodeType):
                 return marshal.loads, (marshal.dumps(value),)

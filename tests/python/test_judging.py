@@ -271,10 +271,10 @@ def test_check_takes_a_triton_kernel_from_a_cell(child_environment):
     pytest.importorskip("triton")
     source = """import dotbench, triton, triton.language as tl
 @triton.autotune([triton.Config({}, num_warps=w) for w in (1, 2)], key=[])
-@triton.jit
+@triton.jit(do_not_specialize=["n"])  # Or an n of 1 is a constant, and has no `to`.
 def add(x, out, n):
     i = tl.arange(0, 64)
-    tl.store(out, tl.sum(tl.load(x + i, mask=i < n, other=0)))
+    tl.store(out, tl.sum(tl.load(x + i, mask=i < n.to(tl.int64), other=0)))
 @dotbench.kernel(op="sum", arrays="torch", strided=False, max_length=64)
 def mine(x, out):
     add[(1,)](x, out, len(x))
