@@ -61,7 +61,7 @@ WorstRow CudaDevice::find_worst_row(const RowResult& result) {
   const auto blocks = static_cast<unsigned>(std::min(result.rows, kMostBlocks));
   judge_each_row<<<blocks, warps * kWarpSize, 0, cuda_stream()>>>(
       result, static_cast<unsigned long long*>(key.get()));
-  DOTBENCH_CUDA(cudaGetLastError());
+  timer_.count_launch();
   copy(&worst.key, key.get(), sizeof worst.key);
   return worst;
 }

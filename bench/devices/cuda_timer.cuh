@@ -21,6 +21,8 @@ class CudaTimer {
   // Holds the stream for that long, and then makes these few writes.
   void block(double microseconds, const std::vector<Write>& late_writes = {});
   void switch_launch_slots() { launches_ += kLaunchSlots / 2; }
+  // Checks a launch of ours between two samples, and notes the slot that it took.
+  void count_launch();
 
   // Between two events.
   double time_on_device(const std::function<void()>& run, Cache cache, const TimerGuard& guard);
@@ -35,7 +37,6 @@ class CudaTimer {
 
   static constexpr unsigned kLaunchSlots = 4;
 
-  void count_launch();
   void evict_l2();
   void prepare_cache(Cache cache);
   void enqueue_timed(const std::function<void()>& run, double block_us, const TimerGuard& guard);
