@@ -5,7 +5,8 @@ Usage: OMP_NUM_THREADS=1 build/dotbench-python studies/sweep.py [--gpu] [--only 
 A plain function is held to the faster peer, and on the GPU to PyTorch alone. An exact one is held
 to its own time on normal data. Each time is the least of several turns, with a hot cache. Each row
 gives our time over that of the peer, for each function. Status 1 means that a plain function took
-over 1.5 times as long.
+over 1.5 times as long. On the GPU the inputs are 16 times as long, and each time is that of a few
+calls replayed from a CUDA graph, so that the host's time hides no slow kernel.
 """
 
 import argparse
@@ -23,6 +24,8 @@ import dotbench
 
 MOST_OVER_PEER = 1.5
 TURNS = 5
+LONGER_ON_GPU = 16
+CALLS_IN_A_GRAPH = 4
 TYPES = {
     "f32": torch.float32,
     "f64": torch.float64,
@@ -125,7 +128,19 @@ def seconds_of(call: Call, on_gpu: bool) -> float:
     return time.perf_counter() - start
 
 
+def captured(call: Call) -> Call:
+    call()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for _ in range(CALLS_IN_A_GRAPH):
+            call()
+    replay: Call = graph.replay
+    return replay
+
+
 def time_over_fastest(ours: Call, peers: list[Call], on_gpu: bool) -> float:
+    if on_gpu:
+        ours, *peers = map(captured, [ours, *peers])
     least = [seconds_of(call, on_gpu) for call in [ours, *peers]]
     for _ in range(TURNS):
         for i, call in enumerate([ours, *peers]):
@@ -162,8 +177,10 @@ def main() -> int:
     np.seterr(all="ignore")
 
     def normal(shape: tuple[int, ...], dtype: Any) -> list[Any]:
+        sizes = list(shape)
+        sizes[sizes.index(max(sizes))] *= LONGER_ON_GPU if flags.gpu else 1
         return [
-            torch.randn(shape, dtype=dtype, device="cuda" if flags.gpu else "cpu") for _ in "xy"
+            torch.randn(sizes, dtype=dtype, device="cuda" if flags.gpu else "cpu") for _ in "xy"
         ]
 
     def show(row: str, ratios: Iterator[tuple[str, float]]) -> float:
