@@ -1,6 +1,6 @@
 // Check it:  build/dotbench check --kernel examples/my_row_sums.cu
-// Rank it:   build/dotbench --kernel examples/my_row_sums.cu --op sum --type f16 --shape 4096x4096
-// --axis 1
+// Rank it:   build/dotbench --kernel examples/my_row_sums.cu --op sum --type f16
+//                           --shape 4096x4096 --axis 1
 #include <cuda_fp16.h>
 
 #include <dotbench/kernel.hpp>

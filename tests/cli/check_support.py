@@ -1,10 +1,13 @@
 """What the tests of `dotbench check` share."""
 
+import importlib.util
 import json
 import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("DOTBENCH_BINARY", ROOT / "build/dotbench")).resolve()
@@ -25,6 +28,11 @@ class Checked:
     @property
     def failures(self):
         return [row for row in self.rows if row["status"] in FAILURES]
+
+
+def needs(*modules):
+    absent = [name for name in modules if not importlib.util.find_spec(name)]
+    return pytest.mark.skipif(bool(absent), reason=f"needs {', '.join(absent)}")
 
 
 def environment(folder, **more):

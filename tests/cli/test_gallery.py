@@ -176,11 +176,7 @@ def test_the_battery_that_the_sanitizer_watches_can_pass_and_fail(tmp_path):
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 @pytest.mark.slow
 def test_the_gpu_kernels_compile_and_load_without_a_gpu(tmp_path):
-    files = [
-        *GALLERY.rglob("*.cu"),
-        ROOT / "examples/my_dot.cu",
-        ROOT / "examples/my_block_sums.cu",
-    ]
+    files = [*GALLERY.rglob("*.cu"), *ROOT.glob("examples/my_*.cu")]
     flags = [word for file in files for word in ("--kernel", file)]
     checked = check(tmp_path, *flags, "--variant", "no_such_variant")
     # A compiler's errors name the files too, so only the list of variants counts.
@@ -188,7 +184,8 @@ def test_the_gpu_kernels_compile_and_load_without_a_gpu(tmp_path):
     assert listed, checked.stderr
     faults = [file for file in GALLERY.rglob("*.cu") if file.parent.name != "honest"]
     names = {file.stem + ending for file in faults for ending in ["", "_fixed"]} | ON_DEFAULT_STREAM
-    assert {*names, "my_dot", "my_two_pass", "block_dot"} <= set(re.findall(r"\w+", choices))
+    names |= {"my_dot", "my_two_pass", "block_dot", "my_row_sums", "my_softmax", "my_rms_norm"}
+    assert names <= set(re.findall(r"\w+", choices))
     assert "warning" not in checked.stderr
 
 

@@ -1,20 +1,14 @@
 """Python kernels on the GPU, in PyTorch, Triton, CuPy and JAX."""
 
-import importlib.util
 import json
 
 import pytest
-from check_support import ROOT, check
+from check_support import ROOT, check, needs
 from run_support import dotbench, results
 
 pytestmark = pytest.mark.gpu
 EXAMPLES = ROOT / "examples"
 ONE_CASE = ["--size", "100000", "--type", "f32", "--cache", "hot"]
-
-
-def needs(*modules):
-    absent = [name for name in modules if not importlib.util.find_spec(name)]
-    return pytest.mark.skipif(bool(absent), reason=f"needs {', '.join(absent)}")
 
 
 @pytest.mark.parametrize(
