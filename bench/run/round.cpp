@@ -85,7 +85,9 @@ std::optional<Outcome> Rounds::passes(std::size_t entry, const Job& job) {
     verdict.evidence += fmt::format("{}with --seed {}", verdict.evidence.empty() ? "" : ", ",
                                     job.problem->recipe.seed);
   }
-  if (!verdict.cause.empty()) verdict.evidence += ". Likely cause: " + verdict.cause;
+  // What the values suggest is beside the point once the kind says more.
+  if (!verdict.cause.empty() && verdict.has_wrong_value() && !verdict.names_a_cause())
+    verdict.evidence += ". Likely cause: " + verdict.cause;
   note_known_fault(job, verdict);
   results_.exclude(entry, std::move(verdict));
   return std::nullopt;

@@ -1,21 +1,15 @@
 """A softmax and an RMS norm in `run`, `check` and `explain`."""
 
-import importlib.util
 import subprocess
 
 import numpy as np
 import pytest
-from check_support import BINARY, ROOT, check, environment
+from check_support import BINARY, ROOT, check, environment, needs
 from explain_support import Explain, exact_of
 from run_support import dotbench, results
 
 EXAMPLES = ROOT / "examples"
 X = np.random.default_rng(5).standard_normal((2, 3, 40)).astype(np.float32)
-
-
-def needs(*modules):
-    absent = [name for name in modules if not importlib.util.find_spec(name)]
-    return pytest.mark.skipif(bool(absent), reason=f"needs {', '.join(absent)}")
 
 
 def softmax(x):
@@ -72,6 +66,20 @@ def test_run_ranks_a_compiled_kernel_on_a_file_beside_a_copy(tmp_path):
     assert "maximum is not subtracted" in document["untimed"][0]["reason"]
 
 
+def test_a_wrong_first_call_is_not_blamed_on_what_its_values_suggest(tmp_path):
+    (tmp_path / "mine.py").write_text("""import dotbench, numpy as np
+calls = []
+@dotbench.kernel(op="softmax")
+def mine(x, out):
+    terms = np.exp(x - x.max(1, keepdims=True))
+    out[:] = terms / terms.sum(1, keepdims=True) if calls else np.nan
+    calls.append(1)
+""")
+    flags = ["--kernel", tmp_path / "mine.py", "--variant", "mine", "--op", "softmax"]
+    (row,) = results(*flags, "--shape", "4x100", "--type", "f32", status=1)["untimed"]
+    assert "only its first call" in row["reason"] and "Likely cause" not in row["reason"]
+
+
 @needs("torch")
 @pytest.mark.slow
 def test_pytorch_is_the_peer_without_being_asked_for():
@@ -92,10 +100,11 @@ def test_without_pytorch_the_run_says_so_and_goes_on(tmp_path):
 
 
 @pytest.mark.gpu
-def test_a_cuda_kernel_passes_every_check(tmp_path):
-    checked = check(tmp_path, "--kernel", EXAMPLES / "my_softmax.cu")
+@pytest.mark.parametrize("op", ["softmax", "rms_norm"])
+def test_a_cuda_kernel_passes_every_check(tmp_path, op):
+    checked = check(tmp_path, "--kernel", EXAMPLES / f"my_{op}.cu")
     assert checked.status == 0, checked.stdout + checked.stderr
-    assert checked.having(case="softmax/bf16/large-rows=4101", status="pass")
+    assert checked.having(case=f"{op}/bf16/large-rows=4101", status="pass")
 
 
 @pytest.mark.gpu
