@@ -219,6 +219,35 @@ def test_inference_mode_runs_operations_that_only_compilers_take_apart(device):
         assert torch.equal(ours, model(x))
 
 
+@pytest.mark.parametrize("mode", ["enable_grad", "inference_mode"])
+@pytest.mark.parametrize(
+    "call", [torch.linalg.pinv, torch.fft.hfft, lambda x: torch.linalg.vecdot(x, x.flip(0))]
+)
+def test_a_conjugate_taken_inside_an_operation_is_kept(device, mode, call):
+    x = torch.randn(4, 4, dtype=torch.complex128, device=device)
+    with getattr(torch, mode)():
+        with exact():
+            ours = call(x)
+        torch.testing.assert_close(ours, call(x))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: torch.einsum("ij,jk->ik", x, x),
+        lambda x: torch.linalg.multi_dot([x, x, x]),
+        lambda x: F.cross_entropy(x.bfloat16(), at(x, [0, 1, 2, 3])),
+        torch.pinverse,  # On the CPU, autocast keeps it and its products in float32.
+    ],
+)
+def test_autocast_gives_the_same_types_in_inference_mode(device, call):
+    x = torch.randn(4, 4, device=device)
+    with torch.inference_mode(), torch.autocast(device, torch.bfloat16):
+        with exact():
+            ours = call(x)
+        torch.testing.assert_close(ours, call(x))
+
+
 @pytest.mark.parametrize("dtype", ["float32", "int64"])
 def test_the_report_names_a_choice_among_equals_of_any_type(device, dtype):
     x = torch.ones(3, dtype=getattr(torch, dtype), device=device)

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode_stack
 from torch.utils._pytree import tree_leaves
 
-from dotbench.torch import _kinds
+from dotbench.torch import _dispatch, _kinds
 from dotbench.torch._served import SERVED, Declined, divisor_on_gpu, is_servable, require
 
 
@@ -99,6 +99,10 @@ class ExactMode(TorchDispatchMode):  # type: ignore[misc]
         if isinstance(op, torch._ops.HigherOrderOperator):  # Such as cond, whose inside is unseen.
             self.count("unserved", op.name())
             return op(*arguments, **options)
+        with _dispatch.resolving_lazy_values():
+            return self.run(op, arguments, options)
+
+    def run(self, op: Any, arguments: Any, options: dict[str, Any]) -> Any:
         name = _kinds.name_of(op)
         failure = None
         if name in SERVED:
@@ -113,13 +117,9 @@ class ExactMode(TorchDispatchMode):  # type: ignore[misc]
             else:
                 self.count("served", name)
                 return result
-        # In inference mode, an operation arrives before PyTorch has taken it apart. The
-        # operation's own has_kernel_for_dispatch_key also counts those that only compilers use.
-        composite = torch._C.DispatchKey.CompositeImplicitAutograd
-        has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
-        if torch.is_inference_mode_enabled() and has_kernel(op.name(), composite):
+        if _dispatch.arrives_whole(op):
             with self:
-                return op._op_dk(composite, *arguments, **options)
+                return _dispatch.run_in_parts(op, arguments, options)
 
         if name == "div" and (divisor := divisor_on_gpu(*arguments)) is not None:
             arguments = arguments[0], divisor
@@ -127,7 +127,7 @@ class ExactMode(TorchDispatchMode):  # type: ignore[misc]
         else:
             result = op(*arguments, **options)
         if failure is not None:
-            warnings.warn(f"dotbench could not serve {name}: {failure}", stacklevel=2)
+            warnings.warn(f"dotbench could not serve {name}: {failure}", stacklevel=3)
         if (kind := _kinds.kind_of(op, arguments, options, result)) is not None:
             self.count(kind, name)
         return result
