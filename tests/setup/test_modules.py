@@ -54,7 +54,7 @@ def test_a_checkout_builds_each_part_at_its_first_use(tmp_path):
     succeed(source / "run_bench.sh", *brief, env=env)
     dots = modules()
     assert dots == {"cpu_products_f32", "cpu_products_f64"}
-    assert "compiling" not in run("--op", "batched")
+    assert "compiling" not in run("--op", "gather")
     install = ["cmake", "--install", build, "--prefix", tmp_path / "prefix"]
     assert "--setup-only" in subprocess.run(install, capture_output=True, text=True).stderr
 
