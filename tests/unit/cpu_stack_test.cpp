@@ -47,22 +47,26 @@ TYPED_TEST(CpuStack, StaysWithin64KiB) {
   buffer[0] = detail::not_a_number<T>();
   std::vector<Result<T>> sums(2);
   std::vector<detail::RealOf<T>> norms(2);
+  const auto stack_bytes_along = [&](const View<T>& x, int axis) {
+    return stack_bytes_of([&] {
+      cpu::exact_sum(x, axis, sums.data(), 1);
+      cpu::exact_mean(x, axis, sums.data(), 1);
+      cpu::exact_nrm2(x, axis, norms.data(), 1);
+      if (axis == 1) cpu::exact_batched(x, x, sums.data(), 1);
+      if constexpr (!detail::kIsComplex<T>) {
+        cpu::var(x, axis, sums.data(), 0, 1);
+        cpu::cosine(x, x, axis, sums.data(), 1);
+      }
+    });
+  };
   for (const Index length : {100, 40000}) {
     for (const Index line_step : {Index{1}, 2 * length}) {
       const View<T> x(buffer.data(), 160000, 0, {2, length}, {line_step, line_step == 1 ? 3 : 2});
-      const auto calls = [&] {
-        cpu::exact_sum(x, 1, sums.data(), 1);
-        cpu::exact_mean(x, 1, sums.data(), 1);
-        cpu::exact_nrm2(x, 1, norms.data(), 1);
-        cpu::exact_batched(x, x, sums.data(), 1);
-        if constexpr (!detail::kIsComplex<T>) {
-          cpu::var(x, 1, sums.data(), 0, 1);
-          cpu::cosine(x, x, 1, sums.data(), 1);
-        }
-      };
-      EXPECT_LE(stack_bytes_of(calls), 64 << 10) << length << " at steps of " << line_step;
+      EXPECT_LE(stack_bytes_along(x, 1), 64 << 10) << length << " at steps of " << line_step;
     }
   }
+  const View<T> images(buffer.data(), 160000, 0, {4000, 2, 20}, {40, 20, 1});
+  EXPECT_LE(stack_bytes_along(images, detail::several_axes(0b101)), 64 << 10);
 }
 
 }  // namespace

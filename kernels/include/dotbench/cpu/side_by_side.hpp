@@ -127,7 +127,8 @@ class SideBySide {
       merge(totals, 0, totals, half, half);
   }
 
-  static void add_chunks(Totals& totals, const Group& group, Team team) {
+  // Inlined at one call and not at another, it would take its stack twice.
+  [[gnu::noinline]] static void add_chunks(Totals& totals, const Group& group, Team team) {
     const Index rows = group.x.line.size();
     const Index step = chunk_rows(rows);
     if (rows <= step) return add_bands(totals, group, 0, rows, true);
