@@ -208,7 +208,8 @@ Finding investigate(Checker& checker, const CheckRow& failure) {
   if (std::string& cause = row.finding.verdict.cause; !cause.empty()) {
     const Index width = std::max(failure.finding.length, kTellingWidth);
     const Verdict wider = checker.attempt(*row.variant, check, width).verdict;
-    if (!wider.cause.empty()) cause = wider.cause;
+    if (!wider.cause.empty() && wider.cause != cause)
+      cause = fmt::format("{} (seen at n = {})", wider.cause, width);
   }
   const bool may_have_limit =
       row.finding.cost.seconds < kSlowSeconds && cause_of_damage(row.finding.verdict.kind).empty();
