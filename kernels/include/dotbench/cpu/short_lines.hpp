@@ -17,7 +17,7 @@ template <int kCount, class T>
 inline void copy_last(const T* end, int kept, T* to) {
   using Bits = typename Format<RealOf<T>>::Bits;
   const auto* from = reinterpret_cast<const RealOf<T>*>(end - kCount);
-  const auto first_kept = static_cast<std::make_signed_t<Bits>>(kParts<T> * (kCount - kept));
+  const auto first_kept = std::make_signed_t<Bits>{kParts<T>} * (kCount - kept);
   for_lanes<kParts<T> * kCount>([&](int i) {
     const Bits mask = Bits{0} - Bits{i >= first_kept};
     reinterpret_cast<RealOf<T>*>(to)[i] = bit_cast<RealOf<T>>(bit_cast<Bits>(from[i]) & mask);
