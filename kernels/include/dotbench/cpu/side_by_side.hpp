@@ -7,6 +7,7 @@
 #pragma once
 
 #include <memory>
+#include <type_traits>
 
 #include "dotbench/cpu/line_group.hpp"
 
@@ -195,13 +196,19 @@ class SideBySide {
       };
       const DenseRows<Element> x = read(readers[0], group.x);
       const DenseRows<Element> y = Rule::kReadsY ? read(readers[Rule::kReadsY], group.y) : x;
-      with_vectors([&parts, x, y, rows, width, afresh] {
+      const auto add_all = [&parts, x, y, rows, width, afresh] {
         if (afresh) for_lanes(width, [&](int lane) { parts.set(lane, Rule::start(x[0][lane])); });
         Index row = 0;
         for (; row + kRowsAtOnce <= rows; row += kRowsAtOnce)
           add_rows<kRowsAtOnce>(parts, {x[row], x.step}, {y[row], y.step}, width);
         for (; row < rows; ++row) add_rows<1>(parts, {x[row], 0}, {y[row], 0}, width);
-      });
+      };
+      // Exact sums wait for their arithmetic, and the others for memory.
+      if constexpr (Rule::kIsExact && std::is_floating_point_v<T>) {
+        with_widest_vectors(add_all);
+      } else {
+        with_vectors(add_all);
+      }
     }
   }
 
