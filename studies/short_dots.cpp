@@ -3,6 +3,9 @@
 //
 //   cmake --build build --target dotbench_short_dots
 //   OPENBLAS_NUM_THREADS=1 build/tests/dotbench_short_dots
+//
+// An OpenBLAS that is older than the processor may choose a slow kernel. OPENBLAS_VERBOSE=2 names
+// it, and OPENBLAS_CORETYPE=SkylakeX asks for AVX-512.
 #include <cblas.h>
 
 #include <algorithm>
