@@ -2,6 +2,8 @@
 // check has none before it, so its failures are told apart by which other lengths fail, and how.
 #include "check/cause.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <set>
