@@ -23,7 +23,7 @@ run pip install --quiet auditwheel nanobind patchelf scikit-build-core wheel
 
 # Code for 8.0 also runs on 8.6 and on Ada's 8.9. The PTX is for cards after these.
 export CUDAARCHS=${CUDAARCHS:-80-real;90-real;100-real;120}
-# Compressed, four architectures take little more room than one.
+# Most of the wheel is the GPU's code, which compresses well.
 export CUDAFLAGS="--compress-mode=size -Xfatbin=-compress-all ${CUDAFLAGS:-}"
 CMAKE_ARGS="-DDOTBENCH_CUDA=ON -DDOTBENCH_PORTABLE_WHEEL=ON ${CMAKE_ARGS:-}" \
   run pip wheel "$root" --no-deps --no-build-isolation --wheel-dir "$work/built" \
