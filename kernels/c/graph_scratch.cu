@@ -103,8 +103,7 @@ ScratchPointer unused_scratch(const Context& context) {
     if (space && !has_expired(*space)) return space;
     static_cast<void>(space.release());  // Freeing it would wait for the whole GPU.
     space = std::make_unique<OwnScratch>();
-    detail::GpuTraits& gpu = detail::ScratchAccess::gpu(space->scratch);
-    gpu.starts_early = gpu.cooperates = false;
+    detail::ScratchAccess::gpu(space->scratch).starts_early = false;
     return space;
   });
 }

@@ -20,7 +20,7 @@ class ExactSingle : public LibraryFixture {
   }
 
   // Scatters each list of pairs from `next` over a row of zeros, and hands the rows to `reduce`.
-  // The lengths suit a lone block, several collectors and a cooperative grid.
+  // The lengths suit a lone block, several collectors and spare blocks.
   template <class T, class Next, class Reduce>
   void expect_same_bits(const Next& next, const Reduce& reduce) {
     for (const auto& [count, length] :

@@ -14,7 +14,7 @@ class ExactSums : public LibraryFixture {
  protected:
   // Scatters each vector from `next` over a row of zeros. `reduce` then gets the rows one by one,
   // as a row-major matrix, and as a column-major one. The lengths suit a lone block, collectors
-  // and a cooperative grid.
+  // and spare blocks.
   template <class Out, class Next, class Reduce>
   void expect_same_bits_in_any_layout(const Next& next, const Reduce& reduce) {
     for (const auto& [rows, size] :

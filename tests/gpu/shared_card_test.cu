@@ -1,5 +1,5 @@
-// A green context or an MPS client owns a few of the card's multiprocessors, so a cooperative grid
-// that is sized for the whole card does not fit in it.
+// A green context or an MPS client owns a few of the card's multiprocessors, so a grid that is
+// sized for the whole card does not fit in it.
 #include <cuda.h>
 #include <gmock/gmock.h>
 
@@ -15,8 +15,8 @@ constexpr Index kLong = Index{1} << 22;
 
 using SharedCard = LibraryFixture;
 
-// An MPS share needs a daemon. A scratch that believes in a larger card meets the same refusal.
-TEST_F(SharedCard, ARefusedGridIsTriedAgainWithFewerBlocks) {
+// An MPS share needs a daemon. A scratch that believes in a larger card has the same effect.
+TEST_F(SharedCard, AGridThatDoesNotFitRunsBothPasses) {
   const GpuVector<double> ones(kLong, 1), hard(cancelling_to(5, kLong)), results(2, 77);
   detail::ScratchAccess::gpu(scratch()).multiprocessors *= 8;
   gpu::exact_dot(ones.view(), ones.view(), results.data(), scratch(), stream());
@@ -28,7 +28,15 @@ TEST_F(SharedCard, ARefusedGridIsTriedAgainWithFewerBlocks) {
 
 #if CUDA_VERSION >= 12050
 
-#define DRIVER(function) detail::driver_function<decltype(function)>(#function)
+// Looked up, so that the tests need not link the driver.
+template <class Function>
+Function* driver_function(const char* name) {
+  void* address = nullptr;
+  DOTBENCH_CUDA(cudaGetDriverEntryPointByVersion(name, &address, 12050, cudaEnableDefault));
+  return reinterpret_cast<Function*>(address);
+}
+
+#define DRIVER(function) driver_function<decltype(function)>(#function)
 
 class GreenContext : public LibraryFixture {
  protected:
@@ -48,7 +56,6 @@ class GreenContext : public LibraryFixture {
     if (whole.sm.smCount < 32) GTEST_SKIP() << "the card is too small to share";
     ASSERT_EQ(DRIVER(cuDevSmResourceSplitByCount)(&share, &shares, &whole, nullptr, 0, 8),
               CUDA_SUCCESS);
-    multiprocessors_ = share.sm.smCount;
     ASSERT_EQ(DRIVER(cuDevResourceGenerateDesc)(&description, &share, 1), CUDA_SUCCESS);
     const CUresult created =
         DRIVER(cuGreenCtxCreate)(&context_, description, device, CU_GREEN_CTX_DEFAULT_STREAM);
@@ -84,8 +91,6 @@ class GreenContext : public LibraryFixture {
       DOTBENCH_CUDA(cudaStreamBeginCapture(on, cudaStreamCaptureModeGlobal));
       EXPECT_NO_THROW(queue());
       DOTBENCH_CUDA(cudaStreamEndCapture(on, &graph));
-      // A grid that does not fit would never end, so it is not launched.
-      ASSERT_EQ(grids_that_fit(graph), 2);
       cudaGraphExec_t runnable = nullptr;
       DOTBENCH_CUDA(cudaGraphInstantiateWithFlags(&runnable, graph, 0));
       DOTBENCH_CUDA(cudaGraphLaunch(runnable, on));
@@ -93,28 +98,6 @@ class GreenContext : public LibraryFixture {
       DOTBENCH_CUDA(cudaGraphExecDestroy(runnable));
       DOTBENCH_CUDA(cudaGraphDestroy(graph));
     });
-  }
-
-  // Of the graph's cooperative kernels.
-  int grids_that_fit(cudaGraph_t graph) const {
-    const auto exact = detail::reduce_kernel<detail::kBlockThreads, detail::ProvenDot<double>,
-                                             detail::Packs<double>>;
-    int each = 0;
-    DOTBENCH_CUDA(
-        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, exact, detail::kBlockThreads, 0));
-    cudaGraphNode_t nodes[3] = {};
-    std::size_t count = std::size(nodes);
-    DOTBENCH_CUDA(cudaGraphGetNodes(graph, nodes, &count));
-    int fitting = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      cudaKernelNodeAttrValue attribute{};
-      cudaKernelNodeParams kernel{};
-      DOTBENCH_CUDA(cudaGraphKernelNodeGetAttribute(nodes[i], cudaKernelNodeAttributeCooperative,
-                                                    &attribute));
-      DOTBENCH_CUDA(cudaGraphKernelNodeGetParams(nodes[i], &kernel));
-      if (attribute.cooperative != 0 && kernel.gridDim.x <= each * multiprocessors_) ++fitting;
-    }
-    return fitting;
   }
 
   template <class Body>
@@ -129,7 +112,6 @@ class GreenContext : public LibraryFixture {
 
   CUgreenCtx context_ = nullptr;
   cudaStream_t green_ = nullptr;
-  unsigned multiprocessors_ = 0;
 };
 
 TEST_F(GreenContext, ItsStreamRunsBothPasses) {

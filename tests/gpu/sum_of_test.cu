@@ -49,7 +49,7 @@ struct ReadBack {
   __device__ double operator()(Index i) const { return last[-i]; }
 };
 
-// The counts suit a lone block, a collector and a cooperative grid.
+// The counts suit a lone block, a collector and spare blocks.
 TEST_F(SumOf, ExactUpdatesOnceAndSeesItsWritesInTheSecondPass) {
   constexpr int kCalls = 50;
   for (const Index count : {900, 20001, 1000003}) {

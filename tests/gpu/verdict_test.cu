@@ -1,5 +1,5 @@
-// The blocks of a cooperative exact sum wait for the collector's verdict, but not for ever. Here
-// the collector itself never gives up, so only that wait can expire.
+// The spare blocks of a long exact sum wait for the collector's verdict, but not for ever. Here the
+// collector itself never gives up, so only that wait can expire.
 #include <gmock/gmock.h>
 
 #include "dotbench/gpu.cuh"
@@ -39,6 +39,10 @@ constexpr Index kLong = 400003;
 constexpr int kLoaders = 8;
 constexpr int kPolls = 1 << 18;  // About a tenth of a second.
 
+__global__ void await_verdict_alone(double* result, detail::Grid grid) {
+  detail::await_verdict<detail::ProvenDot<double>>(0, result, grid);
+}
+
 class Verdict : public LibraryFixture {
  protected:
   detail::ScratchState* state() { return detail::ScratchAccess::state(scratch()); }
@@ -76,13 +80,9 @@ class Verdict : public LibraryFixture {
 };
 
 TEST_F(Verdict, ThatNeverComesGivesNanAndAnError) {
-  using Source = detail::Packs<double>;
-  const GpuVector<double> x(kLong, 1), result(1, 77);
-  const detail::Grid grid{kLoaders, 1, detail::kMostInFlight, kPolls, state(), true};
-  // One block too few: the collector is never started.
-  detail::launch(detail::reduce_kernel<detail::kBlockThreads, detail::ProvenDot<double>, Source>,
-                 {kLoaders}, detail::Start::cooperative, stream(),
-                 Source(x.view(), x.view(), false), result.data(), grid);
+  const GpuVector<double> result(1, 77);
+  const detail::Grid grid{kLoaders, 0, 1, detail::kMostInFlight, kPolls, state()};
+  detail::launch(await_verdict_alone, {1}, detail::Start::in_turn, stream(), result.data(), grid);
   EXPECT_THAT(result.read()[0], IsNan());
   expect_failure_until_checked();
 }

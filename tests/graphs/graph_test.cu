@@ -11,7 +11,7 @@
 namespace {
 
 constexpr int kShort = 1 << 17;
-constexpr int kLong = 1 << 22;  // Outside a graph, an exact call is then a cooperative launch.
+constexpr int kLong = 1 << 22;  // An exact call then has spare blocks.
 constexpr int kLanes = 3;
 constexpr int kCalls = 10;
 
@@ -273,7 +273,7 @@ TEST_P(SharedGraphs, InstancesOfOneGraphMayRunAtOnce) {
   }
 }
 
-// Every pair cancels, so an exact call must redo its sum, here without a cooperative launch.
+// Every pair cancels, so an exact call must redo its sum.
 TEST_P(SharedGraphs, InstancesOfASumThatCancelsMayRunAtOnce) {
   std::vector<float> values(kLong);
   for (int i = 0; i < kLong; i += 2) {

@@ -27,7 +27,6 @@ struct GpuTraits {
   int multiprocessors = 0;
   bool slow_doubles = false;
   bool starts_early = false;  // Has programmatic dependent launch.
-  bool cooperates = true;     // May use a cooperative launch.
 };
 
 struct Shape {

@@ -19,8 +19,8 @@ class BlockFixedPoint {
   static constexpr int kBits = 16;
   static constexpr int kRows = 2 * (Fixed::kDigits - 1);
   // One for each lane would take 34 KiB for doubles, and leave room for few blocks on most cards.
-  static constexpr int kColumns = kWarpSize / 2;
-  // The 64 threads that can share a column then add less than 2^31 to a word between two carries.
+  static constexpr int kColumns = Format<Real>::kDouble ? kWarpSize / 2 : kWarpSize;
+  // Up to 64 threads share a column, and then add less than 2^31 to a word between two carries.
   static constexpr int kAddsBetweenCarries = 500;
 
  public:

@@ -1,10 +1,14 @@
 // The skeleton of the fast kernels: a source, an accumulator and one launch. Each block posts its
 // total, and one more block, the collector, adds them in a fixed order, so the bits are the same on
-// every run. Only the collector waits, unless the launch is cooperative. A lone block is its own
-// collector. For a small input the time is this file's instruction count, so keep the path short.
+// every run. A lone block is its own collector. For a small input the time is this file's
+// instruction count, so keep the path short.
 //
-// A sum that may be declined can have several collectors. Each gets every total and comes to the
-// same verdict, so they can redo the sum together without a word between them.
+// A sum that may be declined needs blocks to redo it. A short one has several collectors, which all
+// get every total and come to the same verdict. A long one has spare blocks, which wait for the
+// verdict of its one collector.
+//
+// A block waits only for blocks before it in the grid, which the GPU starts first. So the grid need
+// not fit on the card, or on the share of it that a green context or an MPS client has.
 #pragma once
 
 #include "dotbench/core/sources.hpp"
@@ -12,25 +16,30 @@
 #include "dotbench/gpu/collect.cuh"
 #include "dotbench/gpu/early_start.cuh"
 #include "dotbench/gpu/fixed_point.cuh"
-#include "dotbench/gpu/green_context.cuh"
 
 namespace dotbench::detail {
 
+// The kinds of block, in their order in the grid.
 struct Grid {
   int loaders;
-  int collectors;  // They follow the loaders. A lone block has none.
+  int collectors;  // A lone block has none.
+  int spares;
   int depth;
   int max_polls;
   ScratchState* state;
-  // Every block is resident and stays for the verdict, so that all can redo a declined sum.
-  bool cooperative;
+
+  int blocks() const { return loaders + collectors + spares; }
 };
 
-// Totals for several collectors get sectors of their own. A cooperative launch has one collector,
-// and there that layout would slow a long sum by 2 to 3%.
+// Totals for several collectors get sectors of their own, which would slow a long sum by 2 to 3%.
+template <class Accumulator>
+__device__ bool has_own_sectors(const Grid& grid) {
+  return kMayDecline<Accumulator> && grid.spares == 0;
+}
+
 template <class Accumulator>
 __device__ void post_total(const Accumulator& total, int slot, const Grid& grid) {
-  if (kMayDecline<Accumulator> && !grid.cooperative) {
+  if (has_own_sectors<Accumulator>(grid)) {
     Mailbox<Accumulator, true>::in_slot(grid.state, slot).post(total);
   } else {
     Mailbox<Accumulator>::in_slot(grid.state, slot).post(total);
@@ -40,37 +49,36 @@ __device__ void post_total(const Accumulator& total, int slot, const Grid& grid)
 // Gives a collector's first `threads` threads a share of the totals each.
 template <class Accumulator>
 __device__ bool collect_totals(Accumulator& total, int collector, int threads, const Grid& grid) {
-  if (kMayDecline<Accumulator> && grid.cooperative) {
-    return merge_posted(total, grid.state, 0, grid.loaders, threadIdx.x, threads, grid.max_polls);
+  if (has_own_sectors<Accumulator>(grid)) {
+    return merge_posted<true>(total, grid.state, collector * grid.loaders, grid.loaders,
+                              threadIdx.x, threads, grid.max_polls);
   }
-  return merge_posted<kMayDecline<Accumulator>>(total, grid.state, collector * grid.loaders,
-                                                grid.loaders, threadIdx.x, threads, grid.max_polls);
+  return merge_posted(total, grid.state, 0, grid.loaders, threadIdx.x, threads, grid.max_polls);
 }
 
-// Tells every block whether the collector's thread 0 declined.
+// Returns, in thread 0 of a spare block, whether the collector declined.
 template <class Accumulator>
-__device__ bool share_verdict(bool declined, typename Accumulator::Output* result,
-                              const Grid& grid) {
-  const bool collector = blockIdx.x == grid.loaders;
-  if (!collector && threadIdx.x == 0 &&
-      !Mailbox<bool>{&grid.state->verdicts[blockIdx.x]}.collect(declined, grid.max_polls)) {
+__device__ bool await_verdict(int spare, typename Accumulator::Output* result, const Grid& grid) {
+  bool declined = false;
+  if (threadIdx.x == 0 &&
+      !Mailbox<bool>{&grid.state->verdicts[spare]}.collect(declined, grid.max_polls)) {
     give_up<Accumulator>(result, grid.state);
   }
-  declined = __syncthreads_or(declined);
-  if (collector) {
-#pragma unroll 1
-    for (int block = threadIdx.x; block < grid.loaders; block += blockDim.x) {
-      Mailbox<bool>{&grid.state->verdicts[block]}.post(declined);
-    }
-  }
   return declined;
+}
+
+__device__ inline void post_verdict(bool declined, const Grid& grid) {
+#pragma unroll 1
+  for (int spare = threadIdx.x; spare < grid.spares; spare += blockDim.x) {
+    Mailbox<bool>{&grid.state->verdicts[spare]}.post(declined);
+  }
 }
 
 template <int kThreads, class Accumulator, class Source>
 __global__ void __launch_bounds__(kThreads, kMaxThreads / kThreads)
     reduce_kernel(Source source, typename Accumulator::Output* result, Grid grid) {
   const int block = blockIdx.x;
-  const int collector = kMayDecline<Accumulator> ? block - grid.loaders : 0;
+  const int place = kMayDecline<Accumulator> ? block - grid.loaders : 0;  // After the loaders.
   Accumulator total{};
   bool declined = false;
   wait_for_earlier_kernels();
@@ -85,76 +93,59 @@ __global__ void __launch_bounds__(kThreads, kMaxThreads / kThreads)
     } else if (threadIdx.x == 0) {
       declined = deliver(ending(total, source), true, result, grid.state);
     }
+  } else if (kMayDecline<Accumulator> && place >= grid.collectors) {
+    declined = await_verdict<Accumulator>(place - grid.collectors, result, grid);
   } else if (grid.loaders > kPolledTogether<Accumulator> * kWarpSize) {
     const bool complete =
-        __syncthreads_and(collect_totals(total, collector, block_threads<kThreads>(), grid));
+        __syncthreads_and(collect_totals(total, place, block_threads<kThreads>(), grid));
     total = block_reduce<kThreads>(total);
     if (threadIdx.x == 0) declined = deliver(ending(total, source), complete, result, grid.state);
   } else if (threadIdx.x < kWarpSize) {  // One warp can collect them all, and needs no barrier.
-    const bool complete = __all_sync(0xffffffff, collect_totals(total, collector, kWarpSize, grid));
+    const bool complete = __all_sync(0xffffffff, collect_totals(total, place, kWarpSize, grid));
     total = warp_reduce(total);
     if (threadIdx.x == 0) declined = deliver(ending(total, source), complete, result, grid.state);
   }
 
   if constexpr (kMayDecline<Accumulator>) {
-    Helpers helpers{larger(collector, 0), larger(grid.collectors, 1)};
-    if (grid.cooperative) {
-      declined = share_verdict<Accumulator>(declined, result, grid);
-      helpers = {block, grid.loaders + 1};
-    } else {
-      declined = (collector >= 0 || grid.collectors == 0) && __syncthreads_or(declined);
-    }
+    if (place < 0 && grid.collectors > 0) return;
+    declined = __syncthreads_or(declined);
+    if (place == 0) post_verdict(declined, grid);
+    const Helpers helpers{larger(place, 0), larger(grid.collectors + grid.spares, 1)};
     if (declined) redo_exactly<Accumulator>(source, helpers, grid.state, result);
   }
 }
 
-// Up to here the collectors redo a declined sum soon enough, and the loaders need not wait.
+// Up to here the collectors redo a declined sum soon enough, and no verdict need travel.
 inline constexpr double kMostBytesRedoneByCollectors = 2 << 20;
 
-// One warp of a loader posts to them all. They wait, so they must leave most of the GPU free.
-inline int collectors_to_redo(double bytes, int loaders, int multiprocessors) {
+// One warp of a loader posts to them all.
+inline int collectors_to_redo(double bytes, int loaders) {
   // Each adds to the time of a sum that is not declined, so beyond eight they grow half as fast.
   const double shares = bytes / (32 << 10);
   const double wanted = larger(smaller(shares, 8.0), shares / 2);
-  const int most = smaller(smaller(kWarpSize, kSlots / loaders), multiprocessors / 4);
-  return larger(static_cast<int>(smaller<double>(wanted, most)), 1);
+  return larger(static_cast<int>(smaller<double>(wanted, smaller(kWarpSize, kSlots / loaders))), 1);
 }
 
-// Launches at most `shape.blocks` loaders, of whole warps: fewer if they must all be resident.
+inline int spares_to_redo(int loaders, const GpuTraits& gpu) {
+  return smaller(loaders, resident_loaders(gpu));
+}
+
+// Launches `shape.blocks` loaders, of whole warps.
 template <class Accumulator, int kThreads, class Source>
 void launch_reduction(const Source& source, typename Accumulator::Output* result,
                       gpu::Scratch& scratch, cudaStream_t stream, Shape shape, int max_polls) {
-  const auto kernel = reduce_kernel<kThreads, Accumulator, Source>;
   const Demand demand = source.demand();
-  const auto grid_of = [&](int collectors, bool cooperative) {
-    return Grid{shape.blocks,
-                collectors,
-                depth_for(demand.items, shape),
-                max_polls,
-                ScratchAccess::state(scratch),
-                cooperative};
-  };
-  int collectors = 1;
-  if (kMayDecline<Accumulator> && shape.blocks > 1) {
-    const int multiprocessors =
-        multiprocessors_of(stream, ScratchAccess::gpu(scratch).multiprocessors);
-    collectors = collectors_to_redo(demand.bytes, shape.blocks, multiprocessors);
-    if (demand.bytes > kMostBytesRedoneByCollectors && ScratchAccess::gpu(scratch).cooperates) {
-      int each = 0;
-      DOTBENCH_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, shape.threads, 0));
-      // An MPS share may hold fewer still. Any grid gives the same exact bits.
-      for (shape.blocks = larger(smaller(shape.blocks, each * multiprocessors - 1), 1);
-           shape.blocks > 1; shape.blocks /= 2) {
-        if (launch_if_resident(kernel, {shape.blocks + 1, shape.threads}, stream, source, result,
-                               grid_of(1, true))) {
-          return;
-        }
-      }
-    }
+  Grid grid{shape.blocks, 1, 0, depth_for(demand.items, shape), max_polls,
+            ScratchAccess::state(scratch)};
+  if (shape.blocks == 1) {
+    grid.collectors = 0;
+  } else if (kMayDecline<Accumulator> && demand.bytes <= kMostBytesRedoneByCollectors) {
+    grid.collectors = collectors_to_redo(demand.bytes, shape.blocks);
+  } else if (kMayDecline<Accumulator>) {
+    grid.spares = spares_to_redo(shape.blocks, ScratchAccess::gpu(scratch));
   }
-  if (shape.blocks == 1) collectors = 0;
-  launch_early(kernel, {shape.blocks + collectors, shape.threads}, scratch, stream, source, result,
-               grid_of(collectors, false));
+  launch_early(reduce_kernel<kThreads, Accumulator, Source>, {grid.blocks(), shape.threads},
+               scratch, stream, source, result, grid);
 }
 
 // The same, with the accumulator that suits the card.

@@ -124,7 +124,7 @@ namespace detail {
 struct ScratchAccess {
   static ScratchState* state(gpu::Scratch& scratch) { return scratch.state_.get(); }
   static const GpuTraits& gpu(const gpu::Scratch& scratch) { return scratch.gpu_; }
-  // To take the paths of another card, or to do without the special launches.
+  // To take the paths of another card, or to do without early starts.
   static GpuTraits& gpu(gpu::Scratch& scratch) { return scratch.gpu_; }
   // It may hold another kernel.
   static KnownKernel& place_for(gpu::Scratch& scratch, const void* kernel) {
