@@ -11,9 +11,10 @@
 namespace dotbench::c {
 
 inline bool reads_y(const Step& step) {
-  constexpr Routine kOfPairs[] = {Routine::dot,         Routine::dotc,     Routine::batched,
-                                  Routine::gather32,    Routine::gather64, Routine::cosine,
-                                  Routine::cosine_rows, Routine::sqdist,   Routine::sqdist_rows};
+  constexpr Routine kOfPairs[] = {Routine::dot,        Routine::dotc,        Routine::dot_rows,
+                                  Routine::dotc_rows,  Routine::gather32,    Routine::gather64,
+                                  Routine::cosine,     Routine::cosine_rows, Routine::sqdist,
+                                  Routine::sqdist_rows};
   return std::count(std::begin(kOfPairs), std::end(kOfPairs), step.call) > 0;
 }
 

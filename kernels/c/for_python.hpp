@@ -6,6 +6,12 @@
 
 namespace dotbench::c {
 
+// Neighbouring dimensions, at most three, or DOTBENCH_ALL_AXES.
+struct Axes {
+  int first;
+  int count = 1;
+};
+
 // Dense memory for results of the type DOTBENCH_F16 or DOTBENCH_BF16.
 struct NarrowResults {
   void* first;
@@ -14,9 +20,9 @@ struct NarrowResults {
 
 }  // namespace dotbench::c
 
-// As dotbench_reduce() of real elements into floats. It then gives `narrow` the same results, which
-// an exact call has rounded only once.
-extern "C" int dotbench_detail_reduce_narrow(int operation, const dotbench_view* x,
-                                             const dotbench_view* y, int axis, void* results,
-                                             dotbench::c::NarrowResults narrow,
-                                             const dotbench_options* options);
+// As dotbench_reduce(). If `narrow` has an address, the elements are real and the results floats.
+// It then gets the same results, which an exact call has rounded only once.
+extern "C" int dotbench_detail_reduce(int operation, const dotbench_view* x, const dotbench_view* y,
+                                      dotbench::c::Axes axes, void* results,
+                                      dotbench::c::NarrowResults narrow,
+                                      const dotbench_options* options);

@@ -34,30 +34,32 @@ void check_operands(int operation, bool needs_y, const dotbench_view& x, const d
   if (search && axis == DOTBENCH_ALL_AXES) check_vector("without an axis, x", x);
 }
 
-void reduce(int operation, const dotbench_view* x, const dotbench_view* y, int axis, void* results,
+void reduce(int operation, const dotbench_view* x, const dotbench_view* y, Axes axes, void* results,
             const dotbench_options& options, NarrowResults narrow = {}) {
   check_elements("x", x);
   const Calls calls = calls_for(operation, x->type, options.exact != 0);
   Step step{calls.whole, options.exact != 0, {}, {}, {}, 0, nullptr, 1, calls.ddof};
-  check_operands(operation, reads_y(step), *x, y, axis);
+  check_operands(operation, reads_y(step), *x, y, axes.first);
   if (y == nullptr) y = x;
 
   // One step covers the inner dimensions, and there is a step for each position in the outer ones.
   Dimensions inner = dimensions_of(*x, *y);
   Dimensions outer;
-  if (axis == DOTBENCH_ALL_AXES) {
+  if (axes.first == DOTBENCH_ALL_AXES) {
     inner = fitted_to_view(std::move(inner));
   } else {
-    const Dimension reduced = inner[axis];
-    inner.erase(inner.begin() + axis);
+    const auto first = inner.begin() + axes.first;
+    const Dimensions reduced(first, first + axes.count);
+    inner.erase(first, first + axes.count);
     if (size_of(inner) == 0) return;
     outer = merged_in_order(inner);
-    const std::size_t kept = std::min(outer.size(), calls.most_kept);
+    const int kept = calls.rows ? std::min<int>(outer.size(), kViewRank - axes.count) : 0;
     inner.assign(outer.end() - kept, outer.end());
     outer.resize(outer.size() - kept);
     step.results = size_of(inner);
-    inner.push_back(reduced);
-    if (kept > 0) step.call = calls.rows;
+    step.reduced = axes.count;
+    inner.insert(inner.end(), reduced.begin(), reduced.end());
+    if (calls.rows && kept > 0) step.call = *calls.rows;
   }
 
   const int result_type = dotbench_result_type(operation, x->type);
@@ -98,13 +100,12 @@ using namespace dotbench::c;
 
 int dotbench_reduce(int operation, const dotbench_view* x, const dotbench_view* y, int axis,
                     void* results, const dotbench_options* options) {
-  return status_of([&] { reduce(operation, x, y, axis, results, checked_options(options)); });
+  return status_of([&] { reduce(operation, x, y, {axis}, results, checked_options(options)); });
 }
 
-int dotbench_detail_reduce_narrow(int operation, const dotbench_view* x, const dotbench_view* y,
-                                  int axis, void* results, NarrowResults narrow,
-                                  const dotbench_options* options) {
-  return status_of([&] { reduce(operation, x, y, axis, results, *options, narrow); });
+int dotbench_detail_reduce(int operation, const dotbench_view* x, const dotbench_view* y, Axes axes,
+                           void* results, NarrowResults narrow, const dotbench_options* options) {
+  return status_of([&] { reduce(operation, x, y, axes, results, *options, narrow); });
 }
 
 int dotbench_blas(int operation, int type, int64_t n, const void* x, int64_t incx, const void* y,

@@ -39,28 +39,28 @@ Calls calls_for(int operation, int type, bool exact) {
   }
   switch (kind_of(operation)) {
     case DOTBENCH_DOTC:
-      if (is_complex(type)) return {Routine::dotc, Routine::dotc, 0};
+      if (is_complex(type)) return {Routine::dotc, Routine::dotc_rows};
       [[fallthrough]];
     case DOTBENCH_DOT:
-      return {Routine::dot, Routine::batched, 1};
+      return {Routine::dot, Routine::dot_rows};
     case DOTBENCH_SUM:
-      return {Routine::sum, Routine::sum_rows, kViewRank - 1};
+      return {Routine::sum, Routine::sum_rows};
     case DOTBENCH_ASUM:
-      return {Routine::asum, Routine::asum_rows, kViewRank - 1};
+      return {Routine::asum, Routine::asum_rows};
     case DOTBENCH_NRM2:
-      return {Routine::nrm2, Routine::nrm2_rows, kViewRank - 1};
+      return {Routine::nrm2, Routine::nrm2_rows};
     case DOTBENCH_MEAN:
-      return {Routine::mean, Routine::mean_rows, kViewRank - 1};
+      return {Routine::mean, Routine::mean_rows};
     case DOTBENCH_VAR:
-      return {Routine::var, Routine::var_rows, kViewRank - 1, operation / 256};
+      return {Routine::var, Routine::var_rows, operation / 256};
     case DOTBENCH_COSINE:
-      return {Routine::cosine, Routine::cosine_rows, kViewRank - 1};
+      return {Routine::cosine, Routine::cosine_rows};
     case DOTBENCH_SQDIST:
-      return {Routine::sqdist, Routine::sqdist_rows, kViewRank - 1};
+      return {Routine::sqdist, Routine::sqdist_rows};
     case DOTBENCH_IAMAX:
-      return {Routine::iamax, Routine::iamax, 0};
+      return {Routine::iamax, std::nullopt};
     case DOTBENCH_IAMIN:
-      return {Routine::iamin, Routine::iamin, 0};
+      return {Routine::iamin, std::nullopt};
     default:
       refuse("there is no operation " + std::to_string(operation));
   }

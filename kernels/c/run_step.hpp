@@ -1,18 +1,18 @@
 // Runs a step on the device that the options name.
 #pragma once
 
+#include <optional>
+
 #include "dotbench/dotbench.h"
 #include "narrow.hpp"
 #include "step.hpp"
 
 namespace dotbench::c {
 
-// The library's calls for an operation. `rows` takes up to `most_kept` dimensions beside the one
-// that it reduces, and any others need a call for each of their positions.
+// The library's calls for an operation. Without `rows`, each result needs a call of its own.
 struct Calls {
   Routine whole;
-  Routine rows;
-  std::size_t most_kept;
+  std::optional<Routine> rows;
   Index ddof = 0;
 };
 

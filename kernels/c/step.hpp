@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "dotbench/core/axis.hpp"
 #include "dotbench/core/numbers.hpp"
 #include "dotbench/core/view.hpp"
 
@@ -34,7 +35,6 @@ struct Operand {
 enum class Routine : std::uint8_t {
   dot,
   dotc,
-  batched,
   gather32,
   gather64,
   iamax,
@@ -46,7 +46,9 @@ enum class Routine : std::uint8_t {
   var,
   cosine,
   sqdist,
-  sum_rows,  // These reduce the last dimension.
+  dot_rows,  // These reduce the last dimensions.
+  dotc_rows,
+  sum_rows,
   asum_rows,
   nrm2_rows,
   mean_rows,
@@ -63,6 +65,12 @@ struct Step {
   void* result;
   Index results = 1;  // How many it writes there.
   Index ddof = 0;
+  int reduced = 1;  // How many dimensions a routine of rows reduces.
+
+  int axis() const {
+    if (reduced == 1) return x.rank - 1;
+    return detail::several_axes(((1U << reduced) - 1) << (x.rank - reduced));
+  }
 };
 
 // What asum and nrm2 give.

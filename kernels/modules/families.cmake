@@ -68,7 +68,9 @@ foreach(name IN ITEMS Tuned Exact)
   list(APPEND products
     "${sum} detail::host::dot_of_views(${method}, ${x}, ${x}, bool, int)"
     "${sum} detail::host::gather(${method}, ${x}, ${x}, const View<std::int{32,64}_t>&, Index, int)")
-  list(APPEND rows "void detail::host::{batched,gemm}(${method}, ${x}, ${x}, @R@*, int)")
+  list(APPEND rows
+    "void detail::host::dots_along(${method}, ${x}, ${x}, int, bool, @R@*, int)"
+    "void detail::host::gemm(${method}, ${x}, ${x}, @R@*, int)")
 endforeach()
 dotbench_family(cpu products OPERATIONS dot dotc gather FUNCTIONS ${products}
   "@R@ detail::host::dot_of_one_tile(const @T@*, const @T@*, Index, bool)")

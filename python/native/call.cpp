@@ -4,8 +4,6 @@
 #include <optional>
 #include <stdexcept>
 
-#include "c/for_python.hpp"
-
 namespace dotbench::python {
 namespace {
 
@@ -99,16 +97,10 @@ void run_checked(const Request& call, const Array& x, const Operands& operands, 
 
   std::optional<nb::gil_scoped_release> other_threads_run;
   if (x.gpu() >= 0 || !is_short(x_view)) other_threads_run.emplace();
-  int status = DOTBENCH_OK;
-  if (narrow != nullptr) {
-    const c::NarrowResults into{const_cast<void*>(narrow->view().first), narrow->element().type};
-    status = dotbench_detail_reduce_narrow(call.operation, &x_view, y_or_null, operands.axis(),
-                                           results, into, &options);
-  } else {
-    status =
-        dotbench_reduce(call.operation, &x_view, y_or_null, operands.axis(), results, &options);
-  }
-  require_success(status);
+  c::NarrowResults into{};
+  if (narrow != nullptr) into = {const_cast<void*>(narrow->view().first), narrow->element().type};
+  require_success(dotbench_detail_reduce(call.operation, &x_view, y_or_null, operands.axes(),
+                                         results, into, &options));
   if (call.wait) require_success(dotbench_wait(&options));
 }
 

@@ -6,7 +6,7 @@
 namespace dotbench::python {
 namespace {
 
-constexpr int kMostInWholeReduction = 4;
+constexpr int kMostInOneLaunch = 4;  // Dimensions.
 
 std::string shape_text(const dotbench_view& view) {
   nb::list lengths;
@@ -38,11 +38,10 @@ Operands::Operands(const Array& x, const Array& y, AxisSet axes) : arrays_{x.vie
   }
 
   const bool whole = rank_ == 0;
-  const int most = whole ? kMostInWholeReduction : 1;
-  if (count > most) count = merge(reduced, count);
+  if (count > (whole ? kMostInOneLaunch : 1)) count = merge(reduced, count);
   if (count == 0) reduced[count++] = {1, {0, 0}};
-  fit_ = count <= most;
-  if (!whole) axis_ = rank_;
+  fit_ = count == 1 || rank_ + count <= kMostInOneLaunch;
+  if (!whole) axes_ = {rank_, count};
   for (int d = 0; d < count; ++d) append(reduced[d]);
 }
 

@@ -1,7 +1,8 @@
-// x and y as the C interface takes them: of one shape, and with at most one axis to reduce.
+// x and y as the C interface takes them: of one shape, and with the axes to reduce last.
 #pragma once
 
 #include "array.hpp"
+#include "c/for_python.hpp"
 
 namespace dotbench::python {
 
@@ -18,7 +19,7 @@ class Operands {
   bool fit() const { return fit_; }
   dotbench_view x() const { return view(0); }
   dotbench_view y() const { return view(1); }
-  int axis() const { return axis_; }
+  c::Axes axes() const { return axes_; }
   std::int64_t results() const { return results_; }
 
  private:
@@ -35,7 +36,7 @@ class Operands {
 
   dotbench_view arrays_[2];
   int rank_ = 0;
-  int axis_ = DOTBENCH_ALL_AXES;
+  c::Axes axes_{DOTBENCH_ALL_AXES};
   bool fit_ = true;
   std::int64_t results_ = 1;
   std::int64_t shape_[kRoom];

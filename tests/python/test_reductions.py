@@ -94,6 +94,17 @@ def test_every_layout(place, view, dtype):
     check_every_axis(place, integers(shape, dtype), integers(shape, dtype, seed=1), VIEWS[view])
 
 
+@pytest.mark.parametrize("dtype", ["f4", "c8", "c16"])
+@pytest.mark.parametrize("axis", [0, 2, (0, 2)])
+def test_a_broadcast_operand_is_conjugated_only_if_it_is_x(place, dtype, axis):
+    shape = (40, 12, 8)
+    whole = integers(shape, dtype)
+    for part in [integers(each, dtype, seed=1) for each in [(40, 1, 1), (12, 1), (8,), shape]]:
+        for x, y in [(whole, part), (part, whole)]:
+            got = dotbench.dotc(place.put(x), place.put(y), axis)
+            assert np.array_equal(place.get(got), (x.conj() * y).sum(axis))
+
+
 @pytest.mark.parametrize("view", ["steps", "transposed", "reversed", "dense", "empty"])
 def test_every_set_of_axes(place, view):
     if view == "reversed" and not place.has_negative_strides:

@@ -120,7 +120,7 @@ def test_the_fortran_module_has_the_numbers_of_the_header():
 def test_the_c_library_exports_only_what_its_header_declares():
     declared = re.findall(r"^\w.* (dotbench_\w+)\(", (INCLUDE / C_HEADER).read_text(), re.MULTILINE)
     exported = succeed("nm", "--dynamic", "--defined-only", "--just-symbols", C_LIBRARY)
-    private = [f"dotbench_detail_{name}" for name in ("blas", "cublas", "reduce_narrow")]
+    private = [f"dotbench_detail_{name}" for name in ("blas", "cublas", "reduce")]
     assert sorted(exported.split()) == sorted([*declared, *private])
 
 

@@ -197,6 +197,24 @@ TEST(Sources, InterleavedRowsAreReadInBundles) {
   }
 }
 
+TEST(Sources, InterleavedRowsOfBothOperandsAreReadInBundles) {
+  for (const auto& [count, length] : {std::pair<Index, Index>{3, 9001}, {8, 7000}, {1001, 33}}) {
+    for (const auto& [lead, across] : {std::pair<Index, Index>{4, 1}, {5, 1}, {4, 2}}) {
+      const View x(addresses(), kCapacity, 0, {count, length}, {1, count});
+      const View y(addresses(), kCapacity, lead, {count, length}, {across, across * count});
+      const std::vector<Visits> visits =
+          with_row_sources(batch_rows(x, y), kH100,
+                           [count = count](const auto& rows) { return play_columns(rows, count); });
+      ASSERT_EQ(visits.size(), count);
+      for (Index row = 0; row < count; ++row) {
+        ASSERT_EQ(visits[row], expected_visits({x.data() + row, length, count},
+                                               {y.data() + row * across, length, across * count}))
+            << "row " << row << " of " << count << ", from " << lead << ", " << across << " apart";
+      }
+    }
+  }
+}
+
 TEST(Sources, AGatherReportsTheFirstIndexOutOfRangeAndDoesNotFollowIt) {
   const std::int64_t index[] = {3, 1, INT64_MIN, 3, 4, 0};
   unsigned long long bad = 0;

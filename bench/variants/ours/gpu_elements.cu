@@ -49,12 +49,7 @@ Kernel::Run bind_exact(const Call& call, CudaDevice& device) {
 template <bool kPair, class T>
 Index elements_depth(const View<T>& x, const View<T>& y, std::optional<int> axis,
                      const gpu::Scratch& scratch) {
-  if (axis) {
-    const auto lines = detail::lines_along(x, y, *axis);
-    return rows_depth<kPair>(detail::Rows<T>{lines.first.first, lines.second.first,
-                                             lines.first.starts, lines.second.starts},
-                             scratch);
-  }
+  if (axis) return rows_depth<kPair>(detail::rows_along(x, y, *axis), scratch);
   const auto merged = detail::merge_dimensions(x, y);
   return detail::with_source<kPair>(merged.first, merged.second, false, [&](const auto& source) {
     return whole_depth(source, scratch);

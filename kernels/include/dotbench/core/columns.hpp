@@ -2,6 +2,8 @@
 // takes a few neighbouring rows in one load, so that threads run across the results.
 #pragma once
 
+#include <type_traits>
+
 #include "dotbench/core/launch_plan.hpp"
 #include "dotbench/core/sources/packs.hpp"
 #include "dotbench/core/sources/strided.hpp"
@@ -14,8 +16,9 @@ struct Bundle {
   int rows;
 };
 
-// A run is the rows along the last dimension of the starts. They share their y.
-template <class T, bool kPair = true>
+// A run is the rows along the last dimension of the starts. They share their y, unless with kOwnY
+// its rows are interleaved too.
+template <class T, bool kPair = true, bool kOwnY = false>
 struct Columns {
   // Each row of a bundle needs an accumulator in registers.
   static constexpr int kWidth = smaller<int>(16 / sizeof(T), 4);
@@ -23,16 +26,17 @@ struct Columns {
   Strided<T, kPair> first;
   Layout x_starts, y_starts;
   Index run;
-  Index row_step;  // In x, from one row of a run to the next.
+  Both<Index> row_step;  // From one row of a run to the next.
   Index bundles_per_run;
   Index bundles;
 
-  Columns(const View<T>& x, const View<T>& y, const Layout& x_starts, const Layout& y_starts)
-      : first(x, y, false),
+  Columns(const View<T>& x, const View<T>& y, const Layout& x_starts, const Layout& y_starts,
+          bool conjugate)
+      : first(x, y, conjugate),
         x_starts(x_starts),
         y_starts(y_starts),
         run(x_starts.shape[x_starts.rank - 1]),
-        row_step(x_starts.strides[x_starts.rank - 1]),
+        row_step{x_starts.strides[x_starts.rank - 1], y_starts.strides[y_starts.rank - 1]},
         bundles_per_run(divide_up(run, kWidth)),
         bundles(x_starts.size() / run * bundles_per_run) {}
 
@@ -52,18 +56,25 @@ struct Columns {
     if (mine.rows == 0) return;
     const Both<Index> start = starts_of(mine.first_row, x_starts, y_starts);
     const Both<const T*> from{first.operands.x + start.x, first.operands.y + start.y};
-    const bool packed = mine.rows == kWidth && row_step == 1 && first.x_step % kWidth == 0 &&
-                        reinterpret_cast<std::uintptr_t>(from.x) % sizeof(Loaded) == 0;
+    const auto is_packed = [&](const T* start, Index across, Index along) {
+      return mine.rows == kWidth && across == 1 && along % kWidth == 0 &&
+             reinterpret_cast<std::uintptr_t>(start) % sizeof(Loaded) == 0;
+    };
+    const bool packed = is_packed(from.x, row_step.x, first.x_step) &&
+                        (!kOwnY || is_packed(from.y, row_step.y, first.y_step));
     if (__builtin_expect(kWidth == 1 || packed, 1)) {
-      const auto whole = [](const T* x) { return load_once(reinterpret_cast<const Loaded*>(x)); };
-      return walk<kInFlight, kPadded>(from, slice, whole, add);
+      const auto whole = [](const T* at, Index /*across*/) {
+        return load_once(reinterpret_cast<const Loaded*>(at));
+      };
+      // A bundle of y takes as many registers as one of x.
+      return walk<kInFlight / (kOwnY ? 2 : 1), kPadded>(from, slice, whole, add);
     }
-    const auto one_by_one = [&](const T* x) {
+    const auto one_by_one = [&](const T* at, Index across) {
       T elements[kWidth];
       DOTBENCH_UNROLL()
       for (int k = 0; k < kWidth; ++k) {
-        elements[k] = load(x);
-        advance(x, k + 1 < mine.rows ? row_step : 0);
+        elements[k] = load(at);
+        advance(at, k + 1 < mine.rows ? across : 0);
       }
       return bit_cast<Loaded>(elements);
     };
@@ -78,7 +89,7 @@ struct Columns {
                                  const Load& load_bundle, Add&& add) const {
     struct Fetched {
       Loaded x[kInFlight];
-      T y[kInFlight];
+      std::conditional_t<kOwnY, Loaded, T> y[kInFlight];
     };
     const int span = kInFlight * slice.width;
     const auto fetch = [&](Index at) {
@@ -88,8 +99,12 @@ struct Columns {
       DOTBENCH_UNROLL()
       for (int j = 0; j < kInFlight; ++j) {
         if (j == 0 || j * slice.width < count) {
-          fetched.x[j] = load_bundle(next.x);
-          if constexpr (kPair) fetched.y[j] = load(next.y);
+          fetched.x[j] = load_bundle(next.x, row_step.x);
+          if constexpr (kOwnY) {
+            fetched.y[j] = load_bundle(next.y, row_step.y);
+          } else if constexpr (kPair) {
+            fetched.y[j] = load(next.y);
+          }
         }
         advance(next.x, slice.width * first.x_step);
         if constexpr (kPair) advance(next.y, slice.width * first.y_step);
@@ -102,8 +117,15 @@ struct Columns {
         if (!kPadded && j > 0 && at + j * slice.width >= first.length) break;
         DOTBENCH_UNROLL()
         for (int k = 0; k < kWidth; ++k) {
-          const T element = fetched.x[j][k];
-          add(k, Term<T>{element, kPair ? fetched.y[j] : element, at + j * slice.width});
+          const T x = fetched.x[j][k];
+          const Index position = at + j * slice.width;
+          if constexpr (kOwnY) {
+            add(k, first.operands.term(x, fetched.y[j][k], position));
+          } else if constexpr (kPair) {
+            add(k, first.operands.term(x, fetched.y[j], position));
+          } else {
+            add(k, Term<T>{x, x, position});
+          }
         }
       }
     };

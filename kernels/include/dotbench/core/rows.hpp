@@ -5,6 +5,7 @@
 #include <climits>
 #include <cstdlib>
 
+#include "dotbench/core/axis.hpp"
 #include "dotbench/core/columns.hpp"
 #include "dotbench/core/launch_plan.hpp"
 #include "dotbench/core/merge_dimensions.hpp"
@@ -16,7 +17,14 @@ template <class T>
 struct Rows {
   View<T> x, y;  // The first dot.
   Layout x_starts, y_starts;
+  bool conjugate = false;  // Of x.
 };
+
+template <class T>
+Rows<T> rows_along(const View<T>& x, const View<T>& y, int axis, bool conjugate = false) {
+  const auto [of_x, of_y] = lines_along(x, y, axis);
+  return {of_x.first, of_y.first, of_x.starts, of_y.starts, conjugate};
+}
 
 template <class T>
 View<T> line_of(const View<T>& matrix, int dimension) {
@@ -147,7 +155,7 @@ decltype(auto) with_row_sources(const Rows<T>& rows, const GpuTraits& gpu, Use&&
   };
   if (Packs<T, kPair>::suits(rows.x, rows.y) && aligned_alike(rows.x_starts) &&
       aligned_alike(rows.y_starts)) {
-    const Packs<T, kPair> first(rows.x, rows.y, false);
+    const Packs<T, kPair> first(rows.x, rows.y, rows.conjugate);
     // Eight lanes read a whole cache line together, and each element at the edges needs a lane. A
     // shared vector is in the cache, and takes loads that bring nothing from memory.
     const bool shared = kPair && (rows.x_starts.strides[0] == 0 || rows.y_starts.strides[0] == 0);
@@ -161,23 +169,35 @@ decltype(auto) with_row_sources(const Rows<T>& rows, const GpuTraits& gpu, Use&&
     const Index across = std::abs(starts.strides[starts.rank - 1]);
     return across != 0 && across < std::abs(row.layout().strides[0]);
   };
-  const auto in_columns = [&](const Rows<T>& by) {
-    const int last = by.x_starts.rank - 1;
-    return by.x.layout().rank == 1 && by.x_starts.shape[last] > 1 &&
-           interleaved(by.x, by.x_starts) && (!kPair || by.y_starts.strides[last] == 0);
+  const int last = rows.x_starts.rank - 1;
+  const auto in_columns = [&](const View<T>& row, const Layout& starts) {
+    return row.layout().rank == 1 && starts.shape[last] > 1 && interleaved(row, starts);
   };
-  const Rows<T> swapped{rows.y, rows.x, rows.y_starts, rows.x_starts};
-  if (in_columns(rows) || in_columns(swapped)) {
-    const Rows<T>& by = in_columns(rows) ? rows : swapped;
-    const Columns<T, kPair> loads(by.x, by.y, by.x_starts, by.y_starts);
+  const auto use_columns = [&](const auto& loads) -> decltype(auto) {
     const ColumnPlan plan =
-        plan_columns(gpu, loads.bundles, loads.kWidth, divide_up(by.x.size(), kMostInFlight));
-    return use(ColumnSources<Strided<T, kPair>, Columns<T, kPair>>{loads.first, loads, plan});
+        plan_columns(gpu, loads.bundles, loads.kWidth, divide_up(rows.x.size(), kMostInFlight));
+    return use(
+        ColumnSources<Strided<T, kPair>, std::decay_t<decltype(loads)>>{loads.first, loads, plan});
+  };
+  const bool x_in_columns = in_columns(rows.x, rows.x_starts);
+  if (x_in_columns && (!kPair || rows.y_starts.strides[last] == 0)) {
+    return use_columns(
+        Columns<T, kPair>(rows.x, rows.y, rows.x_starts, rows.y_starts, rows.conjugate));
+  }
+  if constexpr (kPair) {
+    const bool y_in_columns = in_columns(rows.y, rows.y_starts);
+    if (y_in_columns && rows.x_starts.strides[last] == 0 && !rows.conjugate) {
+      return use_columns(Columns<T>(rows.y, rows.x, rows.y_starts, rows.x_starts, false));
+    }
+    if (x_in_columns && y_in_columns) {
+      return use_columns(
+          Columns<T, true, true>(rows.x, rows.y, rows.x_starts, rows.y_starts, rows.conjugate));
+    }
   }
   const RowPlan plan =
       plan_rows(gpu, count, divide_up(rows.x.size(), Tiles<T, kPair>::kDepth),
                 interleaved(rows.x, rows.x_starts) || interleaved(rows.y, rows.y_starts));
-  const Tiles<T, kPair> first(rows.x, rows.y, false, smaller(plan.team, kWarpSize));
+  const Tiles<T, kPair> first(rows.x, rows.y, rows.conjugate, smaller(plan.team, kWarpSize));
   return use(RowSources<Tiles<T, kPair>>{first, rows.x_starts, rows.y_starts, count, plan});
 }
 

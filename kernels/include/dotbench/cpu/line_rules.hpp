@@ -38,13 +38,13 @@ DOTBENCH_HOST_DEVICE inline void add_term(DotOf<Out, Sum>& total, const AnyTerm&
     for_real_products(term.x, term.y, 1, [&](auto a, auto b) { total.parts[1].add(a, b); });
 }
 
-template <class Accumulator>
+template <class Accumulator, bool kConjugate = false>
 struct PairRule : LineRule<Accumulator> {
   static constexpr bool kReadsY = true;
 
   template <class T>
   static void add(Accumulator& part, T x, T y) {
-    add_term(part, Term<T>{x, y, 0});
+    add_term(part, Term<T>{conjugated(x, kConjugate), y, 0});
   }
 };
 

@@ -135,8 +135,8 @@ template <class Accumulator, int kThreads, class Source>
 void launch_reduction(const Source& source, typename Accumulator::Output* result,
                       gpu::Scratch& scratch, cudaStream_t stream, Shape shape, int max_polls) {
   const Demand demand = source.demand();
-  Grid grid{shape.blocks, 1, 0, depth_for(demand.items, shape), max_polls,
-            ScratchAccess::state(scratch)};
+  Grid grid{
+      shape.blocks, 1, 0, depth_for(demand.items, shape), max_polls, ScratchAccess::state(scratch)};
   if (shape.blocks == 1) {
     grid.collectors = 0;
   } else if (kMayDecline<Accumulator> && demand.bytes <= kMostBytesRedoneByCollectors) {

@@ -49,10 +49,8 @@ template <class Total, class T>
 void reduce_pairs(const View<T>& x, const View<T>& y, int axis, Result<T>* results,
                   gpu::Scratch& scratch, cudaStream_t stream) {
   require_real<T>();
-  const auto lines = lines_along(x, y, axis);
-  if (lines.first.starts.size() == 0) return;
-  const Rows<T> rows{lines.first.first, lines.second.first, lines.first.starts,
-                     lines.second.starts};
+  const Rows<T> rows = rows_along(x, y, axis);
+  if (rows.x_starts.size() == 0) return;
   with_row_sources(rows, ScratchAccess::gpu(scratch), [&](const auto& sources) {
     reduce_rows<Total>(sources, results, scratch, stream);
   });
