@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -15,6 +16,26 @@ def test_a_read_only_array_is_read_but_not_written():
     assert dotbench.sum(np.frombuffer(np.ones(3, "f2").tobytes(), "f2")) == 3
     with pytest.raises(ValueError, match="read-only"):
         dotbench.sum(np.ones((2, 3)), axis=0, out=x[0])
+
+
+@pytest.mark.parametrize("name", ["sum", "exact_mean", "var", "dot", "exact_dotc", "cosine"])
+def test_axes_that_are_not_neighbours_need_no_copy(name):
+    images = np.ones((16, 8, 32, 32), "c8" if name == "exact_dotc" else "f4")
+    operands = [images] * (2 if "dot" in name or name == "cosine" else 1)
+    getattr(dotbench, name)(*operands, axis=(0, 2, 3))  # The first call imports modules.
+    tracemalloc.start()
+    try:
+        getattr(dotbench, name)(*operands, axis=(0, 2, 3))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < images.nbytes / 10
+
+
+def test_five_dimensions_that_do_not_merge_are_reduced_too():
+    x = np.arange(720.0).reshape(2, 3, 4, 5, 6)
+    for axes in [(0, 2, 4), (1, 3), (0, 4)]:
+        assert np.array_equal(dotbench.dot(x, x, axis=axes), (x * x).sum(axes))
 
 
 def test_a_subclass_is_an_array_too(tmp_path):

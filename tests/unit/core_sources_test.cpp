@@ -198,7 +198,7 @@ TEST(Sources, InterleavedRowsAreReadInBundles) {
 }
 
 TEST(Sources, InterleavedRowsOfBothOperandsAreReadInBundles) {
-  for (const auto& [count, length] : {std::pair<Index, Index>{3, 9001}, {8, 7000}, {1001, 33}}) {
+  for (const auto& [count, length] : {std::pair<Index, Index>{3, 9001}, {8, 4000}, {1001, 31}}) {
     for (const auto& [lead, across] : {std::pair<Index, Index>{4, 1}, {5, 1}, {4, 2}}) {
       const View x(addresses(), kCapacity, 0, {count, length}, {1, count});
       const View y(addresses(), kCapacity, lead, {count, length}, {across, across * count});
