@@ -189,7 +189,10 @@ decltype(auto) with_row_sources(const Rows<T>& rows, const GpuTraits& gpu, Use&&
     if (y_in_columns && rows.x_starts.strides[last] == 0 && !rows.conjugate) {
       return use_columns(Columns<T>(rows.y, rows.x, rows.y_starts, rows.x_starts, false));
     }
-    if (x_in_columns && y_in_columns) {
+    // So many rows keep the memory busy with a thread each, which needs fewer registers.
+    const bool are_enough = sizeof(T) >= 4 && rows.x.size() >= Tiles<T>::kDepth &&
+                            2 * count >= Index{kMaxThreads} * gpu.multiprocessors;
+    if (x_in_columns && y_in_columns && !are_enough) {
       return use_columns(
           Columns<T, true, true>(rows.x, rows.y, rows.x_starts, rows.y_starts, rows.conjugate));
     }

@@ -116,7 +116,7 @@ __global__ void __launch_bounds__(kThreads, kMaxThreads / kThreads)
 }
 
 // Up to here the collectors redo a declined sum soon enough, and no verdict need travel.
-inline constexpr double kMostBytesRedoneByCollectors = 2 << 20;
+inline constexpr double kMostBytesRedoneByCollectors = 1 << 20;
 
 // One warp of a loader posts to them all.
 inline int collectors_to_redo(double bytes, int loaders) {
@@ -126,8 +126,13 @@ inline int collectors_to_redo(double bytes, int loaders) {
   return larger(static_cast<int>(smaller<double>(wanted, smaller(kWarpSize, kSlots / loaders))), 1);
 }
 
-inline int spares_to_redo(int loaders, const GpuTraits& gpu) {
-  return smaller(loaders, resident_loaders(gpu));
+// More than one for each multiprocessor slows the loaders by up to 7%, unless those fill the card.
+// Above this, the launch table makes them fill it, since few spares would take too long.
+inline constexpr double kMostBytesRedoneByFewSpares = 32 << 20;
+
+inline int spares_to_redo(double bytes, int loaders, const GpuTraits& gpu) {
+  const bool many = bytes > kMostBytesRedoneByFewSpares || loaders >= resident_loaders(gpu);
+  return many ? resident_loaders(gpu) : larger(gpu.multiprocessors - 1, 1);
 }
 
 // Launches `shape.blocks` loaders, of whole warps.
@@ -142,7 +147,7 @@ void launch_reduction(const Source& source, typename Accumulator::Output* result
   } else if (kMayDecline<Accumulator> && demand.bytes <= kMostBytesRedoneByCollectors) {
     grid.collectors = collectors_to_redo(demand.bytes, shape.blocks);
   } else if (kMayDecline<Accumulator>) {
-    grid.spares = spares_to_redo(shape.blocks, ScratchAccess::gpu(scratch));
+    grid.spares = spares_to_redo(demand.bytes, shape.blocks, ScratchAccess::gpu(scratch));
   }
   launch_early(reduce_kernel<kThreads, Accumulator, Source>, {grid.blocks(), shape.threads},
                scratch, stream, source, result, grid);
