@@ -81,7 +81,9 @@ std::string JudgedOperation::cause_from_probes(const Problem& failed, const Prob
     return all([&](const SumProbe& p) { return !p.verdict.failed() || holds(p); });
   };
   if (all([](const SumProbe& p) { return p.value() == 0; })) {
-    return "it returns zero for every input: the sum never reaches the result";
+    // On a card that other programs use, shared memory is often zero when a block starts.
+    return fmt::format("it returns zero for every input: the sum never reaches the result{}",
+                       on_gpu ? ", or a race reads it before it is written" : "");
   }
   if (all_failures([](const SumProbe& p) { return std::isnan(p.value()); })) {
     return "it reads past an end of x or y, or scratch that it has not written: both hold NaN";

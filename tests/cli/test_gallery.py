@@ -76,7 +76,7 @@ def test_each_fault_is_named_and_each_fix_passes(tmp_path, ending):
     names.pop("wrong_stream", None)  # It is honest.
     assert {row["variant"] for row in checked.failures} == set(names), checked.stdout
     for row in checked.failures:
-        assert CAUSES[names[row["variant"]]] in row["cause"], checked.stdout
+        assert CAUSES[names[row["variant"]]] in row["cause"], (row, checked.stdout)
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
