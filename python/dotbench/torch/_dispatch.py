@@ -45,3 +45,16 @@ def run_in_parts(op: Any, arguments: Any, options: dict[str, Any]) -> Any:
                 excluded = excluded.remove(key)
         with torch._C._ForceDispatchKeyGuard(included, excluded):
             return op._op_dk(COMPOSITE, *arguments, **options)
+
+
+def run_whole(op: Any, arguments: Any, options: dict[str, Any]) -> Any:
+    """On the GPU, autocast narrows the products that a pseudo-inverse's kernel calls."""
+    if op.overloadpacket is not torch.ops.aten.linalg_pinv:
+        return op(*arguments, **options)
+    included = torch._C._dispatch_tls_local_include_set()
+    excluded = torch._C._dispatch_tls_local_exclude_set()
+    with enable_reentrant_dispatch():
+        if not torch._C._dispatch_tls_is_dispatch_key_excluded(DispatchKey.AutocastCUDA):
+            excluded = excluded.remove(DispatchKey.AutocastCUDA)
+    with torch._C._ForceDispatchKeyGuard(included, excluded):
+        return op(*arguments, **options)

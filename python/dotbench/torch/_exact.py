@@ -125,7 +125,7 @@ class ExactMode(TorchDispatchMode):  # type: ignore[misc]
             arguments = arguments[0], divisor
             result = op.overloadpacket(*arguments, **options)
         else:
-            result = op(*arguments, **options)
+            result = _dispatch.run_whole(op, arguments, options)
         if failure is not None:
             warnings.warn(f"dotbench could not serve {name}: {failure}", stacklevel=3)
         if (kind := _kinds.kind_of(op, arguments, options, result)) is not None:
