@@ -1,6 +1,7 @@
 // The vector loops. Each lane is one of core's scalar accumulators, stored field by field so that
 // the compiler can keep a field of many lanes in one register. The number of lanes is fixed, so
-// every instruction set gives the same bits.
+// every instruction set gives the same bits. What Clang does not inline into a loop loses its
+// vector instructions, so the helpers insist.
 #pragma once
 
 #include <limits>
@@ -17,7 +18,7 @@ namespace dotbench::detail::host {
 
 // Calls `step(lane)` for each lane, as one vector loop.
 template <class Step>
-inline void for_lanes(int count, const Step& step) {
+[[gnu::always_inline]] inline void for_lanes(int count, const Step& step) {
 #if defined(_OPENMP) && !defined(__clang__)
 #pragma omp simd
 #endif
@@ -25,7 +26,7 @@ inline void for_lanes(int count, const Step& step) {
 }
 
 template <int kCount, class Step>
-inline void for_lanes(const Step& step) {
+[[gnu::always_inline]] inline void for_lanes(const Step& step) {
 #if defined(_OPENMP) && !defined(__clang__)
 #pragma omp simd
 #endif
@@ -96,7 +97,8 @@ template <int kCount, class Number>
 struct WideRow {
   const Number* first;
 
-  explicit WideRow(const Number* row) : first(row) {}
+  template <int kAtOnce>
+  WideRow(const Number* row, AtOnce<kAtOnce> /*each*/) : first(row) {}
   auto operator[](int lane) const { return widen(first[lane]); }
 };
 
@@ -105,14 +107,19 @@ template <int kCount>
 struct WideRow<kCount, Half> {
   float numbers[kCount];
 
-  explicit WideRow(const Half* row) { widen_all(row, kCount, numbers); }
+  template <int kAtOnce>
+  WideRow(const Half* row, AtOnce<kAtOnce> each) {
+    static_assert(kCount % kAtOnce == 0);
+    widen_halves(each, row, kCount, numbers);
+  }
   float operator[](int lane) const { return numbers[lane]; }
 };
 
-template <class Sum, class Number>
-inline void add_row(Lanes<Sum>& lanes, const Number* x, const Number* y) {
-  const WideRow<Lanes<Sum>::kCount, Number> of_x(x);
-  const WideRow<Lanes<Sum>::kCount, Number> of_y(y);
+template <class Sum, class Number, int kAtOnce = 1>
+[[gnu::always_inline]] inline void add_row(Lanes<Sum>& lanes, const Number* x, const Number* y,
+                                           AtOnce<kAtOnce> each = {}) {
+  const WideRow<Lanes<Sum>::kCount, Number> of_x(x, each);
+  const WideRow<Lanes<Sum>::kCount, Number> of_y(y, each);
   for_lanes<Lanes<Sum>::kCount>([&](int lane) {
     Sum sum = lanes.get(lane);
     sum.add(of_x[lane], of_y[lane]);
@@ -122,7 +129,8 @@ inline void add_row(Lanes<Sum>& lanes, const Number* x, const Number* y) {
 
 // Calls `add(x, y)` for each row of kCount numbers. The last is padded with zeros.
 template <int kCount, class Number, class Add>
-inline void for_rows(const Number* x, const Number* y, Index size, const Add& add) {
+[[gnu::always_inline]] inline void for_rows(const Number* x, const Number* y, Index size,
+                                            const Add& add) {
   constexpr Index kPerPage = kPageBytes / sizeof(Number);
   const Index whole = size - size % kCount;
   for (Index i = 0; i < whole; i += kCount) {
@@ -155,11 +163,11 @@ inline void clear(Lanes<Sum, kCount>& lanes) {
 
 template <class T, class Sum>
 void add_in_lanes(DotOf<T, Sum>& total, const Tile<T>& tile) {
-  with_vectors_for<T>([&] {
+  with_vectors_for<T>([&](auto each) {
     Lanes<Sum> lanes;
     clear(lanes);
     for_rows<Lanes<Sum>::kCount>(tile.x, tile.y, tile.size,
-                                 [&](const T* x, const T* y) { add_row(lanes, x, y); });
+                                 [&](const T* x, const T* y) { add_row(lanes, x, y, each); });
     fold<1, Lanes<Sum>::kCount>(lanes);
     total.parts[0].merge(lanes.get(0));
   });

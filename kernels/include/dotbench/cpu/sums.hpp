@@ -23,13 +23,13 @@ template <Summand kSummand, class Out, class Sum, class T>
 void add_summands(DotOf<Out, Sum>& total, const Tile<T>& tile) {
   using Number = NumberOf<T>;
   using Real = RealOf<Out>;
-  with_vectors_for<T>([&] {
+  with_vectors_for<T>([&](auto each) {
     constexpr int kCount = Lanes<Sum>::kCount;
     Lanes<Sum> lanes;
     clear(lanes);
     const auto* numbers = reinterpret_cast<const Number*>(tile.x);
     for_rows<kCount>(numbers, numbers, kParts<T> * tile.size, [&](const Number* x, const Number*) {
-      const WideRow<kCount, Number> row(x);
+      const WideRow<kCount, Number> row(x, each);
       for_lanes<kCount>([&](int lane) {
         const auto term = term_of<kSummand, Real>(static_cast<Real>(row[lane]));
         Sum sum = lanes.get(lane);
