@@ -80,6 +80,22 @@ def mine(x, out):
     assert "only its first call" in row["reason"] and "Likely cause" not in row["reason"]
 
 
+def test_a_cause_names_its_width_only_if_that_is_not_the_one_shown(tmp_path):
+    (tmp_path / "mine.py").write_text("""import dotbench, numpy as np
+@dotbench.kernel(op="softmax")
+def padded(x):
+    terms = np.exp(np.pad(x, [(0, 0), (0, -x.shape[1] % 32)]) - x.max(1, keepdims=True))
+    return (terms / terms.sum(1, keepdims=True))[:, : x.shape[1]]
+@dotbench.kernel(op="rms_norm")
+def sample(x, y, eps):
+    return x * y / np.sqrt((x * x).sum(1, keepdims=True) / max(x.shape[1] - 1, 1) + eps)
+""")
+    checked = check(tmp_path, "--kernel", "mine.py", "--type", "f32")
+    causes = {row["variant"]: row["cause"] for row in checked.failures}
+    assert "filled up to 64 with zeros, and not -inf (seen at n = 37)" in causes["padded"]
+    assert causes["sample"] == "it divides the sum by n - 1, and not by n"
+
+
 @needs("torch")
 @pytest.mark.slow
 def test_pytorch_is_the_peer_without_being_asked_for():
