@@ -140,7 +140,7 @@ bool is_out_of_range(const Reference& reference, const ErrorModel& model) {
     const long double magnitude =
         std::isinf(reference.exact[entry]) ? HUGE_VALL : reference.magnitude[entry];
     if (magnitude > model.greatest_magnitude) return true;
-    if (magnitude > 0 && magnitude < model.least_magnitude) return true;
+    if (magnitude == 0 ? model.fails_on_all_zeros : magnitude < model.least_magnitude) return true;
   }
   return false;
 }

@@ -36,6 +36,7 @@ struct ErrorModel {
   double greatest_magnitude = std::numeric_limits<double>::infinity();
   // Below this it is known to go wrong on data that is mostly zeros, so no such test goes lower.
   double least_among_zeros = 0;
+  bool fails_on_all_zeros = false;  // `check` then skips those too.
   std::optional<LowerPrecision> lower = std::nullopt;
 };
 

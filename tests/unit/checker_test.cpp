@@ -71,6 +71,18 @@ TEST(Checker, SkipsOnlyTheTinySumsOfAVariantThatAdmitsToLosingThem) {
   };
   EXPECT_EQ(examine(variant, "dot/f32/subnormals").verdict.status(), Status::skipped);
   EXPECT_EQ(examine(variant, "dot/f32/infinity-last").verdict.status(), Status::pass);
+  EXPECT_EQ(examine(variant, "dot/f32/zeros").verdict.status(), Status::pass);
+}
+
+TEST(Checker, SkipsASumOfZerosOnlyForAVariantThatAdmitsToFailingIt) {
+  Variant variant = cpu_sequential();
+  variant.prepare = [prepare = variant.prepare](const Call& call, Device& device) {
+    Kernel kernel = prepare(call, device);
+    kernel.model.fails_on_all_zeros = true;
+    return kernel;
+  };
+  EXPECT_EQ(examine(variant, "dot/f32/zeros").verdict.status(), Status::skipped);
+  EXPECT_EQ(examine(variant, "dot/f32/subnormals").verdict.status(), Status::pass);
 }
 
 TEST(Checker, ChecksAVariantThatLeavesItsResultOnlyOnTheHost) {
