@@ -4,6 +4,7 @@ Inside a mode, PyTorch turns off every step of dispatch that comes before the mo
 that calls other operations relies on some of those steps.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -34,15 +35,21 @@ def arrives_whole(op: Any) -> bool:
     return bool(torch.is_inference_mode_enabled()) and has_kernel(op, COMPOSITE)
 
 
+def without_active_keys(excluded: Any, keys: Iterable[Any]) -> Any:
+    """Under enable_reentrant_dispatch, the active keys are the caller's."""
+    for key in keys:
+        if not torch._C._dispatch_tls_is_dispatch_key_excluded(key):
+            excluded = excluded.remove(key)
+    return excluded
+
+
 def run_in_parts(op: Any, arguments: Any, options: dict[str, Any]) -> Any:
     """Autocast applies to the parts, unless it has a rule for the whole."""
     included = torch._C._dispatch_tls_local_include_set()
     excluded = torch._C._dispatch_tls_local_exclude_set().remove(DispatchKey.PythonTLSSnapshot)
     # This shows the caller's keys, and lets each part note its own.
     with enable_reentrant_dispatch():
-        for key in AUTOCASTS:
-            if not (torch._C._dispatch_tls_is_dispatch_key_excluded(key) or has_kernel(op, key)):
-                excluded = excluded.remove(key)
+        excluded = without_active_keys(excluded, [k for k in AUTOCASTS if not has_kernel(op, k)])
         with torch._C._ForceDispatchKeyGuard(included, excluded):
             return op._op_dk(COMPOSITE, *arguments, **options)
 
@@ -54,7 +61,6 @@ def run_whole(op: Any, arguments: Any, options: dict[str, Any]) -> Any:
     included = torch._C._dispatch_tls_local_include_set()
     excluded = torch._C._dispatch_tls_local_exclude_set()
     with enable_reentrant_dispatch():
-        if not torch._C._dispatch_tls_is_dispatch_key_excluded(DispatchKey.AutocastCUDA):
-            excluded = excluded.remove(DispatchKey.AutocastCUDA)
+        excluded = without_active_keys(excluded, [DispatchKey.AutocastCUDA])
     with torch._C._ForceDispatchKeyGuard(included, excluded):
         return op(*arguments, **options)
