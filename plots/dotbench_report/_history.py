@@ -82,17 +82,23 @@ def follow(runs: Sequence[Run], patterns: Sequence[str], threshold: float) -> li
         for run in of_commit:
             for result in run.timed:
                 if not patterns or matches(result.name, patterns):
-                    chosen.setdefault((run.fact("device"), result.label), {})[index] = result
+                    chosen.setdefault((_hardware(run, result), result.label), {})[index] = result
     if not chosen:
         raise InputError("no timed case matches the selection.")
     # Any boundary between two commits of any track could have been picked as a step.
     alpha = ALPHA / max(1, sum(len(results) - 1 for results in chosen.values()))
-    several_devices = len({device for device, _ in chosen}) > 1
+    several = len({(run.fact("device"), run.fact("cpu")) for run in runs}) > 1
     tracks = [
-        Track(name + f" on {device}" * several_devices, results, _steps(results, threshold, alpha))
-        for (device, name), results in chosen.items()
+        Track(name + f" on {hardware}" * several, results, _steps(results, threshold, alpha))
+        for (hardware, name), results in chosen.items()
     ]
     return sorted(tracks, key=_interest, reverse=True)
+
+
+def _hardware(run: Run, result: Result) -> str:
+    """Hosts with one model of GPU may differ in their CPU, so a CPU's results name both."""
+    names = run.device_name(result.variant.device), run.fact("device")
+    return " with ".join(dict.fromkeys(filter(None, names)))
 
 
 def _interest(track: Track) -> tuple[float, bool, bool, int]:

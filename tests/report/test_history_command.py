@@ -1,5 +1,5 @@
 import pytest
-from report_samples import CUBLAS, TUNED, case, results, save
+from report_samples import CPU_TUNED, CUBLAS, TUNED, case, results, save
 
 from dotbench_report._history import follow, load
 
@@ -37,6 +37,17 @@ def test_noise_and_small_changes_are_not_steps(tmp_path, levels, noise):
 def test_another_device_is_not_a_step(tmp_path):
     store(tmp_path, [1, 1, 1])
     assert steps(store(tmp_path, [2, 2, 2], device="Other")) == []
+
+
+def test_another_host_is_no_step_of_the_cpu_and_keeps_the_track_of_the_gpu(tmp_path):
+    for day, (cpu, level) in enumerate([("Fast", 1)] * 3 + [("Slow", 2)] * 3, start=1):
+        facts = {"date": f"2026-01-0{day}T00:00:00+00:00", "commit": f"c{day}", "cpu": cpu}
+        document = results([case(1024)], [TUNED, CPU_TUNED], slow={"cpu_tuned": level}, **facts)
+        save(tmp_path / f"{day}.json", document)
+    tracks = follow(load(tmp_path), [], 0.03)
+    assert not any(track.steps for track in tracks)
+    assert sorted(list(track.results) for track in tracks) == [[0, 1, 2], [*range(6)], [3, 4, 5]]
+    assert len({track.title for track in tracks}) == 3
 
 
 def test_the_command_names_and_marks_the_commit(cli, tmp_path):
