@@ -253,7 +253,7 @@ def _cost_of_correct_rounding(study: Study) -> Iterator[str]:
             yield (
                 f"{name} is always correctly rounded. Against {peer_names}, its time is "
                 f"{_text.listing(costs)}, {where} n = {_text.size_range(sizes)} "
-                f"({study.conditions(sweep.setting)}).{_cost_of_fallback(study, name)}"
+                f"({study.conditions(sweep.setting)}).{_cost_of_fallback(study, own[0])}"
             )
 
 
@@ -269,9 +269,14 @@ def _price_peer(result: Result, sweep: Sweep) -> Result | None:
     return result.baseline or min(rivals, key=lambda other: other.time, default=None)
 
 
-def _cost_of_fallback(study: Study, name: str) -> str:
-    slow = [r for r in study.results if r.variant.label == name and r.path == "fallback"]
-    ratios = [1 / result.speedup for result in slow if result.speedup]
+def _cost_of_fallback(study: Study, priced: Result) -> str:
+    """Other operations have other baselines than the one that the sentence before names."""
+    ratios = [
+        1 / r.speedup
+        for r in study.results
+        if r.path == "fallback" and r.speedup
+        if (r.variant.label, r.case.op) == (priced.variant.label, priced.case.op)
+    ]
     if not ratios:
         return ""
     cases = _text.count(len(ratios), "case")

@@ -103,6 +103,18 @@ def test_the_cost_of_correct_rounding_is_stated():
     assert "1.25× in f32" in finding
 
 
+def test_the_cost_of_the_fallback_is_that_of_the_priced_operation():
+    rounded = CUBLAS.but(name="mine", role="candidate", correctly_rounded=True)
+    cases = [*map(case, SIZES), case(1024, data="hostile"), case(1024, op="sum", data="hostile")]
+    document = results(cases, [CUBLAS, rounded], noise=0)
+    for row in document["benchmarks"]:
+        if row["variant"] == "mine" and "hostile" in row["case_id"]:
+            slowdown = 2 if row["op"] == "dot" else 15
+            row |= {"path": "fallback", "real_time": row["real_time"] * slowdown}
+    (finding,) = answer(run_of(document)).findings
+    assert finding.endswith("In the 1 case that needed its fallback, it took up to 2.0×.")
+
+
 def test_the_gpu_pays_from_the_size_where_it_stays_ahead():
     # 5 µs against 0.2 µs + 8 bytes at 50 GB/s: they cross near 30,000 elements.
     findings = answer(run_of(results(kernels=[TUNED, CPU_TUNED]))).findings
