@@ -25,7 +25,7 @@ template <class Real, class Bits>
 void print_special(Bits bits, int size) {
   const volatile Bits hidden = bits;
   std::vector<Real> values(size, 1);
-  values[1] = dotbench::detail::bit_cast<Real>(+hidden);
+  values[size / 2] = dotbench::detail::bit_cast<Real>(+hidden);
   const std::vector<int> index(size);
   const int starts[] = {0, size};
   const dotbench::View x(values.data(), size);
@@ -34,9 +34,11 @@ void print_special(Bits bits, int size) {
                    dotbench::cpu::exact_nrm2(x),
                    dotbench::cpu::exact_mean(x),
                    0,
+                   0,
                    0};
   dotbench::cpu::exact_scatter_add(x, dotbench::View(index.data(), size), 0, &totals[4], 1);
   dotbench::cpu::exact_segment_sum(x, x, dotbench::View(starts, 2), 0, &totals[5]);
+  dotbench::cpu::exact_segment_sum(x, dotbench::View(starts, 2), 0, &totals[6]);
   for (const Real& total : totals) {
     std::printf("%" PRIx64 "\n", std::uint64_t{dotbench::detail::bit_cast<Bits>(total)});
   }
@@ -55,4 +57,6 @@ int main() {
     print_special<double>(std::uint64_t{0xfff8000000000001}, size);
     print_special<double>(std::uint64_t{0x7ff0000000000000}, size);
   }
+  print_special<float>(std::uint32_t{1} << 31U, 1);
+  print_special<double>(std::uint64_t{1} << 63U, 1);
 }

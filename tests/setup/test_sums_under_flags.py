@@ -14,8 +14,9 @@ EXPECTED = [
     (1 + 2**-26 + 2**-52, 1 + 2**-26 + 2**-52, 1 + 2**-52),
     (-(2**-149), 7 * 2**-149, 5 * 2**-149),
 ]
-# What each of its six calls gives for a NaN, and for an infinity, in a short and a long vector.
-SPECIAL = ["7fc00000", "7f800000", "7ff8000000000000", "7ff0000000000000"]
+# What each of its seven calls gives for a NaN, and for an infinity, in a short and a long vector,
+# and then for a lone -0.
+SPECIAL = ["7fc00000", "7f800000", "7ff8000000000000", "7ff0000000000000"] * 2 + ["0", "0"]
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,7 @@ SPECIAL = ["7fc00000", "7f800000", "7ff8000000000000", "7ff0000000000000"]
         ("clang++", "-O2 -march=native -ffp-contract=fast"),
         ("clang++", "-O2 -fassociative-math -fno-signed-zeros"),
         ("clang++", "-O2 -fno-honor-nans"),
+        ("clang++", "-O2 -fno-signed-zeros"),
         ("clang++-19", "-O2 -ffast-math"),
         ("clang++-19", "-O2 -fno-honor-infinities"),
     ],
@@ -47,4 +49,4 @@ def test_exact_sums_and_norms_are_right_under_any_flags(tmp_path, compiler, flag
     )
     assert succeed(program).split() == [
         struct.pack(">d", total).hex() for totals in EXPECTED for total in totals
-    ] + [bits for bits in SPECIAL * 2 for _ in range(6)]
+    ] + [bits for bits in SPECIAL for _ in range(7)]

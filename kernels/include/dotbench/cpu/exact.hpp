@@ -74,11 +74,13 @@ bool keeps_error_terms() {
   return sum.parts[0].high == 1 && sum.parts[0].low == 0x1p-80;
 }
 
-// Nor does it announce -fno-honor-nans or -fno-honor-infinities.
+// Nor does it announce -fno-honor-nans, -fno-honor-infinities or -fno-signed-zeros.
 inline bool sees_special_values() {
   const double nan = not_a_number<double>();
   const auto infinity = from_bits<double>(Format<double>::kInfinity);
-  return nan != nan && std::isinf(infinity);
+  const volatile double minus_zero = from_bits<double>(std::uint64_t{1} << 63U);
+  const volatile double zero = 0.0 + minus_zero;
+  return nan != nan && std::isinf(infinity) && bit_cast<std::uint64_t>(+zero) == 0;
 }
 
 template <class Real>
