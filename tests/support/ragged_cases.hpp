@@ -274,6 +274,17 @@ void expect_faults_are_reported(Place& place, const ExpectFault& expect_fault) {
             2 * width, [&](float* to) { place.spmv(exact, matrix, x, to); },
             "column at position 4321 ");
       }
+      for (const int base : {0, 1}) {
+        for (const int bad : {base - 1, base + int{kTerms}, INT32_MIN, INT32_MAX}) {
+          std::vector<int> columns(kTerms, base);
+          columns[5] = columns[4900] = bad;
+          const std::vector<int> starts{base, base + 7, base + int{kTerms}};
+          const CsrMatrix matrix{ones, rows_in(place, columns, 1), rows_in(place, starts, 1), base};
+          expect_fault(
+              2 * width, [&](float* to) { place.spmv(exact, matrix, x, to); },
+              "column at position 5 ");
+        }
+      }
       List overlapping(400, 0);
       for (std::size_t j = 1; j < overlapping.size(); j += 2) overlapping[j] = kTerms;
       for (const auto& [bad_starts, words] :

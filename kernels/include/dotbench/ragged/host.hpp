@@ -214,8 +214,8 @@ void run_on_host(const SegmentSums<T>& sums, bool exact, Result<T>* results, int
   const Segments& segments = sums.segments;
   if (segments.size() == 0) return;
   for (Index j = 0; j < segments.size(); ++j) {
-    RaggedFault fault{};
-    if (find_fault(j, segments.begins[j], segments.ends[j], sums.terms.count, fault)) fault.raise();
+    const Index begin = segments.begins[j], end = segments.ends[j], terms = sums.terms.count;
+    if (!can_follow(begin, end, terms)) fault_of_segment(j, begin, end, terms).raise();
   }
   if (sums.terms.has_picks()) {
     require_all_below(sums.terms.picks, segments.begins[0], segments.ends[segments.size() - 1],

@@ -84,19 +84,15 @@ struct Segments {
   DOTBENCH_HOST_DEVICE Index size() const { return begins.size; }
 };
 
-// Whether segment j cannot be followed among `terms` terms, and if so, why.
-DOTBENCH_HOST_DEVICE inline bool find_fault(Index j, Index begin, Index end, Index terms,
-                                            RaggedFault& fault) {
-  if (!is_below(begin, terms + 1)) {
-    fault = {RaggedFault::kStartOutside, j};
-  } else if (!is_below(end, terms + 1)) {
-    fault = {RaggedFault::kStartOutside, j + 1};
-  } else if (end < begin) {
-    fault = {RaggedFault::kStartUnsorted, j + 1};
-  } else {
-    return false;
-  }
-  return true;
+DOTBENCH_HOST_DEVICE inline bool can_follow(Index begin, Index end, Index terms) {
+  return !is_below(end, begin) & !is_below(terms, end);
+}
+
+// Why segment j cannot be followed among `terms` terms.
+DOTBENCH_HOST_DEVICE inline RaggedFault fault_of_segment(Index j, Index begin, Index end,
+                                                         Index terms) {
+  if (is_below(terms, begin)) return {RaggedFault::kStartOutside, j};
+  return {is_below(terms, end) ? RaggedFault::kStartOutside : RaggedFault::kStartUnsorted, j + 1};
 }
 
 template <class T>

@@ -8,6 +8,25 @@
 
 namespace dotbench::detail::ragged {
 
+// One of some Indices, loaded ahead of its use. Widening it, or taking its base off, would wait for
+// the load.
+class IndexInFlight {
+ public:
+  __device__ void fetch(const Indices& from, Index i) {
+    const int* const at = static_cast<const int*>(from.first) + i * (from.stride * (1 + from.wide));
+    halves_.x = load(at);
+    if (from.wide) halves_.y = load(at + 1);
+  }
+
+  __device__ Index value(const Indices& from) const {
+    const int2 whole{halves_.x, from.wide ? halves_.y : halves_.x >> 31};
+    return less_base(bit_cast<Index>(whole), from.base);
+  }
+
+ private:
+  int2 halves_{};
+};
+
 // Terms begin + member, begin + member + members and so on, below begin + length.
 struct Share {
   Index begin;
@@ -90,7 +109,8 @@ struct LongNumberReader {
   }
 };
 
-// A matrix of dense lists times a dense vector.
+// A matrix of dense lists times a dense vector. Its time follows its count of instructions, so it
+// checks a column in the index's own width, and looks for the bad ones only afterwards.
 template <class T, class I>
 struct SparseReader {
   using Element = T;
@@ -101,31 +121,55 @@ struct SparseReader {
   __device__ static void add(Sum* sum, const RowTerms<T>& terms, Index /*column*/, Share share,
                              const Status& status) {
     constexpr int kInFlight = 4;
-    const T* const values = terms.y.first + share.begin;
-    const I* const columns = static_cast<const I*>(terms.picks.first) + share.begin;
-    int bad = share.length;
+    struct Fetched {
+      T x[kInFlight], y[kInFlight];
+    };
+    // A negative column, less the base, wraps to this limit or beyond it.
+    using Row = std::make_unsigned_t<I>;
+    const Row base = terms.picks.base;
+    const Row rows = smaller<std::uint64_t>(terms.x.rows, ~Row{0} / 2 + 1 - base);
+
+    const T* values = terms.y.first;
+    const I* columns = static_cast<const I*>(terms.picks.first);
+    advance(values, share.begin + share.member);
+    advance(columns, share.begin + share.member);
+    Row highest = 0;
+    const auto fetch = [&](int first) {
+      const auto has = [&](int u) { return u == 0 || first + u * share.members < share.length; };
+      Fetched fetched{};
+      Row picks[kInFlight];
+#pragma unroll
+      for (int u = 0; u < kInFlight; ++u) {
+        picks[u] = base;
+        if (has(u)) picks[u] = load(columns), fetched.y[u] = load(values);
+        advance(columns, share.members);
+        advance(values, share.members);
+      }
+#pragma unroll
+      for (int u = 0; u < kInFlight; ++u) {
+        const Row row = picks[u] - base;
+        highest = larger(highest, row);
+        if ((row < rows) & has(u)) fetched.x[u] = load(terms.x.first + row);
+      }
+      return fetched;
+    };
+    const auto use = [&](const Fetched& fetched, int /*first*/) {
+#pragma unroll
+      for (int u = 0; u < kInFlight; ++u) sum->add(widen(fetched.x[u]), widen(fetched.y[u]));
+    };
+    fetch_then_use<int>(share.member, share.length, kInFlight * share.members, fetch, use);
+    if (highest >= rows) report_bad_columns(terms, share, status);
+  }
+
+ private:
+  __device__ static void report_bad_columns(const RowTerms<T>& terms, Share share,
+                                            const Status& status) {
 #pragma unroll 1
-    for (int first = share.member; first < share.length; first += kInFlight * share.members) {
-      T x[kInFlight] = {}, y[kInFlight] = {};
-      I picks[kInFlight] = {};
-#pragma unroll
-      for (int u = 0; u < kInFlight; ++u) {
-        const int k = first + u * share.members;
-        if (k < share.length) picks[u] = load(columns + k);
-        if (k < share.length) y[u] = load(values + k);
+    for (int k = share.member; k < share.length; k += share.members) {
+      if (!is_below(terms.picks[share.begin + k], terms.x.rows)) {
+        status.fail({RaggedFault::kColumn, share.begin + k});
       }
-#pragma unroll
-      for (int u = 0; u < kInFlight; ++u) {
-        const int k = first + u * share.members;
-        const Index row = less_base(picks[u], terms.picks.base);
-        const bool inside = is_below(row, terms.x.rows);
-        if (inside & (k < share.length)) x[u] = load(terms.x.first + row);
-        bad = inside ? bad : smaller(bad, k);
-      }
-#pragma unroll
-      for (int u = 0; u < kInFlight; ++u) sum->add(widen(x[u]), widen(y[u]));
     }
-    if (bad < share.length) status.fail({RaggedFault::kColumn, share.begin + bad});
   }
 };
 

@@ -142,21 +142,23 @@ __global__ void __launch_bounds__(kBlockThreads)
   const bool leads = member == 0 && column == 0;
   const Index outputs = column < width && team / tiles < step ? job.segments.size() : 0;
 
-  Index output = team / tiles, next_begin = 0, next_end = 0;
+  Index output = team / tiles;
+  const Segments& segments = job.segments;
+  IndexInFlight next_begin, next_end;
   const auto fetch = [&](Index j) {
-    if (j < outputs) next_begin = job.segments.begins[j], next_end = job.segments.ends[j];
+    if (j < outputs) next_begin.fetch(segments.begins, j), next_end.fetch(segments.ends, j);
   };
   fetch(output);
 #pragma unroll 1
   for (; __any_sync(~0U, output < outputs); output += step) {
-    const Index begin = next_begin, end = next_end;
+    const Index begin = next_begin.value(segments.begins), end = next_end.value(segments.ends);
     fetch(output + step);
-    RaggedFault fault{};
-    const bool is_bad = output < outputs && find_fault(output, begin, end, job.terms.count, fault);
-    const Index length = output < outputs && !is_bad ? end - begin : 0;
+    const bool is_good = (output < outputs) & can_follow(begin, end, job.terms.count);
+    const bool is_bad = (output < outputs) & !is_good;
+    const Index length = is_good ? end - begin : 0;
     const bool is_long = length > teams.longest;
-    if (__any_sync(~0U, is_bad || is_long)) {
-      if (leads && is_bad) status.fail(fault);
+    if (__any_sync(~0U, is_bad | is_long)) {
+      if (leads && is_bad) status.fail(fault_of_segment(output, begin, end, job.terms.count));
       list_chunks({output, begin, leads && is_long ? length : 0, 0}, teams, chunks, status);
     }
 
@@ -215,15 +217,19 @@ __global__ void __launch_bounds__(kBlockThreads)
   }
 }
 
-// Measured on an H100. A sparse product wants larger teams, whose loads touch fewer cache lines.
-inline constexpr int kTermsForEachMember = 16;
-inline constexpr int kSparseTermsForEachMember = 4;
+// Measured on an H100.
 inline constexpr int kShortBlocksEach = 60;
 inline constexpr int kLongBlocksEach = 12;
 
-inline Teams teams_for(Index terms, Index outputs, Index packs, int each, int multiprocessors) {
+// A sparse product wants larger teams, whose loads touch fewer cache lines. In a short row, that
+// gains less than the merges of measured sums cost.
+inline int terms_for_each_member(bool is_sparse, bool is_measured, Index mean_length) {
+  if (!is_sparse) return 16;
+  return is_measured && mean_length < kWarpSize ? 8 : 4;
+}
+
+inline Teams teams_for(Index mean, Index outputs, Index packs, int each, int multiprocessors) {
   Teams teams{divide_up(packs, kWarpSize), lane_bits_for(packs), 0, 0};
-  const Index mean = terms / outputs;
   while (teams.across_bits + teams.along_bits < 5 && mean >> (teams.along_bits + 1) >= each) {
     ++teams.along_bits;
   }
@@ -241,11 +247,11 @@ inline Teams teams_for(Index terms, Index outputs, Index packs, int each, int mu
 template <class Sum, class Reader, class WarpReader, class T>
 void launch_segments(Chain& chain, const SegmentSums<T>& job, Result<T>* results) {
   const RowTerms<T>& terms = job.terms;
-  const Index outputs = job.segments.size();
-  const Teams teams = teams_for(
-      terms.count, outputs, terms.width / Reader::kPack,
-      terms.has_picks() && !Reader::kHasRows ? kSparseTermsForEachMember : kTermsForEachMember,
-      chain.multiprocessors());
+  const Index outputs = job.segments.size(), mean = terms.count / outputs;
+  const int each =
+      terms_for_each_member(terms.has_picks() && !Reader::kHasRows, kIsMeasured<Sum>, mean);
+  const Teams teams =
+      teams_for(mean, outputs, terms.width / Reader::kPack, each, chain.multiprocessors());
   // A long segment has over kLeastChunk terms, and only its last chunk has fewer.
   const Index capacity = terms.count / (kLeastChunk / 2);
   const Chunks<Sum> chunks{chain.take<Chunk>(capacity),

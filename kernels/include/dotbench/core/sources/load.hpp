@@ -78,9 +78,10 @@ DOTBENCH_HOST_DEVICE inline void advance(const T*& address, Index step) {
 
 // Calls `use(fetch(at), at)` for each step up to `end`. The loop turns between a fetch and its use:
 // otherwise the compiler moves some loads behind the first use, and the thread waits twice.
-template <class Fetch, class Use>
-DOTBENCH_HOST_DEVICE inline void fetch_then_use(Index at, Index end, int step, Fetch&& fetch,
-                                                Use&& use) {
+template <class Position = Index, class Fetch, class Use>
+DOTBENCH_HOST_DEVICE inline void fetch_then_use(std::common_type_t<Position> at,
+                                                std::common_type_t<Position> end, int step,
+                                                Fetch&& fetch, Use&& use) {
   if (at >= end) return;
   auto fetched = fetch(at);
   DOTBENCH_UNROLL(1)
