@@ -15,7 +15,7 @@ struct Dimensions {
 };
 
 constexpr Dimensions kShapes[] = {{2, 1},   {3, 100001}, {8, 40000}, {33, 9001}, {64, 5000},
-                                  {600, 7}, {600, 600},  {40000, 9}, {150001, 2}};
+                                  {600, 7}, {601, 30},   {600, 600}, {40000, 9}, {150001, 2}};
 
 template <class T>
 View<T> shared_by_rows(const T* vector, Dimensions shape) {
@@ -99,22 +99,24 @@ TEST_F(Matrix, ExactRowsHaveTheSameBitsInEveryLayout) {
 }
 
 TEST_F(Matrix, ColumnsRedoJustTheRowsThatNeedIt) {
-  constexpr Dimensions kShape{37, 30000};
-  std::vector<double> by_column(kShape.rows * kShape.length), expected;
-  for (Index row = 0; row < kShape.rows; ++row) {
-    expected.push_back(2.0 * row);
-    by_column[row] = row;
-    if (row % 3 != 0) continue;
-    const std::vector<double> hard = cancelling_to(row + 0.5, kShape.length);
-    for (Index i = 0; i < kShape.length; ++i) by_column[i * kShape.rows + row] = hard[i];
-    expected.back() += 1;
+  // Split among blocks, and in wide tiles with teams of 2 and 8.
+  for (const Dimensions shape : {Dimensions{37, 30000}, {1030, 8}, {1030, 30}}) {
+    std::vector<double> by_column(shape.rows * shape.length), expected;
+    for (Index row = 0; row < shape.rows; ++row) {
+      expected.push_back(2.0 * row);
+      by_column[row] = row;
+      if (row % 3 != 0) continue;
+      const std::vector<double> hard = cancelling_to(row + 0.5, shape.length);
+      for (Index i = 0; i < shape.length; ++i) by_column[i * shape.rows + row] = hard[i];
+      expected.back() += 1;
+    }
+    const GpuVector<double> x(by_column), twos(shape.length, 2), results(shape.rows, 77);
+    gpu::exact_batched<double>(
+        {x.data(), x.view().size(), 0, {shape.rows, shape.length}, {1, shape.rows}},
+        shared_by_rows(twos.data(), shape), results.data(), scratch(), stream());
+    EXPECT_EQ(results.read(), expected);
+    EXPECT_EQ(fallbacks(), (shape.rows + 2) / 3) << shape.length;
   }
-  const GpuVector<double> x(by_column), twos(kShape.length, 2), results(kShape.rows, 77);
-  gpu::exact_batched<double>(
-      {x.data(), x.view().size(), 0, {kShape.rows, kShape.length}, {1, kShape.rows}},
-      shared_by_rows(twos.data(), kShape), results.data(), scratch(), stream());
-  EXPECT_EQ(results.read(), expected);
-  EXPECT_EQ(fallbacks(), 13);
 }
 
 // Which block collects a split row changes from call to call.

@@ -178,6 +178,19 @@ std::vector<Visits> play_columns(const RowSources<Source>& /*rows*/, Index /*cou
   return {};
 }
 
+TEST(Sources, AWideTileIsOneBlockOfTheUsualSize) {
+  for (const int multiprocessors : {1, 14, 132, 500}) {
+    for (Index bundles = 1; bundles < 3000000; bundles += bundles / 4 + 1) {
+      for (Index steps = 0; steps < 3000000; steps += steps / 4 + 1) {
+        const ColumnPlan plan = plan_columns({90, multiprocessors}, bundles, 4, steps);
+        if (!plan.is_wide() && plan.team > 1) continue;
+        ASSERT_EQ(plan.across * plan.team, kBlockThreads) << bundles << " x " << steps;
+        ASSERT_EQ(plan.splits, 1) << bundles << " x " << steps;
+      }
+    }
+  }
+}
+
 TEST(Sources, InterleavedRowsAreReadInBundles) {
   for (const auto& [count, length] :
        {std::pair<Index, Index>{2, 2}, {3, 9001}, {8, 7000}, {70, 900}, {1001, 33}, {20000, 3}}) {

@@ -126,6 +126,9 @@ inline constexpr int kMostPartials = 256;
 // How interleaved rows are cut: a block has `across` bundles of them, and a team for each.
 struct ColumnPlan : RowPlan {
   int across = kBlockThreads;
+
+  // Then no two members of a team share a warp, a block has kBlockThreads, and nothing is split.
+  DOTBENCH_HOST_DEVICE bool is_wide() const { return across >= kWarpSize; }
 };
 
 // `width` rows make a bundle, and `steps` is as above.

@@ -117,7 +117,7 @@ struct ColumnSources {
   }
   // The threads that share the adding of a row's partial sums, and of its splits.
   DOTBENCH_HOST_DEVICE int collectors() const {
-    return plan.across < kWarpSize ? plan.across * plan.team / kWarpSize : plan.team;
+    return plan.is_wide() ? plan.team : plan.across * plan.team / kWarpSize;
   }
 
   template <class Adapted>
