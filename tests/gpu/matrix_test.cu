@@ -100,7 +100,7 @@ TEST_F(Matrix, ExactRowsHaveTheSameBitsInEveryLayout) {
 
 TEST_F(Matrix, ColumnsRedoJustTheRowsThatNeedIt) {
   // Split among blocks, and in wide tiles with teams of 2 and 8.
-  for (const Dimensions shape : {Dimensions{37, 30000}, {1030, 8}, {1030, 30}}) {
+  for (const Dimensions shape : {Dimensions{37, 30000}, {1030, 7}, {1030, 31}}) {
     std::vector<double> by_column(shape.rows * shape.length), expected;
     for (Index row = 0; row < shape.rows; ++row) {
       expected.push_back(2.0 * row);
