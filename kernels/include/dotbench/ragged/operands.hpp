@@ -85,7 +85,7 @@ struct Segments {
 };
 
 DOTBENCH_HOST_DEVICE inline bool can_follow(Index begin, Index end, Index terms) {
-  return !is_below(end, begin) & !is_below(terms, end);
+  return !is_below(end, begin) && !is_below(terms, end);
 }
 
 // Why segment j cannot be followed among `terms` terms.
