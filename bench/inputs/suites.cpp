@@ -265,6 +265,10 @@ std::vector<Case> corner_cases() {
   all += Sweep({0}, {Type::f32}).ops({Op::sum}).shaped({{64, 64, 196}}).with([](Case& c) {
     c.axes = {0, 2};
   });
+  all += Sweep({0}, {Type::f32}).shaped({{3, two_to(18)}}).axes().ops({Op::mean});
+  all += Sweep({0}, {Type::c128}).shaped({{two_to(16), 16}}).axes().ops({Op::sum});
+  all += Sweep({0}, {Type::f32}).shaped({{two_to(18), 4}}, {{{0, two_to(18)}, {0, 3}}});
+  all += Sweep({two_to(18)}, {Type::c128}).ops({Op::sum}).strides({16});
   const Sizes whole = {two_to(20)};
   all += Sweep(whole, {Type::f64, Type::f16}).ops({Op::sum, Op::nrm2});
   all += Sweep(whole, {Type::f32}).ops({Op::sum}).strides({2});

@@ -227,6 +227,18 @@ void expect_whole_range(double tolerance) {
 TEST(CpuLinesOfSpecialValues, KeepTheRangeOfFloats) { expect_whole_range<float>(1e-6); }
 TEST(CpuLinesOfSpecialValues, KeepTheRangeOfDoubles) { expect_whole_range<double>(1e-13); }
 
+TEST(CpuLinesOfSpecialValues, HaveAComplexMeanWhereOnePartOfTheSumOverflows) {
+  for (const Index length : {2, 16, 64}) {
+    const std::vector<Complex<float>> real(length, {0x1p127F, 3}),
+        imaginary(length, {5, -0x1p127F});
+    in_both_orders<Complex<float>>({real, imaginary}, length, [](const View<Complex<float>>& x) {
+      std::vector<Complex<float>> means(2);
+      cpu::mean(x, 1, means.data());
+      EXPECT_THAT(numbers_in(means), testing::ElementsAre(0x1p127, 3, 5, -0x1p127));
+    });
+  }
+}
+
 TEST(CpuColumns, HaveAnAccurateVarianceFarFromZeroAndAfterAnOutlier) {
   std::vector<std::vector<double>> lines(3, std::vector<double>(5000, 0.1));
   for (int i = 0; i < 5000; ++i) lines[1][i] = 1e6 + (lines[2][i] = std::sin(i));

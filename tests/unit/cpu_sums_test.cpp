@@ -64,6 +64,19 @@ TEST(CpuSums, AreRightForComplexDoubles) {
   expect_right_totals<Complex<double>, Complex<double>, double>();
 }
 
+// Tiles end inside the runs, and so do the planes of the view.
+TEST(CpuSums, AreRightForShortRunsOfEveryLength) {
+  const std::vector<float> buffer = small_integers<float>();
+  for (Index run = 2; run <= 17; ++run) {
+    for (const Index step : {run + 1, -run - 2}) {
+      const View<float> x(buffer.data(), kBufferSize, 20000, {5, 701, run}, {30000, step, 1});
+      const Totals whole = expected_totals<float>(x, std::nullopt);
+      EXPECT_EQ(cpu::sum(x), whole.sums[0]) << run << ", " << step;
+      EXPECT_EQ(cpu::asum(x), whole.asums[0]) << run << ", " << step;
+    }
+  }
+}
+
 TEST(CpuSums, GiveTheSameBitsForAnyNumberOfThreads) {
   std::vector<double> x(600006);
   for (std::size_t i = 0; i < x.size(); ++i) x[i] = std::sin(i);

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "dotbench/cpu/machine.hpp"
+#include "dotbench/cpu/prefetch.hpp"
 
 namespace dotbench::detail::host {
 
@@ -24,11 +25,33 @@ template <class T>
 }
 
 template <class T>
+[[gnu::noinline]] void copy_with_prefetch(const T* from, Index stride, Index count, T* to) {
+  for (Index i = 0; i < count; ++i) {
+    prefetch_later_element(from + i * stride, stride);
+    to[i] = from[i * stride];
+  }
+}
+
+inline constexpr Index kFewestInVectors = 16;
+
+template <class T>
 inline void copy_strided(const T* from, Index stride, Index count, T* to) {
-  constexpr Index kFewestInVectors = 16;
   if (count >= kFewestInVectors && stride >= 0 && stride <= 4)
     return copy_in_vectors(from, stride, count, to);
+  if (gains_from_later_elements<T>(stride, count))
+    return copy_with_prefetch(from, stride, count, to);
   for (Index i = 0; i < count; ++i) to[i] = from[i * stride];
+}
+
+// `count` dense runs that start `step` apart. They are shorter than kFewestInVectors, so a loop
+// over each would cost more than its copy.
+template <Index kLength = 1, class T>
+void copy_short_runs(const T* from, Index length, Index step, Index count, T* to) {
+  if constexpr (kLength + 1 < kFewestInVectors) {
+    if (length != kLength) return copy_short_runs<kLength + 1>(from, length, step, count, to);
+  }
+  for (Index run = 0; run < count; ++run)
+    std::memcpy(to + run * kLength, from + run * step, kLength * sizeof(T));
 }
 
 // The same, with 16-bit numbers made floats.

@@ -180,4 +180,37 @@ struct DividedRule : Rule {
   }
 };
 
+// What a vector loop calls in place of finish().
+template <class Rule>
+bool finish_lane(const Rule& rule, const typename Rule::Total& total,
+                 typename Rule::Output& output) {
+  return rule.finish(total, output);
+}
+
+// The bits of round_quotient without its branches. No rule is given an empty line.
+template <class Real>
+Real mean_in_lane(const SumWithSpare<Real>& total, const Divisor& by) {
+  using Bits = typename Format<Real>::Bits;
+  const Bits fits = Bits{0} - Bits{is_finite(total.sum)};
+  const auto either = [fits](Real usual, Real spare) {
+    return bit_cast<Real>((bit_cast<Bits>(usual) & fits) | (bit_cast<Bits>(spare) & ~fits));
+  };
+  const double sum = either(total.sum, total.reduced);
+  const double mean =
+      Format<Real>::kDouble ? sum / static_cast<double>(by.count) : sum * by.inverse;
+  return static_cast<Real>(mean) * either(1, 1 / total.kDown);
+}
+
+template <class Out, class Real>
+bool finish_lane(
+    const DividedRule<ElementRule<Summand::value, DotOf<Out, SumWithSpare<Real>>>>& rule,
+    const PlainMean<Out>& total, Out& output) {
+  if constexpr (kIsComplex<Out>) {
+    output = {mean_in_lane(total.parts[0], rule.by), mean_in_lane(total.parts[1], rule.by)};
+  } else {
+    output = mean_in_lane(total.parts[0], rule.by);
+  }
+  return true;
+}
+
 }  // namespace dotbench::detail::host

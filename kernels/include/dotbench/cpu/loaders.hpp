@@ -60,6 +60,12 @@ class ViewLoader final : public Loader<T> {
         const T* from = first_ + start + column * stride;
         const Index size = smaller(count - done, length - column);
         if (stride == 1 && size == count) return from;
+        if (stride == 1 && size == length && length < kFewestInVectors) {
+          const Index runs = smaller(neighbours - run, (count - done) / length);
+          copy_short_runs(from, length, step, runs, spare + done);
+          done += runs * length;
+          break;
+        }
         copy_strided(from, stride, size, spare + done);
         done += size;
       }

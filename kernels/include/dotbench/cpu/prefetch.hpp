@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 
 #include "dotbench/cpu/machine.hpp"
 
@@ -32,6 +33,21 @@ inline void prefetch_next_page(const void* row) {
   for (std::size_t line = 0; line < kLines; ++line) {
     __builtin_prefetch(reinterpret_cast<const void*>(page + line * kLineBytes), 0, kIntoL2);
   }
+}
+
+inline constexpr Index kElementsAhead = 32;
+
+// Where each element has a cache line of its own, Intel's prefetcher does not keep up.
+template <class T>
+bool gains_from_later_elements(Index stride, Index count) {
+  return count > kElementsAhead && std::abs(stride) * sizeof(T) >= kLineBytes && is_intel();
+}
+
+template <class T>
+void prefetch_later_element(const T* element, Index stride) {
+  const std::uintptr_t bytes = kElementsAhead * sizeof(T) * stride;
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(element) + bytes));
 }
 
 }  // namespace dotbench::detail::host

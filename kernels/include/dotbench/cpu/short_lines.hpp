@@ -1,7 +1,10 @@
 // Reduces short dense lines one after another, in so few lanes that their fold costs little.
 #pragma once
 
+#include <type_traits>
+
 #include "dotbench/cpu/line_group.hpp"
+#include "dotbench/cpu/line_rules.hpp"
 
 namespace dotbench::detail::host {
 
@@ -24,8 +27,9 @@ inline void copy_last(const T* end, int kept, T* to) {
   });
 }
 
-template <class Rule, class T>
-inline typename Rule::Part add_short_line(const T* x, const T* y, int length) {
+// Leaves the sums in the first kKept lanes.
+template <class Rule, int kKept, class T>
+inline auto add_in_short_lanes(const T* x, const T* y, int length) {
   constexpr int kCount = kShortLanes<T>;
   Lanes<typename Rule::Part, kCount> lanes;
   clear(lanes);
@@ -45,8 +49,24 @@ inline typename Rule::Part add_short_line(const T* x, const T* y, int length) {
     copy_last<kCount>(y + length, length - at, last_y);
     add(last_x, last_y);
   }
-  fold<1, kCount>(lanes);
-  return lanes.get(0);
+  fold<kKept, kCount>(lanes);
+  return lanes;
+}
+
+template <class Rule, class T>
+inline typename Rule::Part add_short_line(const T* x, const T* y, int length) {
+  using Output = typename Rule::Output;
+  if constexpr (kIsComplex<T> && kIsComplex<Output> && !Rule::kReadsY && !Rule::kIsExact &&
+                !kIsAdapted<typename Rule::Part>) {
+    // A plain sum need not pick the parts apart: the even lanes get the real ones.
+    using Sum = std::remove_extent_t<decltype(Rule::Part::parts)>;
+    using OfReals = ElementRule<Summand::value, DotOf<RealOf<Output>, Sum>>;
+    const auto* reals = reinterpret_cast<const RealOf<T>*>(x);
+    const auto lanes = add_in_short_lanes<OfReals, 2>(reals, reals, 2 * length);
+    return {{lanes.get(0).parts[0], lanes.get(1).parts[0]}};
+  } else {
+    return add_in_short_lanes<Rule, 1>(x, y, length).get(0);
+  }
 }
 
 template <class Rule, class T>

@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "dotbench/cpu/line_group.hpp"
+#include "dotbench/cpu/line_rules.hpp"
 
 namespace dotbench::detail::host {
 
@@ -57,7 +58,7 @@ class SideBySide {
                               count = group.count] {
       int settled = 1;
       for (int line = 0; line < count; ++line)
-        settled &= rule.finish(totals.lanes.get(line), results[line * step]) ? 1 : 0;
+        settled &= finish_lane(rule, totals.lanes.get(line), results[line * step]) ? 1 : 0;
       return settled != 0;
     };
     if (with_vectors(all_settled)) return;
