@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 from check_support import INCLUDE, ROOT
@@ -40,6 +41,17 @@ def test_exact_dot_is_right_under_any_flags_and_state(tmp_path, compiler, flags)
     program = build(tmp_path, compiler, ROOT / "tests/cli/exact_under_flags.cpp", flags)
     done = subprocess.run([program], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.skipif(
+    not {"avx2", "fma"} <= set(Path("/proc/cpuinfo").read_text().split()), reason="needs AVX2"
+)
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.slow
+def test_no_loop_calls_the_c_library_for_each_term(tmp_path, compiler):
+    flags = "-O2 -Wl,--wrap=fma,--wrap=fmaf"
+    program = build(tmp_path, compiler, ROOT / "tests/cli/count_fma_calls.cpp", flags)
+    assert subprocess.check_output([program], text=True) == ""
 
 
 @pytest.mark.skipif(not shutil.which("mpiexec"), reason="needs mpiexec")

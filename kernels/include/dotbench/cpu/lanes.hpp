@@ -14,6 +14,9 @@
 #include "dotbench/cpu/prefetch.hpp"
 #include "dotbench/cpu/reduce.hpp"
 
+// A lambda cannot take [[gnu::always_inline]] before C++23.
+#define DOTBENCH_INLINE_LAMBDA __attribute__((always_inline))
+
 namespace dotbench::detail::host {
 
 // Calls `step(lane)` for each lane, as one vector loop.
@@ -167,7 +170,8 @@ void add_in_lanes(DotOf<T, Sum>& total, const Tile<T>& tile) {
     Lanes<Sum> lanes;
     clear(lanes);
     for_rows<Lanes<Sum>::kCount>(tile.x, tile.y, tile.size,
-                                 [&](const T* x, const T* y) { add_row(lanes, x, y, each); });
+                                 [&](const T* x, const T* y)
+                                     DOTBENCH_INLINE_LAMBDA { add_row(lanes, x, y, each); });
     fold<1, Lanes<Sum>::kCount>(lanes);
     total.parts[0].merge(lanes.get(0));
   });
@@ -184,7 +188,7 @@ void add_in_lanes(DotOf<Complex<Real>, Sum>& total, const Tile<Complex<Real>>& t
     clear(straight);
     clear(crossed);
     for_rows<kCount>(reinterpret_cast<const Real*>(tile.x), reinterpret_cast<const Real*>(tile.y),
-                     2 * tile.size, [&](const Real* x, const Real* y) {
+                     2 * tile.size, [&](const Real* x, const Real* y) DOTBENCH_INLINE_LAMBDA {
                        Real swapped[kCount];
                        for (int lane = 0; lane < kCount; lane += 2) {
                          swapped[lane] = y[lane + 1];

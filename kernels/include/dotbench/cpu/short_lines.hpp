@@ -29,11 +29,11 @@ inline void copy_last(const T* end, int kept, T* to) {
 
 // Leaves the sums in the first kKept lanes.
 template <class Rule, int kKept, class T>
-inline auto add_in_short_lanes(const T* x, const T* y, int length) {
+[[gnu::always_inline]] inline auto add_in_short_lanes(const T* x, const T* y, int length) {
   constexpr int kCount = kShortLanes<T>;
   Lanes<typename Rule::Part, kCount> lanes;
   clear(lanes);
-  const auto add = [&](const T* of_x, const T* of_y) {
+  const auto add = [&](const T* of_x, const T* of_y) DOTBENCH_INLINE_LAMBDA {
     for_lanes<kCount>([&](int lane) {
       auto part = lanes.get(lane);
       Rule::add(part, of_x[lane], of_y[lane]);
@@ -54,7 +54,8 @@ inline auto add_in_short_lanes(const T* x, const T* y, int length) {
 }
 
 template <class Rule, class T>
-inline typename Rule::Part add_short_line(const T* x, const T* y, int length) {
+[[gnu::always_inline]] inline typename Rule::Part add_short_line(const T* x, const T* y,
+                                                                 int length) {
   using Output = typename Rule::Output;
   if constexpr (kIsComplex<T> && kIsComplex<Output> && !Rule::kReadsY && !Rule::kIsExact &&
                 !kIsAdapted<typename Rule::Part>) {

@@ -214,7 +214,8 @@ class SideBySide {
   }
 
   template <int kRows>
-  static void add_rows(Parts& parts, DenseRows<Element> x, DenseRows<Element> y, int width) {
+  [[gnu::always_inline]] static void add_rows(Parts& parts, DenseRows<Element> x,
+                                              DenseRows<Element> y, int width) {
     for_lanes(width, [&](int lane) {
       Part part = parts.get(lane);
       const auto add = [&](int row) { Rule::add(part, x[row][lane], y[row][lane]); };

@@ -11,7 +11,8 @@ namespace dotbench::detail::host {
 
 // With a stride that it knows, the compiler loads whole vectors and picks their elements.
 template <Index kStride, class Real>
-inline void add_row_in_vectors(Lanes<PlainSum<Real>>& lanes, const Real* x, const Real* y) {
+[[gnu::always_inline]] inline void add_row_in_vectors(Lanes<PlainSum<Real>>& lanes, const Real* x,
+                                                      const Real* y) {
   for_lanes<Lanes<PlainSum<Real>>::kCount>([&](int lane) {
     lanes.fields[0][lane] = std::fma(x[lane * kStride], y[lane * kStride], lanes.fields[0][lane]);
   });
@@ -19,8 +20,9 @@ inline void add_row_in_vectors(Lanes<PlainSum<Real>>& lanes, const Real* x, cons
 
 // One element after another, which is the order that a processor's prefetcher expects.
 template <class Real, int... kLanes>
-inline void add_row_in_order(Lanes<PlainSum<Real>>& lanes, Vector<Real> x, Vector<Real> y,
-                             std::integer_sequence<int, kLanes...> /*lanes*/) {
+[[gnu::always_inline]] inline void add_row_in_order(
+    Lanes<PlainSum<Real>>& lanes, Vector<Real> x, Vector<Real> y,
+    std::integer_sequence<int, kLanes...> /*lanes*/) {
   const auto add = [&](int lane) {
     if (lane > 0) {
       x.first += x.stride;

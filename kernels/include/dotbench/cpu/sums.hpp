@@ -28,15 +28,16 @@ void add_summands(DotOf<Out, Sum>& total, const Tile<T>& tile) {
     Lanes<Sum> lanes;
     clear(lanes);
     const auto* numbers = reinterpret_cast<const Number*>(tile.x);
-    for_rows<kCount>(numbers, numbers, kParts<T> * tile.size, [&](const Number* x, const Number*) {
-      const WideRow<kCount, Number> row(x, each);
-      for_lanes<kCount>([&](int lane) {
-        const auto term = term_of<kSummand, Real>(static_cast<Real>(row[lane]));
-        Sum sum = lanes.get(lane);
-        sum.add(term.x, term.y);
-        lanes.set(lane, sum);
-      });
-    });
+    for_rows<kCount>(numbers, numbers, kParts<T> * tile.size,
+                     [&](const Number* x, const Number*) DOTBENCH_INLINE_LAMBDA {
+                       const WideRow<kCount, Number> row(x, each);
+                       for_lanes<kCount>([&](int lane) {
+                         const auto term = term_of<kSummand, Real>(static_cast<Real>(row[lane]));
+                         Sum sum = lanes.get(lane);
+                         sum.add(term.x, term.y);
+                         lanes.set(lane, sum);
+                       });
+                     });
     fold<kParts<Out>, kCount>(lanes);
     for (int p = 0; p < kParts<Out>; ++p) total.parts[p].merge(lanes.get(p));
   });
