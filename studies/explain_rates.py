@@ -36,7 +36,7 @@ Array = NDArray[Any]
 
 def rounded(values: Any, to: str) -> Array:
     """The nearest numbers of f16, bf16 or tf32, held in float32 or complex64."""
-    array = np.atleast_1d(values).astype("c8" if np.iscomplexobj(values) else "f4")
+    array: Array = np.atleast_1d(values).astype("c8" if np.iscomplexobj(values) else "f4")
     if to == "f16":
         return array.view("f4").astype("f2").astype("f4").view(array.dtype)
     dropped = 16 if to == "bf16" else 13

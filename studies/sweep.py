@@ -79,7 +79,7 @@ def numpy_dot(x: Any, y: Any, axis: Axis) -> Any:
     return np.einsum(x, every, y, every, [d for d in every if d not in reduced])
 
 
-def numpy_norm(x: Any, axis: Axis) -> Any:
+def numpy_norm(x: Any, axis: Any) -> Any:
     return np.linalg.norm(x) if x.ndim == 1 else np.linalg.vector_norm(x, axis=axis)
 
 
