@@ -14,6 +14,7 @@ from ._recommending import PRIORITIES
 from ._sweeps import Study
 
 Json = dict[str, object]
+Descriptions = dict[tuple[tuple[str, object], ...], int]  # each with its place in the page's list
 
 _BOKEH_SCRIPTS = ("bokeh.min.js", "bokeh-api.min.js")
 
@@ -29,17 +30,28 @@ def plotting_library() -> list[str]:
 
 
 def data(study: Study, sections: Sequence[Section]) -> Json:
+    descriptions: Descriptions = {}
+    every_contest = (one for run in study.runs for one in contests(study, run))
     return {
-        "contests": [_contest(one) for run in study.runs for one in contests(study, run)],
-        "plots": {section.name: _views(section.charts) for section in sections},
+        "contests": [_contest(one, descriptions) for one in every_contest],
+        "plots": {section.name: _views(section.charts, descriptions) for section in sections},
+        "descriptions": list(map(dict, descriptions)),
     }
 
 
-def _contest(contest: Contest) -> Json:
+def _shortened(whole: Json, descriptions: Descriptions) -> Json:
+    """Thousands of series and entrants differ only in their points. controls.js restores them."""
+    description = tuple(item for item in whole.items() if item[0] != "points")
+    number = descriptions.setdefault(description, len(descriptions))
+    return {"like": number, "points": whole["points"]}
+
+
+def _contest(contest: Contest, descriptions: Descriptions) -> Json:
     baselines = {r.case.n: r.baseline for r in contest.usable if r.baseline}
+    entrants = (_entrant(own, contest.sound) for own in contest.variants)
     return {
         "choices": contest.menus,
-        "entrants": [_entrant(own, contest.sound) for own in contest.variants],
+        "entrants": [_shortened(entrant, descriptions) for entrant in entrants],
         "picks": {
             priority: [[one.start, int(one.tie), *one.places] for one in contest.choices(priority)]
             for priority in PRIORITIES
@@ -68,7 +80,7 @@ def _measured(result: Result) -> list[float | None]:
     return [None if value is None else _short(value) for value in values]
 
 
-def _views(charts: Sequence[Chart]) -> list[Json]:
+def _views(charts: Sequence[Chart], descriptions: Descriptions) -> list[Json]:
     """What a plot can show at one time: the panels of one type in one chart."""
     views = [
         (chart.choices | {"Type": type_name}, chart, panels)
@@ -82,20 +94,20 @@ def _views(charts: Sequence[Chart]) -> list[Json]:
             "choices": choices | ({"Plot": chart.name} if ambiguous else {}),
             "title": chart.title,
             "subtitle": chart.subtitle,
-            "panels": list(map(_panel, panels)),
+            "panels": [_panel(panel, descriptions) for panel in panels],
         }
         for choices, chart, panels in views
     ]
 
 
-def _panel(panel: Panel) -> Json:
+def _panel(panel: Panel, descriptions: Descriptions) -> Json:
     return {
         "title": panel.title,
         "x": asdict(panel.x),
         "y": asdict(panel.y),
         "lanes": panel.lanes,
         "endLabels": panel.end_labels,
-        "series": [_series(series) for series in panel.series if series.points],
+        "series": [_shortened(_series(one), descriptions) for one in panel.series if one.points],
         "rules": list(map(asdict, panel.rules)),
         "cells": [[cell.column, cell.row, _short(cell.ratio)] for cell in panel.cells],
         "notes": panel.notes,
@@ -103,7 +115,7 @@ def _panel(panel: Panel) -> Json:
 
 
 def _series(series: Series) -> Json:
-    """Without what is false or empty, since a page holds thousands."""
+    """Without what is false or empty."""
     keys = vars(series.style) | vars(series) | {"style": None}
     keys["points"] = list(map(_point, series.points))
     return {key: value for key, value in keys.items() if value}

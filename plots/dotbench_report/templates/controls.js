@@ -1,5 +1,12 @@
 // What the chooser and the plots share: the data, menus over it, and numbers as people read them.
 const DATA = JSON.parse(document.getElementById("data").textContent);
+// The page stores each description of a series or an entrant once.
+for (const one of [
+  ...DATA.contests.flatMap((contest) => contest.entrants),
+  ...Object.values(DATA.plots).flat().flatMap((view) => view.panels).flatMap((panel) => panel.series),
+]) {
+  Object.assign(one, DATA.descriptions[one.like]);
+}
 
 // Children that are strings become text, never markup.
 function element(tag, properties, ...children) {
