@@ -2,7 +2,8 @@
 # Usage: sanitize.sh [--tool NAME[,NAME]] [--build-dir DIR] [--gtest_filter=PATTERN]
 #
 # Runs the GPU tests under compute-sanitizer: memcheck, racecheck, initcheck and synccheck, or the
-# tools that --tool names. Other flags go to GoogleTest.
+# tools that --tool names. The timer's tests are left out, because the tools distort times. Other
+# flags go to GoogleTest: --gtest_filter='-*LongRun*' leaves out the tests with the most inputs.
 #
 # Exit status: 0 all clean; 1 a tool or a test found a fault; 2 nothing could be checked.
 scripts=$(dirname -- "$(realpath -- "$0")")
@@ -11,14 +12,14 @@ source "$scripts/lib/install.sh"
 source "$scripts/lib/build.sh"
 
 readonly all_tools=(memcheck racecheck initcheck synccheck)
-build=$root/build tools=("${all_tools[@]}") test_flags=()
+build=$root/build tools=("${all_tools[@]}") filter='*' test_flags=()
 while (($#)); do
   words=1
   case ${1%%=*} in
     -h | --help) usage && exit ;;
     --build-dir) read_option "$@" && build=$(realpath -m -- "$value") ;;
     --tool) read_option "$@" && IFS=, read -ra tools <<<"$value" ;;
-    --gtest_filter) read_option "$@" && test_flags+=("--gtest_filter=$value") ;;
+    --gtest_filter) read_option "$@" && filter=$value ;;
     *) test_flags+=("$1") ;;
   esac
   shift "$words"
@@ -26,6 +27,8 @@ done
 for tool in "${tools[@]}"; do
   [[ " ${all_tools[*]} " == *" $tool "* ]] || fail "--tool $tool is none of: ${all_tools[*]}."
 done
+# In a filter, the patterns after the first dash are those to leave out.
+if [[ $filter == *-* ]]; then filter+=':CudaTimer.*'; else filter+='-CudaTimer.*'; fi
 
 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 have compute-sanitizer || fail "compute-sanitizer was not found. It comes with the CUDA toolkit."
@@ -37,8 +40,11 @@ for tool in "${tools[@]}"; do
   say "running the GPU tests under $tool"
   report=$build/sanitize-$tool.xml
   rm -f "$report"
-  if ! run compute-sanitizer --tool "$tool" --error-exitcode 1 "$build/tests/dotbench_gpu_tests" \
-    --gtest_brief=1 "${test_flags[@]}" "--gtest_output=xml:$report"; then
+  tool_flags=(--tool "$tool" --error-exitcode 1)
+  # racecheck reports hazards within cuSPARSE, and so many that they would crowd out ours.
+  [[ $tool != racecheck ]] || tool_flags+=(--kernel-name-exclude kernel_substring=cusparse)
+  if ! run compute-sanitizer "${tool_flags[@]}" "$build/tests/dotbench_gpu_tests" --gtest_brief=1 \
+    "--gtest_filter=$filter" "${test_flags[@]}" "--gtest_output=xml:$report"; then
     faulty+=("$tool")
   fi
   # GoogleTest succeeds when it skips every test, and when its filter matches none.

@@ -94,12 +94,27 @@ def sanitize(checkout, *arguments, **options):
     return checkout.run(*arguments, script="scripts/sanitize.sh", **options)
 
 
+def sanitizer_calls(checkout):
+    return [line.split() for line in (checkout.cwd / "calls").read_text().splitlines()]
+
+
 def test_sanitize_runs_all_four_tools_with_the_filter_and_names_the_one_that_fails(checkout):
     output = sanitize(checkout, "--gtest_filter", "Exact*", status=1, FAULTY_TOOL="racecheck")
     assert "failed under: racecheck\n" in output
-    calls = [line.split() for line in (checkout.cwd / "calls").read_text().splitlines()]
+    calls = sanitizer_calls(checkout)
     assert [call[1] for call in calls] == ["memcheck", "racecheck", "initcheck", "synccheck"]
-    assert all("--gtest_filter=Exact*" in call for call in calls)
+    assert all("--gtest_filter=Exact*-CudaTimer.*" in call for call in calls)
+
+
+@pytest.mark.parametrize(
+    ("flags", "pattern"),
+    [([], "*-CudaTimer.*"), (["--gtest_filter=-*LongRun*"], "-*LongRun*:CudaTimer.*")],
+)
+def test_sanitize_leaves_out_the_timer_and_the_races_of_cusparse(checkout, flags, pattern):
+    sanitize(checkout, *flags)
+    calls = sanitizer_calls(checkout)
+    assert all(f"--gtest_filter={pattern}" in call for call in calls)
+    assert [call[1] for call in calls if "kernel_substring=cusparse" in call] == ["racecheck"]
 
 
 def test_sanitize_runs_only_the_named_tools(checkout):
